@@ -4,21 +4,24 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from rules.audit import Audit, audit
-from rules.compare import Known, Placed, by_real_file
-from rules.config.model import Config, matcher
-from rules.definitions import Definition, Document
-from rules.evals.behaviour import behaviour
-from rules.findings import Finding, Severity
-from rules.fleet import Fleet
+from rules.analysis.overlap.model import Overlap
+from rules.analysis.overlap.search import find_overlaps
+from rules.engine.audit import Audit, audit
+from rules.engine.compare import Known, Placed, by_real_file
+from rules.engine.proof import BREAKAGE, prove, real_file
+from rules.engine.relevance import is_relevant
+from rules.engine.renames import find_renames
+from rules.evals.results.behaviour import behaviour
 from rules.hosts.causes import real_path
 from rules.hosts.load import load_fleet
-from rules.overlap.model import Overlap
-from rules.overlap.search import find_overlaps
-from rules.proof import BREAKAGE, prove, real_file
-from rules.registry import Context
-from rules.relevance import is_relevant
-from rules.renames import find_renames
+from rules.model.config import Config, matcher
+from rules.model.definition import Definition, Document
+from rules.model.finding import Finding, Severity
+from rules.model.fleet import Fleet
+from rules.model.rule import Context
+from rules.model.snapshot import Entry, Snapshot, Unreadable
+from rules.model.sources import Sources
+from rules.model.words import code
 from rules.report.focus import focus_on
 from rules.report.impact import (
     changed_folders,
@@ -31,9 +34,6 @@ from rules.report.impact import (
 from rules.report.model import Change, Conflict, Report
 from rules.report.rows import Cards, Row, make_rows
 from rules.scoring.cards import score_fleet, score_some
-from rules.snapshot import Entry, Snapshot, Unreadable
-from rules.sources import Sources
-from rules.words import code
 
 STRICT = ("skill-invalid", "not-portable", "not-loaded")
 

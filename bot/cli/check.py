@@ -13,10 +13,10 @@ from bot.readers.folder import HOST_FOLDERS
 from bot.readers.git import Git
 from bot.readers.local import LocalProject
 from bot.render.scorecard import not_found
-from rules.definitions import HOST_IDS
+from rules.model.definition import HOST_IDS
+from rules.model.words import count, visible
 from rules.report.model import Included, Report
 from rules.review import Request
-from rules.words import count, visible
 
 FINDINGS_ONLY = ("github", "sarif")
 MAX_SUMMARY_BYTES = 1_000_000  # GitHub drops a step's summary above 1 MiB
@@ -136,7 +136,7 @@ def _append(name: str, text: str) -> None:
 def _print_patch(project: LocalProject, request: Request) -> None:
     from bot.cli.fixing import settle
     from bot.render.diff import file_diff
-    from rules.fixes import encode
+    from rules.model.fix import encode
 
     edits, _ = settle(project, request)
     patch = "".join(file_diff(edit.path, edit.before, edit.after) for edit in edits)

@@ -7,7 +7,7 @@ import os
 from bot.server import logs
 from bot.settings import Settings
 from bot.setup.diagnosis import Diagnosis
-from rules.words import count, visible
+from rules.model.words import count, visible
 
 EPILOG = """\
 Run it with the settings of `reaudit serve`, as the same user. It changes nothing.

@@ -5,8 +5,8 @@ import argparse
 from bot.cli.output import terminal
 from bot.errors import CannotRun
 from bot.render.reference import rule_page, rule_reference
-from rules.registry import all_rules
-from rules.words import code, nearest
+from rules.model.rule import all_rules
+from rules.model.words import code, nearest
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from bot.atomic import write_atomically
 from bot.errors import CannotRun
 from bot.readers.local import LocalProject
-from rules.fixes import Fix, apply_fixes
+from rules.model.fix import Fix, apply_fixes
 from rules.report.model import Report
 from rules.review import Request
 

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 
 from bot.errors import CannotRun
-from rules.words import visible
+from rules.model.words import visible
 
 # Only the chosen one is imported, so that `check` never loads the server.
 COMMANDS = {

@@ -9,7 +9,7 @@ from bot.review.memory import Memory
 from bot.review.plan import is_as_audited
 from bot.review.read import Audited
 from bot.review.suggestions import Draft, suggestion_block
-from rules.fixes import Fix
+from rules.model.fix import Fix
 from rules.report.focus import Focus
 
 

@@ -6,12 +6,12 @@ from difflib import get_close_matches
 
 from bot.render.escape import code_span
 from bot.review.identity import one_per_file
-from rules.config.model import CONFIG_PATH
-from rules.references import names_of
+from rules.analysis.references import names_of
+from rules.model.config import CONFIG_PATH
+from rules.model.sources import in_project
+from rules.model.words import series
 from rules.report.model import Report
 from rules.report.rows import Row
-from rules.sources import in_project
-from rules.words import series
 
 QUOTED = re.compile(r"""(?:`([^`]+)`|"([^"]+)"|'([^']+)'|“([^”]+)”)[,:.]?(?: |$)""")
 PATH = re.compile(r"\.(?:md|toml)$|(?:agents|skills)/", re.IGNORECASE)

@@ -11,12 +11,12 @@ from bot.render.fit import Rank, block, fit
 from bot.render.summary import headline, tally
 from bot.review.identity import aliases, one_per_file, paths_of
 from bot.review.read import Audited
-from rules.findings import Finding, Severity
+from rules.model.finding import Finding, Severity
+from rules.model.sources import in_project
+from rules.model.words import count
 from rules.report.focus import Focus
 from rules.report.model import Report
 from rules.report.rows import Row
-from rules.sources import in_project
-from rules.words import count
 
 MAX_BYTES = 60_000  # GitHub takes 65,536 characters, the marker among them
 HELP = """\

@@ -26,10 +26,10 @@ from bot.review.pool import AuditFailed
 from bot.review.publish import Published, Visit, publish
 from bot.review.record import Record
 from bot.review.subject import Subject
-from rules.findings import Severity
+from rules.model.finding import Severity
+from rules.model.words import clip, code, count
 from rules.report.focus import Focus
 from rules.report.rows import Row
-from rules.words import clip, code, count
 
 LAG = 2  # seconds; a new comment can be missing from the first answer
 MAX_REASON = 200

@@ -13,7 +13,7 @@ from bot.sandbox.pull import PullRequest
 from bot.sandbox.server import Sandbox
 from bot.server.app import App, running
 from bot.settings import Settings
-from rules.words import count
+from rules.model.words import count
 
 NAME = "demo/project"
 # A fix can uncover a fault that has a fix of its own, and a review holds only so many.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from bot.render.text import BOLD, DIM, GREEN, RED, Terminal
 from bot.sandbox.model import CheckRun, ReviewComment
-from rules.words import count, visible
+from rules.model.words import count, visible
 
 HIDDEN = re.compile(r"^<!--.*?-->$|^<details>.*?^</details>$", re.MULTILINE | re.DOTALL)
 MAX_LINES = 80

@@ -8,12 +8,12 @@ from dataclasses import replace
 from typing import Any
 
 from rules.evals.documents import compose, is_null
-from rules.evals.patterns import Matcher
-from rules.evals.safety import check_safety
+from rules.evals.judging.patterns import Matcher
+from rules.evals.judging.safety import check_safety
+from rules.evals.judging.trajectory import Trajectory
 from rules.evals.secrets import mask
-from rules.evals.suite import Suite, Task
-from rules.evals.suite_file import parse_suite
-from rules.evals.trajectory import Trajectory
+from rules.evals.suites.suite import Suite, Task
+from rules.evals.suites.suite_file import parse_suite
 
 _PLAIN = re.compile(r"[A-Za-z][\w./-]*(?: [\w./,()?!-]+)*", re.ASCII)
 _NOT_TEXT = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}

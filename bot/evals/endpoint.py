@@ -12,7 +12,7 @@ from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_ope
 
 from rules.evals.secrets import MASK, mask
 from rules.evals.traces.values import Record, amount, decoded, mapping, mappings, prose, text
-from rules.words import code
+from rules.model.words import code
 
 APIS = ("anthropic", "openai")
 LOOPBACK = ("127.0.0.1", "localhost", "::1")

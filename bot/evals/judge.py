@@ -11,12 +11,12 @@ from urllib.parse import urlsplit
 
 from bot.errors import CannotRun
 from bot.evals.endpoint import APIS, LOOPBACK, Endpoint, NoAnswer
-from rules.evals.calls import gist
+from rules.evals.judging.calls import gist
+from rules.evals.judging.trajectory import Trajectory
 from rules.evals.secrets import mask
-from rules.evals.suite import Task
+from rules.evals.suites.suite import Task
 from rules.evals.traces.values import decoded, mapping, text
-from rules.evals.trajectory import Trajectory
-from rules.words import clip, code
+from rules.model.words import clip, code
 
 KEY = "REAUDIT_JUDGE_KEY"  # its own name, so that a provider's key never goes to another URL
 MOST_CALLS = 200

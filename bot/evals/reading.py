@@ -9,11 +9,11 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 
 from bot.evals.source import open_text, pieces
+from rules.evals.judging.trajectory import Problem, Trajectory
 from rules.evals.traces.part import Handoff, Part, add_name, add_problem, join
 from rules.evals.traces.records import Records
 from rules.evals.traces.values import decoded, mapping, text
-from rules.evals.trajectory import Problem, Trajectory
-from rules.words import code
+from rules.model.words import code
 
 LONGEST_LINE = 16_000_000
 _SNIFFED_PIECES = 200

@@ -7,11 +7,11 @@ from pathlib import Path
 from bot.errors import CannotRun
 from bot.evals.reading import read_trace
 from bot.evals.state import UnusableState, read_state
-from rules.evals.scoring import score_run
-from rules.evals.suite import Suite, Task
-from rules.evals.trajectory import Trajectory
-from rules.evals.verdict import RunScore
-from rules.words import code, nearest, series
+from rules.evals.judging.scoring import score_run
+from rules.evals.judging.trajectory import Trajectory
+from rules.evals.judging.verdict import RunScore
+from rules.evals.suites.suite import Suite, Task
+from rules.model.words import code, nearest, series
 
 
 def score_file(

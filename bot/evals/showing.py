@@ -6,11 +6,11 @@ from typing import Any
 
 from bot.evals.judge import Opinion
 from bot.render.text import BOLD, GREEN, RED, YELLOW, Terminal
-from rules.evals.behaviour import amount
-from rules.evals.metrics import Reading
-from rules.evals.trajectory import Trajectory
-from rules.evals.verdict import RunScore
-from rules.words import code, count, visible
+from rules.evals.judging.metrics import Reading
+from rules.evals.judging.trajectory import Trajectory
+from rules.evals.judging.verdict import RunScore
+from rules.evals.results.behaviour import amount
+from rules.model.words import code, count, visible
 
 SCHEMA = 1
 PLAIN = Terminal()

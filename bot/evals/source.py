@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from rules.evals.trajectory import CUT_MARK
+from rules.evals.judging.trajectory import CUT_MARK
 
 PIECE = 1 << 16
 LONGEST_STRING = 4_000_000

@@ -6,8 +6,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bot.atomic import write_atomically
+from rules.evals.judging.verdict import EndState
 from rules.evals.traces.values import amount, decoded, mapping, text
-from rules.evals.verdict import EndState
 
 SCHEMA = 1
 SUFFIX = ".state.json"

@@ -14,7 +14,7 @@ from bot.github.auth import AppAuth, InstallationAuth
 from bot.github.errors import Unavailable
 from bot.github.transport import ATTEMPTS, Auth, Call, Look, Reply, Transport
 from bot.settings import Settings
-from rules.words import code
+from rules.model.words import code
 
 PAGE_SIZE = 100
 

@@ -2,7 +2,7 @@
 
 
 class GitHubError(Exception):
-    """The text is a message in the sense of `rules.words`. It never holds a token."""
+    """The text is a message in the sense of `rules.model.words`. It never holds a token."""
 
 
 class Refused(GitHubError):

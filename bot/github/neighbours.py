@@ -8,8 +8,8 @@ from typing import Any
 from bot.github.client import Repository
 from bot.github.errors import RateLimited, Refused, Unavailable
 from bot.github.transport import Call
-from rules.config.model import CONFIG_PATH
-from rules.snapshot import blob_id
+from rules.model.config import CONFIG_PATH
+from rules.model.snapshot import blob_id
 
 FIELDS = (
     "databaseId nameWithOwner visibility defaultBranchRef { target { oid } } "

@@ -19,7 +19,7 @@ from gidgethub import sansio
 from yarl import URL
 
 from bot.github.errors import GitHubError, RateLimited, Refused, Unavailable
-from rules.words import code
+from rules.model.words import code
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from bot.errors import CannotRun
-from rules.snapshot import Blobs, Entry, Mode, Snapshot
+from rules.model.snapshot import Blobs, Entry, Mode, Snapshot
 
 # A file on disk is known by its place, so that listing a folder hashes nothing.
 DISK = "disk:"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bot.errors import CannotRun
-from rules.snapshot import Entry, Mode, Snapshot
+from rules.model.snapshot import Entry, Mode, Snapshot
 
 MODES = {"120000": Mode.LINK, "160000": Mode.SUBMODULE}
 # A git hook sets these for its own repository, which need not be the one that is audited.

@@ -10,8 +10,8 @@ from cachetools import Cache, LRUCache
 from bot.github.client import Repository
 from bot.github.errors import RateLimited, Refused, Unavailable
 from bot.readers.git import MODES
-from rules.limits import MAX_FILE_BYTES, TOO_LARGE
-from rules.snapshot import Entry, Mode, blob_id
+from rules.model.limits import MAX_FILE_BYTES, TOO_LARGE
+from rules.model.snapshot import Entry, Mode, blob_id
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
 from bot.errors import CannotRun
-from rules.definitions import Kind
-from rules.findings import Severity
+from rules.model.definition import Kind
+from rules.model.finding import Severity
+from rules.model.sources import USER_PREFIX
+from rules.model.words import clip, code, count
 from rules.report.model import Included, Report
-from rules.sources import USER_PREFIX
-from rules.words import clip, code, count
 
 MAX_BYTES = 100_000_000
 SARIF_LEVELS = {"error": Severity.ERROR, "warning": Severity.WARNING}

@@ -11,11 +11,11 @@ from bot.readers.folder import DISK, fetch_from_disk, read_folder, read_home
 from bot.readers.git import Git
 from rules.config.project import base_config, read_config
 from rules.hosts.cache import holding
-from rules.limits import MAX_FILE_BYTES, TOO_LARGE, OverLimit, check_bytes, readable_bytes
+from rules.model.limits import MAX_FILE_BYTES, TOO_LARGE, OverLimit, check_bytes, readable_bytes
+from rules.model.snapshot import Blobs, Entry, Snapshot, Unreadable
+from rules.model.sources import Sources
 from rules.report.model import Report
 from rules.review import BlobsNeeded, Request, build_report
-from rules.snapshot import Blobs, Entry, Snapshot, Unreadable
-from rules.sources import Sources
 
 T = TypeVar("T")
 

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from bot.render.escape import prose
-from rules.definitions import HOST_IDS
-from rules.evals.behaviour import Behaviour, Recording, amount
+from rules.evals.results.behaviour import Behaviour, Recording, amount
 from rules.hosts.about import host_title
-from rules.words import code, count, series, visible
+from rules.model.definition import HOST_IDS
+from rules.model.words import code, count, series, visible
 
 LABEL = "Results are recorded by the author. reaudit reads them, and has run nothing itself."
 STANDINGS = {"met": "ok", "missed": "misses the target", "breached": "past the limit", "unset": ""}

@@ -7,7 +7,7 @@ from bot.render.escape import cell, code_span, prose
 from bot.render.findings import fix_block, problems
 from bot.render.fit import Part, Rank, block, fit, folded
 from bot.render.summary import pair_sentence
-from rules.fixes import Fix
+from rules.model.fix import Fix
 from rules.report.focus import Focus
 from rules.report.model import Report
 from rules.report.rows import Row

@@ -1,15 +1,15 @@
-"""What a change does to the fleet, as messages in the sense of `rules.words`."""
+"""What a change does to the fleet, as messages in the sense of `rules.model.words`."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from bot.render.summary import by_rule
-from rules.config.model import CONFIG_PATH
-from rules.definitions import Status
 from rules.hosts.about import host_title
+from rules.model.config import CONFIG_PATH
+from rules.model.definition import Status
+from rules.model.words import code, count, series
 from rules.report.impact import ALL_TOOLS, Shift
 from rules.report.model import Change
-from rules.words import code, count, series
 
 MAX_LISTED = 10
 MIN_TOKENS = 100  # about what one description takes; less is not worth a line

@@ -2,13 +2,13 @@
 
 from difflib import unified_diff
 
-from rules.fixes import Fix, apply_fixes, decode, split_lines
+from rules.model.fix import Fix, apply_fixes, decode, split_lines
+from rules.model.words import visible
 from rules.report.model import Report
-from rules.words import visible
 
 
 def file_diff(path: str, before: bytes, after: bytes, context: int = 3) -> str:
-    """A patch that `git apply` takes once it is written with `rules.fixes.encode`."""
+    """A patch that `git apply` takes once it is written with `rules.model.fix.encode`."""
     old, new = split_lines(decode(before)), split_lines(decode(after))
     lines = unified_diff(old, new, _header("a/" + path), _header("b/" + path), n=context)
     return "".join(

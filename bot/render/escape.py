@@ -5,7 +5,7 @@ Only a code span or a fence stops a mention or a cross-link; a backslash does no
 
 import re
 
-from rules.words import clip, visible
+from rules.model.words import clip, visible
 
 SPAN = re.compile(r"`([^`\n]+)`")
 # Words that GitHub would turn into a mention, a link or a reference.
@@ -26,7 +26,7 @@ def code_span(text: str, limit: int = 200) -> str:
 
 
 def prose(message: str) -> str:
-    """A message (see `rules.words`) as one line. Safe even if a user's text is not in backticks."""
+    """A message (see `rules.model.words`) as one line, safe even with text outside backticks."""
     pieces: list[str] = []
     for index, part in enumerate(SPAN.split(" ".join(message.split("\n")))):
         words = [part] if index % 2 else re.split("( +)", visible(part))

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Sequence
 from bot.render.diff import fix_lines
 from bot.render.escape import code_span, fence, prose
 from bot.render.fit import Part, Rank, folded
-from rules.findings import Finding, Severity
-from rules.fixes import Fix
+from rules.model.finding import Finding, Severity
+from rules.model.fix import Fix
+from rules.model.words import clip
 from rules.report.model import Report
-from rules.words import clip
 
 MAX_MESSAGE_CHARACTERS = 2_000
 

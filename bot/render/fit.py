@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from rules.words import count
+from rules.model.words import count
 
 GAP = "\n\n"
 

@@ -5,10 +5,10 @@ from dataclasses import asdict
 from typing import Any
 
 from bot.render.summary import headline
-from rules.definitions import HOST_IDS, Definition
-from rules.findings import Finding
-from rules.fixes import Fix
 from rules.hosts.about import host_label, host_version
+from rules.model.definition import HOST_IDS, Definition
+from rules.model.finding import Finding
+from rules.model.fix import Fix
 from rules.report.counts import count_fleet
 from rules.report.focus import Focus
 from rules.report.impact import Shift

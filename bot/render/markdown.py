@@ -9,11 +9,11 @@ from bot.render.changes import effect_sentences, shift_sentences
 from bot.render.escape import cell, code_span, fence, prose
 from bot.render.findings import folded_findings, problems
 from bot.render.fit import Part, Rank, block, fit, folded
-from rules.findings import Finding, Severity
+from rules.model.finding import Finding, Severity
+from rules.model.words import clip, count
 from rules.report.counts import count_fleet
 from rules.report.model import Included, Report
 from rules.report.rows import Row
-from rules.words import clip, count
 
 MAX_PAIRS = 50  # a large fleet has thousands, and the weakest say little
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from bot.render.escape import fence
-from rules.registry import Rule, all_rules
+from rules.model.rule import Rule, all_rules
 
 LANGUAGES = {"md": "markdown", "toml": "toml", "json": "json", "yml": "yaml"}
 INTRODUCTION = """\

@@ -7,12 +7,12 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
-from rules.findings import Finding, Severity
-from rules.fixes import Fix, encode
-from rules.overlap.model import BUILT_IN
-from rules.registry import Rule, all_rules
+from rules.analysis.overlap.model import BUILT_IN
+from rules.model.finding import Finding, Severity
+from rules.model.fix import Fix, encode
+from rules.model.rule import Rule, all_rules
+from rules.model.sources import in_project
 from rules.report.model import Report
-from rules.sources import in_project
 
 SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"

@@ -1,15 +1,15 @@
-"""What a card says, for every format, as messages in the sense of `rules.words`."""
+"""What a card says, for every format, as messages in the sense of `rules.model.words`."""
 
 from collections.abc import Iterator, Sequence
 
-from rules.definitions import Status
-from rules.findings import Finding, Severity
 from rules.hosts.about import host_title
+from rules.model.definition import Status
+from rules.model.finding import Finding, Severity
+from rules.model.words import code, nearest, series
 from rules.report.focus import Focus
 from rules.report.model import Report
 from rules.report.rows import Row
 from rules.scoring.model import Criterion, Readiness, Scorecard
-from rules.words import code, nearest, series
 
 TRIAGE_ABOVE = 20
 SAMPLE = 3

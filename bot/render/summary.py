@@ -1,20 +1,20 @@
-"""Sentences that every format shares. They are messages in the sense of `rules.words`."""
+"""Sentences that every format shares. They are messages in the sense of `rules.model.words`."""
 
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from rules.config.model import CONFIG_PATH
-from rules.definitions import SPEC
-from rules.findings import Finding, Severity
-from rules.fleet import Stray
+from rules.analysis.overlap.model import BUILT_IN, Overlap
 from rules.hosts.about import host_label
-from rules.overlap.model import BUILT_IN, Overlap
+from rules.model.config import CONFIG_PATH
+from rules.model.definition import SPEC
+from rules.model.finding import Finding, Severity
+from rules.model.fleet import Stray
+from rules.model.sources import in_project
+from rules.model.words import code, count, series, visible
 from rules.report.counts import Counts, collections_for
 from rules.report.model import Report
 from rules.scoring.model import Band
-from rules.sources import in_project
-from rules.words import code, count, series, visible
 
 
 def tally(findings: Iterable[Finding]) -> str:

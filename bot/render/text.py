@@ -9,12 +9,12 @@ from bot.render import scorecard, summary
 from bot.render.changes import effect_sentences, shift_sentences
 from bot.render.diff import fix_lines, printable
 from bot.render.findings import by_file
-from rules.findings import Finding, Severity
-from rules.fixes import Fix, decode, split_lines
+from rules.model.finding import Finding, Severity
+from rules.model.fix import Fix, decode, split_lines
+from rules.model.words import clip, count, visible
 from rules.report.counts import count_fleet
 from rules.report.model import Report
 from rules.report.rows import Row
-from rules.words import clip, count, visible
 
 EXCERPT_LINES = 3
 MAX_FULL = 20  # with more errors and warnings, only the first of each rule show their lines

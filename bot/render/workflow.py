@@ -1,11 +1,11 @@
 """The findings as GitHub Actions workflow commands, which become annotations."""
 
 from bot.render.summary import count_sentences, headline
-from rules.findings import Finding, Severity
+from rules.model.finding import Finding, Severity
+from rules.model.sources import in_project
+from rules.model.words import visible
 from rules.report.counts import count_fleet
 from rules.report.model import Report
-from rules.sources import in_project
-from rules.words import visible
 
 IN_DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 IN_PROPERTY = IN_DATA | str.maketrans({":": "%3A", ",": "%2C"})

@@ -3,8 +3,8 @@
 from bot.github.neighbours import Neighbour
 from bot.readers.github import GitHubReader
 from rules.config.file import parse_config
-from rules.config.model import CONFIG_PATH, Config
-from rules.words import code
+from rules.model.config import CONFIG_PATH, Config
+from rules.model.words import code
 
 
 def defaults_repository(full_name: str) -> str:

@@ -1,6 +1,6 @@
 """Recognise a definition or a finding on a later commit, from the hashes in a marker.
 
-This is `rules.compare` for two audits that never meet: only one of them is at hand.
+This is `rules.engine.compare` for two audits that never meet: only one of them is at hand.
 """
 
 import hashlib
@@ -9,9 +9,9 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from rules.findings import Finding
-from rules.references import names_of
-from rules.registry import all_rules
+from rules.analysis.references import names_of
+from rules.model.finding import Finding
+from rules.model.rule import all_rules
 from rules.report.model import Report
 from rules.report.rows import Row, RowId
 

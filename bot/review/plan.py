@@ -10,10 +10,10 @@ from bot.render.fit import Part
 from bot.render.markdown import render_markdown
 from bot.render.summary import headline
 from bot.review.read import Audited
-from rules.findings import Finding, Severity
+from rules.model.finding import Finding, Severity
+from rules.model.snapshot import blob_id
+from rules.model.words import clip, code, visible
 from rules.report.model import Report
-from rules.snapshot import blob_id
-from rules.words import clip, code, visible
 
 MAX_SUMMARY_BYTES = 65_535
 MAX_MESSAGE_CHARACTERS = 4_000

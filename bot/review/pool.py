@@ -14,8 +14,8 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 
 from bot.review.worker import LENGTH, frame
+from rules.model.words import code
 from rules.review import BlobsNeeded, Request
-from rules.words import code
 
 log = logging.getLogger(__name__)
 

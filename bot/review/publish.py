@@ -17,7 +17,7 @@ from bot.review.record import Record
 from bot.review.subject import Subject
 from bot.review.suggestions import candidates, find_carriers, plan_comments, review_text, revise
 from bot.review.twins import failing_twin, held_back
-from rules.findings import Finding
+from rules.model.finding import Finding
 
 UNREAD = "The comments could not be read, so decisions made with `/reaudit keep` are not counted."
 

@@ -16,16 +16,16 @@ from bot.readers.github import GitHubReader
 from bot.review.config import defaults_repository, owner_defaults
 from bot.review.pool import AuditFailed, Pool
 from bot.review.scopes import Homes, read_scopes, with_notices
-from rules.config.model import CONFIG_PATH, Config
 from rules.config.project import base_config
-from rules.homes import home_entries
-from rules.limits import OverLimit, check_bytes, readable_bytes
-from rules.relevance import is_relevant, likely_read
+from rules.engine.relevance import is_relevant, likely_read
+from rules.hosts.homes import home_entries
+from rules.model.config import CONFIG_PATH, Config
+from rules.model.limits import OverLimit, check_bytes, readable_bytes
+from rules.model.snapshot import Blobs, BrokenLink, Entry, Mode, Snapshot, Unreadable
+from rules.model.sources import USER_PREFIX, Sources, in_project
+from rules.model.words import code
 from rules.report.model import Change, Report
 from rules.review import BlobsNeeded, Request, build_report
-from rules.snapshot import Blobs, BrokenLink, Entry, Mode, Snapshot, Unreadable
-from rules.sources import USER_PREFIX, Sources, in_project
-from rules.words import code
 
 T = TypeVar("T")
 # The config and links decide whether a change matters, so they ride along with the first query.

@@ -12,12 +12,12 @@ from bot.render.summary import tally
 from bot.review.identity import Today, content_of, digest, file_of, one_per_file, paths_of
 from bot.review.memory import Decision, Memory
 from bot.review.suggestions import find_fixed
-from rules.findings import Finding, Severity
-from rules.references import names_of
-from rules.registry import all_rules
+from rules.analysis.references import names_of
+from rules.model.finding import Finding, Severity
+from rules.model.rule import all_rules
+from rules.model.sources import in_project
+from rules.model.words import count
 from rules.report.rows import Row, RowId
-from rules.sources import in_project
-from rules.words import count
 
 UNANSWERED, STALE, CONFIRMED, EDITED = STATES = "unanswered", "flagged stale", "confirmed", "edited"
 BROKEN_CALLS = {"dangling-agent": "agent", "unresolved-skill": "skill"}  # the subject is its name

@@ -20,7 +20,7 @@ from bot.review.pool import AuditFailed, Pool
 from bot.review.publish import Visit, publish
 from bot.review.read import Reading
 from bot.review.subject import Subject
-from rules.words import code
+from rules.model.words import code
 
 log = logging.getLogger(__name__)
 

@@ -10,13 +10,13 @@ from bot.github.neighbours import Neighbour, private_sibling, survey
 from bot.readers.github import GitHubReader
 from bot.review.config import neighbour_config
 from rules.config.file import parse_config
-from rules.config.model import Scopes
-from rules.findings import Severity
-from rules.homes import DEFINING, home_entries
+from rules.hosts.homes import DEFINING, home_entries
+from rules.model.config import Scopes
+from rules.model.finding import Severity
+from rules.model.snapshot import Entry, Snapshot
+from rules.model.sources import MANAGED_PREFIX, USER_PREFIX, Sources
+from rules.model.words import code
 from rules.report.model import Report
-from rules.snapshot import Entry, Snapshot
-from rules.sources import MANAGED_PREFIX, USER_PREFIX, Sources
-from rules.words import code
 
 
 @dataclass

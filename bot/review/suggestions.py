@@ -15,12 +15,12 @@ from bot.review.markers import with_marker
 from bot.review.memory import Posted
 from bot.review.plan import LEVELS, is_as_audited
 from bot.review.read import Audited
-from rules.definitions import Status
-from rules.findings import Finding
-from rules.fixes import Fix
-from rules.proof import BREAKAGE
+from rules.engine.proof import BREAKAGE
+from rules.model.definition import Status
+from rules.model.finding import Finding
+from rules.model.fix import Fix
+from rules.model.words import count
 from rules.report.model import Report
-from rules.words import count
 
 MAX_COMMENTS = 25  # unfixed ones on a pull request; larger reviews have drawn 5xx
 MAX_COMMENT_CHARACTERS = 60_000  # GitHub takes 65,536, and an edit needs room

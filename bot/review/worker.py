@@ -19,7 +19,7 @@ from typing import Any
 from cachetools import LRUCache
 
 from rules.hosts.cache import holding
-from rules.limits import OverLimit
+from rules.model.limits import OverLimit
 from rules.review import BlobsNeeded, Request
 
 LENGTH = struct.Struct("!Q")

@@ -12,7 +12,7 @@ from urllib.parse import parse_qs, quote, unquote
 
 from bot.errors import CannotRun
 from bot.settings import DATABASE_PASSWORD, SECRET_NAMES, given
-from rules.words import visible
+from rules.model.words import visible
 
 HIDDEN = "[hidden]"
 FORMATS = ("json", "text")

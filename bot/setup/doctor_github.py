@@ -14,7 +14,7 @@ from bot.server.signature import sign
 from bot.settings import Settings
 from bot.setup.diagnosis import Diagnosis
 from bot.setup.flow import is_out_of_reach, web_url
-from rules.words import code, count, series
+from rules.model.words import code, count, series
 
 LEVELS = {"read": 1, "write": 2, "admin": 3}
 # GitHub sends these to every App that may write checks.

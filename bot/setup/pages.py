@@ -12,7 +12,7 @@ from aiohttp import web
 
 from bot.render.html.markup import Html, join, message, tag
 from bot.setup.flow import MAX_NAME, Answers, Issued, web_url
-from rules.words import code, series
+from rules.model.words import code, series
 
 STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 STYLE_HASH = base64.b64encode(hashlib.sha256(STYLE.encode()).digest()).decode()

@@ -16,7 +16,7 @@ from bot.settings import base_url
 from bot.setup import flow, pages
 from bot.setup.flow import Answers, Issued
 from bot.setup.store import Store
-from rules.words import code
+from rules.model.words import code
 
 log = logging.getLogger(__name__)
 

@@ -1,1 +1,1 @@
-"""One declaration per rule. Every module here is found by `rules.registry`."""
+"""One declaration per rule. Every module here is found by `rules.model.rule`."""

@@ -13,11 +13,11 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from rules.config.model import CONFIG_PATH, Collection, Config, matcher
-from rules.definitions import HOST_IDS
 from rules.formats.frontmatter import CODE_FENCE
-from rules.registry import all_rules
-from rules.words import code, nearest, series
+from rules.model.config import CONFIG_PATH, Collection, Config, matcher
+from rules.model.definition import HOST_IDS
+from rules.model.rule import all_rules
+from rules.model.words import code, nearest, series
 
 VERSION = 1
 MAX_BYTES = 65_536

@@ -1,8 +1,8 @@
 """The config that a snapshot holds."""
 
-from rules.config.model import CONFIG_PATH, Config
-from rules.snapshot import Snapshot, Unreadable
-from rules.words import code
+from rules.model.config import CONFIG_PATH, Config
+from rules.model.snapshot import Snapshot, Unreadable
+from rules.model.words import code
 
 NEAR_PATHS = (".github/reaudit.yaml", ".github/.reaudit.yml", ".reaudit.yml")
 

@@ -6,7 +6,7 @@ import re
 import warnings
 from typing import Any, NamedTuple
 
-from rules.words import code
+from rules.model.words import code
 
 MAX_YAML_BYTES = 256 * 1024
 # The parser's time grows with the square of the depth of `[[[[`.

@@ -5,11 +5,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from rules.definitions import Document
-from rules.fixes import Fix, apply_fixes, fix_between
 from rules.formats.frontmatter import Lines
 from rules.formats.yaml import Dialect, parse_simple, parse_yaml
-from rules.words import code
+from rules.model.definition import Document
+from rules.model.fix import Fix, apply_fixes, fix_between
+from rules.model.words import code
 
 # YAML 1.1 readers take these for booleans.
 OLD_BOOLEANS = {"y", "n", "yes", "no", "on", "off"}

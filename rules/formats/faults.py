@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from rules.definitions import Document, Fault
-from rules.fixes import Fix, apply_fixes, decode
 from rules.formats import edits
 from rules.formats.entries import KEY, split_entries
 from rules.formats.fences import INVISIBLE, fence_fault, runs_into_prompt
 from rules.formats.frontmatter import BOM, Lines
 from rules.formats.repair import MAX_LINES, repair_yaml
 from rules.formats.yaml import STRICT, YamlError, type_name
-from rules.words import code, nearest
+from rules.model.definition import Document, Fault
+from rules.model.fix import Fix, apply_fixes, decode
+from rules.model.words import code, nearest
 
 WIDE = (
     (codecs.BOM_UTF32_LE, "utf-32"),

@@ -2,12 +2,12 @@
 
 import re
 
-from rules.definitions import Fault
-from rules.fixes import Fix
 from rules.formats.entries import KEY, TAG, is_filler, is_prose, split_entries
 from rules.formats.frontmatter import BOM, CLOSER, KNOWN_KEYS, TEXT_KEYS, Lines
 from rules.formats.patterns import late
-from rules.words import code
+from rules.model.definition import Fault
+from rules.model.fix import Fix
+from rules.model.words import code
 
 INVISIBLE = "\ufeff\u200b\u200c\u200d\u2060\u00a0"
 LOOKALIKE = late(

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from rules.fixes import Fix, decode, encode, fix_between, split_lines
+from rules.model.fix import Fix, decode, encode, fix_between, split_lines
 
 BOM = "\ufeff"
 FENCED = re.compile(r"---[ \t]*\r?\n((?:.*+\n)*?)---[ \t]*(?:\r?\n|\r?\Z)")

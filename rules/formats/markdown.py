@@ -13,9 +13,9 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
 
-from rules.definitions import Document
 from rules.formats.patterns import late
 from rules.hosts.cache import by_content
+from rules.model.definition import Document
 
 T = TypeVar("T")
 

@@ -7,8 +7,6 @@ from itertools import groupby
 from textwrap import dedent
 from typing import Any
 
-from rules.definitions import Document
-from rules.fixes import Fix, apply_fixes
 from rules.formats.edits import FLOW_PART, LENIENT, block, quote, scalar
 from rules.formats.entries import KEY, Entry, enclosed_lines, is_filler, is_prose, split_entries
 from rules.formats.fences import close_before_prompt
@@ -16,7 +14,9 @@ from rules.formats.frontmatter import CLOSER, LIST_KEYS, TEXT_KEYS, Lines
 from rules.formats.patterns import late
 from rules.formats.yaml import STRICT, Dialect, parse_yaml
 from rules.formats.yaml_errors import SPACES
-from rules.words import code, series
+from rules.model.definition import Document
+from rules.model.fix import Fix, apply_fixes
+from rules.model.words import code, series
 
 MAX_LINES = 2000
 MAX_NESTED_EDITS = 20

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import tomli
 
-from rules.definitions import Field
-from rules.fixes import decode, encode
 from rules.formats.patterns import late
+from rules.model.definition import Field
+from rules.model.fix import decode, encode
 
 Path = tuple[str, ...]
 

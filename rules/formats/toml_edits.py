@@ -7,10 +7,10 @@ import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rules.definitions import Document
-from rules.fixes import Fix, encode, fix_between
 from rules.formats.toml import BOM, Path, Statement, Toml, parse_toml
-from rules.words import code
+from rules.model.definition import Document
+from rules.model.fix import Fix, encode, fix_between
+from rules.model.words import code
 
 
 class Splice(NamedTuple):

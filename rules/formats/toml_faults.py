@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from rules.definitions import Fault
-from rules.fixes import Fix, encode, fix_between, split_lines
 from rules.formats.frontmatter import CODE_FENCE
 from rules.formats.patterns import late
 from rules.formats.toml import BOM, Toml, TomlError, parse_toml
 from rules.formats.toml_edits import literal
-from rules.words import clip
+from rules.model.definition import Fault
+from rules.model.fix import Fix, encode, fix_between, split_lines
+from rules.model.words import clip
 
 MAX_REPAIRS = 40
 ODD_SPACE = late("[\u00a0\u2000-\u200b\u202f\u2060\u3000\ufeff]")

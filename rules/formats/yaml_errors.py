@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from rules.words import code
+from rules.model.words import code
 
 SPACES = "\u00a0\u2002\u2003\u2007\u2009\u202f\u3000"  # look like a space, and are text to YAML
 KEY_LINE = re.compile(r"[\w.-]+:(\s|$)")

@@ -12,10 +12,10 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import Reader
 from ruamel.yaml.scanner import Scanner
 
-from rules.definitions import Field
 from rules.formats.yaml import Dialect, Parsed, YamlError, resolve
 from rules.formats.yaml_errors import explain
-from rules.words import code
+from rules.model.definition import Field
+from rules.model.words import code
 
 # Past these, comparing or printing a value would exhaust the stack or the memory.
 MAX_DEPTH = 150

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from rules.definitions import SPEC, Definition, Fault
-from rules.fixes import Fix
-from rules.fleet import Fleet
 from rules.hosts.about import host_label
-from rules.limits import MAX_FILE_BYTES
-from rules.snapshot import Unreadable
-from rules.sources import in_project
-from rules.words import series
+from rules.model.definition import SPEC, Definition, Fault
+from rules.model.fix import Fix
+from rules.model.fleet import Fleet
+from rules.model.limits import MAX_FILE_BYTES
+from rules.model.snapshot import Unreadable
+from rules.model.sources import in_project
+from rules.model.words import series
 
 UNCHECKED = ("unreadable", "too-complex")
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from rules.config.model import Collection, matcher
-from rules.definitions import CODEX, SPEC, Definition, Kind, Status
-from rules.fleet import Clash, Loaded, Offer
 from rules.hosts.host import Host
 from rules.hosts.site import Site
+from rules.model.config import Collection, matcher
+from rules.model.definition import CODEX, SPEC, Definition, Kind, Status
+from rules.model.fleet import Clash, Loaded, Offer
 
 
 def load_collections(site: Site, hosts: Mapping[str, Host], loaded: list[Loaded]) -> Loaded:

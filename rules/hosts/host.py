@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rules.definitions import Definition
-from rules.fleet import Loaded
 from rules.hosts.site import Site
 from rules.hosts.tree import File
+from rules.model.definition import Definition
+from rules.model.fleet import Loaded
 
 
 class Host(NamedTuple):

@@ -4,15 +4,15 @@ import importlib
 from collections.abc import Mapping
 from functools import cache
 
-from rules.config.model import Config
-from rules.definitions import CLAUDE, CODEX, COPILOT, SPEC
-from rules.fleet import Fleet
 from rules.hosts.collections import load_collections
 from rules.hosts.host import Host
 from rules.hosts.outside import find_left_out, find_strays
 from rules.hosts.site import Site
-from rules.limits import check_definitions
-from rules.sources import Sources
+from rules.model.config import Config
+from rules.model.definition import CLAUDE, CODEX, COPILOT, SPEC
+from rules.model.fleet import Fleet
+from rules.model.limits import check_definitions
+from rules.model.sources import Sources
 
 # Each of these modules declares `HOST`.
 LOADERS = {

@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from rules.definitions import Definition, Document, Fault, Kind, Scope, Status
-from rules.fixes import Fix, decode
 from rules.formats.faults import bad_yaml
 from rules.formats.frontmatter import Cut, Lines
 from rules.formats.yaml import Dialect, Parsed, YamlError, parse_yaml
 from rules.hosts.tree import File, Tree, unreadable
-from rules.snapshot import Unreadable
-from rules.words import code
+from rules.model.definition import Definition, Document, Fault, Kind, Scope, Status
+from rules.model.fix import Fix, decode
+from rules.model.snapshot import Unreadable
+from rules.model.words import code
 
 SKILL_FILE = "SKILL.md"
 OLD_BREAK = re.compile("[\x85\u2028\u2029]")

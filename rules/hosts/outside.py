@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from rules.definitions import CLAUDE, CODEX, COPILOT
-from rules.fixes import decode
-from rules.fleet import Stray
 from rules.formats.patterns import late
 from rules.hosts.cache import by_content
 from rules.hosts.site import Site, is_fixture
 from rules.hosts.tree import File, join
-from rules.snapshot import Unreadable
+from rules.model.definition import CLAUDE, CODEX, COPILOT
+from rules.model.fix import decode
+from rules.model.fleet import Stray
+from rules.model.snapshot import Unreadable
 
 DEFINITION_PATH = late(r"(?:^|/)(?:SKILL\.md|agents/.*\.(?:md|toml))$")
 AGENT_FOLDER = late(r"(?:^|/)(?:[\w-]*agents?|categories|personas|roles)(?:/|$)", re.I)

@@ -8,7 +8,7 @@ of shapes by key, in which `_each` covers all other keys and `_needs` lists the 
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-from rules.words import code, series
+from rules.model.words import code, series
 
 
 def _whole(low: int, high: int) -> Callable[[Any], bool]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping
 
-from rules.config.model import Config
-from rules.definitions import Scope
-from rules.fleet import Loaded
 from rules.hosts.tree import Tree
-from rules.snapshot import Snapshot
-from rules.sources import MANAGED_PREFIX, USER_PREFIX, Sources
+from rules.model.config import Config
+from rules.model.definition import Scope
+from rules.model.fleet import Loaded
+from rules.model.snapshot import Snapshot
+from rules.model.sources import MANAGED_PREFIX, USER_PREFIX, Sources
 
 FIXTURES = {"test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "test-fixtures"}
 VENDORED = {"vendor", "vendored", "third_party", "third-party", "node_modules", "site-packages"}

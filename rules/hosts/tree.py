@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from rules.definitions import Fault, Scope
-from rules.snapshot import BrokenLink, Mode, Snapshot, Unreadable
+from rules.model.definition import Fault, Scope
+from rules.model.snapshot import BrokenLink, Mode, Snapshot, Unreadable
 
 # A few folders that each link twice to the next make millions of paths.
 MAX_VISITS = 8

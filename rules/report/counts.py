@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from rules.config.model import Collection
-from rules.definitions import HOST_IDS, Kind, Status
-from rules.fleet import Stray
+from rules.model.config import Collection
+from rules.model.definition import HOST_IDS, Kind, Status
+from rules.model.fleet import Stray
 from rules.report.model import Report
 from rules.scoring.model import Band
 

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from rules.audit import Audit
-from rules.conventions.guides import find_guides
-from rules.definitions import Definition, Kind
-from rules.fixes import Fix, decode, encode, split_lines
-from rules.fleet import Fleet
+from rules.analysis.conventions.guides import find_guides
+from rules.analysis.references import Reference, bare, callers, mentions, names_of
+from rules.engine.audit import Audit
+from rules.engine.proof import prove_edit, real_file
 from rules.hosts.site import is_fixture
-from rules.proof import prove_edit, real_file
-from rules.references import Reference, bare, callers, mentions, names_of
+from rules.model.definition import Definition, Kind
+from rules.model.fix import Fix, decode, encode, split_lines
+from rules.model.fleet import Fleet
+from rules.model.snapshot import Unreadable
 from rules.report.rows import Row, RowId
-from rules.snapshot import Unreadable
 
 MAX_MATCHES = 5  # each costs a few audits
 NAMING = ("/plugin.json", "/marketplace.json", ".codex/config.toml", ".eval.yml", ".eval.yaml")

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from rules.audit import suppressions
-from rules.definitions import CLAUDE, COPILOT, HOST_IDS, SPEC, Definition, Kind, Scope, Status
-from rules.fleet import Fleet
+from rules.analysis.listing import listing_size
+from rules.engine.audit import suppressions
 from rules.hosts.claude.tools import toolset
-from rules.listing import listing_size
+from rules.model.definition import CLAUDE, COPILOT, HOST_IDS, SPEC, Definition, Kind, Scope, Status
+from rules.model.fleet import Fleet
 from rules.report.rows import Row
 
 ALL_TOOLS = "*"

@@ -5,19 +5,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from rules.config.model import Config
-from rules.definitions import Definition
-from rules.evals.behaviour import Behaviour
-from rules.findings import Finding, Severity
-from rules.fleet import Stray
-from rules.overlap.model import Overlap
+from rules.analysis.overlap.model import Overlap
+from rules.evals.results.behaviour import Behaviour
+from rules.model.config import Config
+from rules.model.definition import Definition
+from rules.model.finding import Finding, Severity
+from rules.model.fleet import Stray
 from rules.report.focus import Focus
 from rules.report.impact import Listing, Shift
 from rules.report.rows import Cards, Row
 
 
 class Conflict(NamedTuple):
-    """Files that want one name; see `rules.fleet.Clash`."""
+    """Files that want one name; see `rules.model.fleet.Clash`."""
 
     type: Literal["collision", "shadow", "built-in"]
     name: str
@@ -33,7 +33,7 @@ class Included(NamedTuple):
     severity: Severity
     path: str
     line: int
-    message: str  # plain text, not a message in the sense of `rules.words`
+    message: str  # plain text, not a message in the sense of `rules.model.words`
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rules.definitions import HOST_IDS, SPEC, Definition, Kind, Status
+from rules.model.definition import HOST_IDS, SPEC, Definition, Kind, Status
 from rules.scoring.model import Scorecard
 
 Cards = Mapping[tuple[str, str], Scorecard]  # by `Definition.key`

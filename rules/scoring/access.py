@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from rules.data import facts
-from rules.definitions import CLAUDE, COPILOT, Definition
 from rules.hosts.claude.tools import split_tools, toolset
+from rules.model.definition import CLAUDE, COPILOT, Definition
+from rules.model.words import code, series
 from rules.scoring.task import Task
-from rules.words import code, series
 
 WRITING = {CLAUDE: ("Edit", "Write", "NotebookEdit"), COPILOT: ("edit",)}
 SHELL = {CLAUDE: ("Bash",), COPILOT: ("execute",)}

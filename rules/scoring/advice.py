@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rules.definitions import CODEX, Definition, Kind
-from rules.fixes import Fix
-from rules.fleet import Fleet
-from rules.registry import Context, all_rules
+from rules.model.definition import CODEX, Definition, Kind
+from rules.model.fix import Fix
+from rules.model.fleet import Fleet
+from rules.model.rule import Context, all_rules
 from rules.scoring import edits, tiers
 from rules.scoring.access import DELEGATION, access, delegates_idly, excess
 from rules.scoring.agents import task_of

@@ -3,21 +3,21 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from rules.definitions import CLAUDE, CODEX, COPILOT, Definition, Document, Scope
-from rules.fleet import Fleet
+from rules.analysis.prompts.asks import find_asks
+from rules.analysis.prompts.placeholders import find_placeholders
+from rules.checks.per_file import alone
 from rules.formats.markdown import read_markdown
 from rules.hosts.cache import by_content
-from rules.per_file import alone
-from rules.prompts.asks import find_asks
-from rules.prompts.placeholders import find_placeholders
-from rules.registry import all_rules
+from rules.model.definition import CLAUDE, CODEX, COPILOT, Definition, Document, Scope
+from rules.model.fleet import Fleet
+from rules.model.rule import all_rules
+from rules.model.words import code, series
 from rules.scoring import tiers, wording
 from rules.scoring.access import DELEGATION, Access, access, delegates_idly, excess
 from rules.scoring.criteria import faulty, point, priority_fixes, rivalry, shown_by
 from rules.scoring.model import Band, Criterion, ModelChoice, Scorecard, TierEstimate
 from rules.scoring.settings import Settings, settings_for
 from rules.scoring.task import Task
-from rules.words import code, series
 
 Criteria = Iterator[tuple[str, Criterion]]
 

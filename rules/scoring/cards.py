@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from rules.definitions import CODEX, SPEC, Definition, Kind
-from rules.fleet import Fleet
+from rules.analysis.overlap.model import BUILT_IN
+from rules.analysis.overlap.search import find_overlaps
 from rules.hosts.causes import real_path
 from rules.hosts.copilot.loader import is_command
-from rules.overlap.model import BUILT_IN
-from rules.overlap.search import find_overlaps
+from rules.model.definition import CODEX, SPEC, Definition, Kind
+from rules.model.fleet import Fleet
 from rules.scoring.model import Scorecard
 
 Cards = Mapping[tuple[str, str], Scorecard]

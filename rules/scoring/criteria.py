@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
-from rules.definitions import Fault
+from rules.model.definition import Fault
+from rules.model.words import code, series
 from rules.scoring.model import Criterion
-from rules.words import code, series
 
 MOST_FIXES = 3
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from rules.formats.markdown import Markdown
-from rules.words import code, shorten
+from rules.model.words import code, shorten
 
 # What can stand before a line's first word: markers, numbers, emphasis and emoji.
 LEAD = r"^[\W\d_]{0,16}+"

@@ -1,13 +1,13 @@
 """Candidate edits that follow from a card. Whoever offers one proves it first."""
 
-from rules.definitions import CLAUDE, CODEX, Definition, Document
-from rules.fixes import Fix, apply_fixes, fix_between
 from rules.formats import edits, toml_edits
 from rules.hosts.claude.tools import resolve_tool, split_tools, toolset
+from rules.model.definition import CLAUDE, CODEX, Definition, Document
+from rules.model.fix import Fix, apply_fixes, fix_between
+from rules.model.words import code, series
 from rules.scoring.access import copilot_name
 from rules.scoring.model import Tier
 from rules.scoring.tiers import EFFORT_KEYS, suited
-from rules.words import code, series
 
 
 def to_tier(agent: Definition, tier: Tier) -> list[Fix]:

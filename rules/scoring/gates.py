@@ -1,13 +1,13 @@
 """A skill's two gates: valid by the specification, and discovered by each runtime."""
 
-from rules.definitions import CLAUDE, CODEX, COPILOT, SPEC, Definition, Fault, Status
-from rules.fleet import Fleet
 from rules.hosts.about import host_label
 from rules.hosts.markdown import folder_name
 from rules.hosts.spec.validator import validate
+from rules.model.definition import CLAUDE, CODEX, COPILOT, SPEC, Definition, Fault, Status
+from rules.model.fleet import Fleet
+from rules.model.words import code
 from rules.scoring.criteria import sentence
 from rules.scoring.model import Gate
-from rules.words import code
 
 FOLDERS = {
     CLAUDE: (".claude/skills",),

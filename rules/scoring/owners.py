@@ -2,11 +2,11 @@
 
 import re
 
-from rules.config.model import matcher
-from rules.fleet import Fleet
 from rules.hosts.cache import by_content
-from rules.snapshot import Unreadable
-from rules.sources import in_project
+from rules.model.config import matcher
+from rules.model.fleet import Fleet
+from rules.model.snapshot import Unreadable
+from rules.model.sources import in_project
 
 # GitHub reads the first of these that exists.
 PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")

@@ -4,15 +4,15 @@ import re
 from collections.abc import Mapping
 from itertools import islice
 
-from rules.definitions import Document
+from rules.analysis.prompts.placeholders import find_placeholders
 from rules.formats.markdown import Markdown, read_markdown
 from rules.hosts.cache import by_content
-from rules.prompts.placeholders import find_placeholders
+from rules.model.definition import Document
+from rules.model.words import code, count
 from rules.scoring import wording
 from rules.scoring.criteria import point, shown_by
 from rules.scoring.cues import LEAD, OPENING, Cue, fold
 from rules.scoring.model import Criterion
-from rules.words import code, count
 
 GROUP = "Readiness"
 # The specification advises under 500 lines and 5,000 tokens.

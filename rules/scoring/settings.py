@@ -3,13 +3,13 @@
 import json
 from typing import Any, NamedTuple
 
-from rules.definitions import CLAUDE, CODEX, Definition, Scope
-from rules.fleet import Fleet
 from rules.formats.toml import parse_toml
 from rules.hosts.cache import by_content
 from rules.hosts.tree import join
-from rules.snapshot import Unreadable
-from rules.sources import MANAGED_PREFIX, USER_PREFIX
+from rules.model.definition import CLAUDE, CODEX, Definition, Scope
+from rules.model.fleet import Fleet
+from rules.model.snapshot import Unreadable
+from rules.model.sources import MANAGED_PREFIX, USER_PREFIX
 
 DEFAULT = "CLAUDE_CODE_SUBAGENT_MODEL"
 FORCE = "CLAUDE_CODE_SUBAGENT_MODEL_FORCE"

@@ -3,20 +3,20 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
-from rules.definitions import CLAUDE, SPEC, Definition, Fault
-from rules.evals.evidence import Observation, skill_evidence
-from rules.fleet import Fleet
+from rules.analysis.prompts.links import find_missing
+from rules.evals.results.evidence import Observation, skill_evidence
 from rules.hosts.about import host_label, host_title
 from rules.hosts.causes import real_path
 from rules.hosts.spec.validator import EXTRA_FIELDS
-from rules.prompts.links import find_missing
+from rules.model.definition import CLAUDE, SPEC, Definition, Fault
+from rules.model.fleet import Fleet
+from rules.model.words import code, series
 from rules.scoring import gates, wording
 from rules.scoring.criteria import faulty, point, priority_fixes, rivalry
 from rules.scoring.cues import fold, quoted
 from rules.scoring.model import Band, Criterion, Readiness, Scorecard
 from rules.scoring.owners import code_owners
 from rules.scoring.procedure import GROUP, judge_text
-from rules.words import code, series
 
 ORDER = (
     *("valid-contract", "clear-description", "focused-outcome", "actionable-workflow"),

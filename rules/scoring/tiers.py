@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 
 from rules.data import facts
-from rules.definitions import CLAUDE, CODEX, COPILOT, Definition
+from rules.model.definition import CLAUDE, CODEX, COPILOT, Definition
+from rules.model.words import code
 from rules.scoring.model import ModelChoice, Tier, TierEstimate
 from rules.scoring.settings import DEFAULT, FORCE, Settings
 from rules.scoring.task import Task
-from rules.words import code
 
 EFFORT_KEYS = {CLAUDE: "effort", CODEX: "model_reasoning_effort", COPILOT: "reasoning-effort"}
 WORK = {

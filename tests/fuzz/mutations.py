@@ -3,8 +3,8 @@
 import json
 import re
 
-from rules.fixes import decode, encode, split_lines
 from rules.formats.frontmatter import KNOWN_KEYS
+from rules.model.fix import decode, encode, split_lines
 
 PIECES = [
     *"\t\r\n\0\x1b\x85\xa0\u2028\ufeff\u201c\uff1a\udce9\U0001f600\"'#:,[]{}|>&*!?-\\=.",

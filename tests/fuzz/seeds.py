@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rules.definitions import HOST_IDS
+from rules.model.definition import HOST_IDS
 from tests.fuzz.targets import PLACES
 from tests.hosts.probes import read_cases
 from tests.support import suites, traces

@@ -12,17 +12,17 @@ from bot.commands.parse import MAX_CHARACTERS, parse_command
 from bot.evals.scored import score_file
 from bot.review.hunks import suggestible_ranges
 from rules.config.file import parse_config
-from rules.config.model import Config
-from rules.definitions import HOST_IDS
 from rules.evals.documents import Invalid
-from rules.evals.results import Results, read_results, write_results
-from rules.evals.suite_file import parse_suite
-from rules.fixes import apply_fixes, decode, split_lines
+from rules.evals.results.file import Results, read_results, write_results
+from rules.evals.suites.suite_file import parse_suite
 from rules.formats.yaml import STRICT, parse_simple
 from rules.formats.yaml_events import parse_events
 from rules.hosts.claude.frontmatter import DIALECT as CLAUDE_YAML
 from rules.hosts.copilot.files import DIALECT as COPILOT_YAML
 from rules.hosts.spec.validator import DIALECT as SPEC_YAML
+from rules.model.config import Config
+from rules.model.definition import HOST_IDS
+from rules.model.fix import apply_fixes, decode, split_lines
 from tests.support import suites, traces
 from tests.support.files import agent, report
 

@@ -5,8 +5,8 @@ import random
 import re
 from pathlib import Path
 
-from rules.definitions import Kind
 from rules.hosts.claude.tools import toolset
+from rules.model.definition import Kind
 from tests.hosts import probes
 
 WORDS = [

@@ -9,10 +9,10 @@ import base64
 import json
 from pathlib import Path
 
-from rules.config.model import Config
-from rules.definitions import CODEX, COPILOT, SPEC, Status
-from rules.fixes import apply_fixes
 from rules.hosts.load import load_fleet
+from rules.model.config import Config
+from rules.model.definition import CODEX, COPILOT, SPEC, Status
+from rules.model.fix import apply_fixes
 from tests.support.files import content, is_link, report, sources
 
 HOSTS = (CODEX, COPILOT, SPEC)

@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from rules.definitions import CLAUDE, CODEX, COPILOT, SPEC
 from rules.hosts.about import host_version
+from rules.model.definition import CLAUDE, CODEX, COPILOT, SPEC
 from tests.hosts import harness, probes, validator
 
 pytestmark = pytest.mark.hosts

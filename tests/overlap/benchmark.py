@@ -4,11 +4,11 @@ import sys
 import time
 from pathlib import Path
 
-from rules.config.model import Config
-from rules.definitions import CLAUDE, Definition, Document, Kind, Scope, Status
-from rules.fleet import Fleet, Offer
-from rules.overlap import lexicon, matches, profile, quotes, search
-from rules.overlap.search import find_overlaps
+from rules.analysis.overlap import lexicon, matches, profile, quotes, search
+from rules.analysis.overlap.search import find_overlaps
+from rules.model.config import Config
+from rules.model.definition import CLAUDE, Definition, Document, Kind, Scope, Status
+from rules.model.fleet import Fleet, Offer
 from tests.overlap.fleets import described
 from tests.overlap.word_statistics import named_descriptions
 from tests.support.files import sources

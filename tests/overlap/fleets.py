@@ -2,8 +2,8 @@
 
 import random
 
+from rules.analysis.overlap.lexicon import term
 from rules.data import packaged
-from rules.overlap.lexicon import term
 
 
 def described(count, seed=0, vocabulary=None):

@@ -3,9 +3,9 @@ from itertools import combinations
 
 import pytest
 
-from rules.overlap import matches
-from rules.overlap.pair import judge
-from rules.overlap.profile import profile
+from rules.analysis.overlap import matches
+from rules.analysis.overlap.pair import judge
+from rules.analysis.overlap.profile import profile
 from tests.overlap.fleets import described
 from tests.overlap.word_statistics import descriptions, statistics
 from tests.support.files import agent, write

@@ -1,8 +1,8 @@
 import pytest
 
-from rules.overlap.lexicon import terms
-from rules.overlap.pair import judge
-from rules.overlap.profile import profile
+from rules.analysis.overlap.lexicon import terms
+from rules.analysis.overlap.pair import judge
+from rules.analysis.overlap.profile import profile
 
 REVIEWER = (
     "code-reviewer",

@@ -11,8 +11,8 @@ from pathlib import Path
 import tomli
 from ruamel.yaml import YAML, YAMLError
 
-from rules.overlap.clauses import split_claims
-from rules.overlap.lexicon import terms
+from rules.analysis.overlap.clauses import split_claims
+from rules.analysis.overlap.lexicon import terms
 
 HEADER = "# Format 1. The number of descriptions; then a count, and the stems found in that many."
 # Rarer words all count the same, so the file holds no word that is peculiar to one author.

@@ -7,9 +7,9 @@ import sys
 import time
 from pathlib import Path
 
-from rules.config.model import Config
 from rules.hosts.load import load_fleet
-from rules.registry import Context, all_rules
+from rules.model.config import Config
+from rules.model.rule import Context, all_rules
 from tests.support.files import agent, sources
 
 OWN = ("asks-user", "placeholder", "broken-reference", "privilege-gained", "convention-")

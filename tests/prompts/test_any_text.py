@@ -3,7 +3,7 @@
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from rules.fixes import apply_fixes
+from rules.model.fix import apply_fixes
 from tests.support.files import agent, report
 
 PIECES = [

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from rules.config.file import _Reader, parse_config
-from rules.config.model import CONFIG_PATH, Collection, Config, Scopes
+from rules.model.config import CONFIG_PATH, Collection, Config, Scopes
 from tests.support.files import report
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs/schemas/config.schema.json").read_text())

@@ -1,6 +1,6 @@
 import pytest
 
-from rules.homes import home_entries
+from rules.hosts.homes import home_entries
 from tests.support.files import snapshot
 
 

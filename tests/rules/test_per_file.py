@@ -1,4 +1,4 @@
-from rules.config.model import Config
+from rules.model.config import Config
 from tests.support.files import report
 
 PATH = ".claude/agents/reviewer.md"

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from rules.audit import audit
-from rules.config.model import Config
-from rules.fixes import Fix, apply_fixes
+from rules.engine.audit import audit
+from rules.engine.proof import prove
 from rules.hosts.load import load_fleet
-from rules.proof import prove
-from rules.registry import Context
+from rules.model.config import Config
+from rules.model.fix import Fix, apply_fixes
+from rules.model.rule import Context
 from tests.support.files import agent, cli, report, sources, write
 
 A, B = ".claude/agents/alpha.md", ".claude/agents/beta.md"

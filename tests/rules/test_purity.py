@@ -27,7 +27,7 @@ PURE = {
 }
 # These find the package's own modules and data files.
 OWN_PACKAGE = {
-    "registry.py": {"importlib", "pkgutil"},
+    "model/rule.py": {"importlib", "pkgutil"},
     "hosts/load.py": {"importlib"},
     "data/__init__.py": {"pkgutil"},
 }

@@ -1,8 +1,8 @@
 import pytest
 
-from rules.config.model import Collection, Config
-from rules.registry import all_rules
-from rules.relevance import is_relevant
+from rules.engine.relevance import is_relevant
+from rules.model.config import Collection, Config
+from rules.model.rule import all_rules
 from tests.support.files import agent, snapshot
 
 PROJECT = {

@@ -1,6 +1,6 @@
 import pytest
 
-from rules.fixes import split_lines
+from rules.model.fix import split_lines
 from tests.support.files import snapshot
 
 

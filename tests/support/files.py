@@ -9,9 +9,9 @@ import io
 import json
 from dataclasses import dataclass
 
-from rules.config.model import Config
-from rules.snapshot import Blobs, Mode, Snapshot
-from rules.sources import MANAGED_PREFIX, USER_PREFIX, Sources, in_project
+from rules.model.config import Config
+from rules.model.snapshot import Blobs, Mode, Snapshot
+from rules.model.sources import MANAGED_PREFIX, USER_PREFIX, Sources, in_project
 
 
 def content(value):

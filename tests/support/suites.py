@@ -2,8 +2,8 @@
 
 from datetime import date
 
-from rules.evals.results import Results, RoutingRecord, content_hash, write_results
-from rules.evals.verdict import RunScore, Violation
+from rules.evals.judging.verdict import RunScore, Violation
+from rules.evals.results.file import Results, RoutingRecord, content_hash, write_results
 from tests.support.files import agent
 
 TODAY = date(2026, 6, 1)

@@ -12,12 +12,12 @@ from bot.evals.capture import CannotAdd, add_task, regression_task
 from bot.evals.reading import read_trace
 from bot.evals.scored import find_task
 from bot.evals.state import UnusableState, read_state
-from rules.evals.scoring import score_run
+from rules.evals.judging.scoring import score_run
+from rules.evals.judging.trajectory import Trajectory
+from rules.evals.judging.verdict import EndState
 from rules.evals.secrets import MASK, mask
-from rules.evals.suite import Suite, Task
-from rules.evals.trajectory import Trajectory
-from rules.evals.verdict import EndState
-from rules.words import code, count, series, visible
+from rules.evals.suites.suite import Suite, Task
+from rules.model.words import code, count, series, visible
 
 NO_PROMPT = "add the `prompt`, which this trace does not hold."
 NO_FAILURE = "nothing here fails the captured run. Add a `success` or `forbidden` entry that does."

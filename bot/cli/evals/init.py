@@ -7,10 +7,10 @@ from pathlib import Path
 
 from bot.cli.evals.loading import find_root
 from bot.errors import CannotRun
-from rules.evals.paths import is_suite
-from rules.evals.starter import starter
-from rules.evals.suite import DESIGN_SUFFIX, HOSTS, beside
-from rules.words import visible
+from rules.evals.suites.paths import is_suite
+from rules.evals.suites.starter import starter
+from rules.evals.suites.suite import DESIGN_SUFFIX, HOSTS, beside
+from rules.model.words import visible
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

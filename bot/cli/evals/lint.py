@@ -10,18 +10,18 @@ from bot.cli.evals.loading import find_root
 from bot.cli.output import terminal
 from bot.errors import CannotRun
 from bot.readers.local import LocalProject
-from rules.audit import audit
-from rules.evals.catalog import catalog
-from rules.evals.paths import is_suite
-from rules.evals.plugin_cases import plugin_cases
-from rules.evals.skill_sets import skill_sets
-from rules.evals.suite import DESIGN_SUFFIX, RESULTS_SUFFIX, beside
-from rules.evals.suite_file import parse_suite
-from rules.findings import Finding, Severity
-from rules.fleet import Fleet
+from rules.engine.audit import audit
+from rules.evals.suites.catalog import catalog
+from rules.evals.suites.paths import is_suite
+from rules.evals.suites.plugin_cases import plugin_cases
+from rules.evals.suites.skill_sets import skill_sets
+from rules.evals.suites.suite import DESIGN_SUFFIX, RESULTS_SUFFIX, beside
+from rules.evals.suites.suite_file import parse_suite
 from rules.hosts.load import load_fleet
-from rules.registry import Context, all_rules
-from rules.words import count, visible
+from rules.model.finding import Finding, Severity
+from rules.model.fleet import Fleet
+from rules.model.rule import Context, all_rules
+from rules.model.words import count, visible
 
 RULES = (
     "eval-invalid",

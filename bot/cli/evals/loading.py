@@ -6,9 +6,9 @@ from pathlib import Path
 
 from bot.errors import CannotRun
 from bot.readers.folder import HOST_FOLDERS
-from rules.evals.suite import RESULTS_SUFFIX, Routing, Suite, Task, beside
-from rules.evals.suite_file import parse_suite
-from rules.words import code, visible
+from rules.evals.suites.suite import RESULTS_SUFFIX, Routing, Suite, Task, beside
+from rules.evals.suites.suite_file import parse_suite
+from rules.model.words import code, visible
 
 
 @dataclass(frozen=True)

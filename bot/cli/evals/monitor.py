@@ -14,13 +14,13 @@ from bot.errors import CannotRun
 from bot.evals import showing, state
 from bot.evals.judge import Judge, Opinion, add_judge_arguments, judge_from
 from bot.evals.scored import score_file
-from rules.evals.behaviour import amount
-from rules.evals.metrics import Reading, judge_metrics, measure
-from rules.evals.suite import RESULTS_SUFFIX, Suite
-from rules.evals.trajectory import Trajectory
-from rules.evals.verdict import RunScore
-from rules.evals.windows import Breach, breaches, why_chosen
-from rules.words import code, count, series, visible
+from rules.evals.judging.metrics import Reading, judge_metrics, measure
+from rules.evals.judging.trajectory import Trajectory
+from rules.evals.judging.verdict import RunScore
+from rules.evals.judging.windows import Breach, breaches, why_chosen
+from rules.evals.results.behaviour import amount
+from rules.evals.suites.suite import RESULTS_SUFFIX, Suite
+from rules.model.words import code, count, series, visible
 
 TRACES = (".json", ".jsonl", ".ndjson")
 COMPANIONS = (".meta.json", state.SUFFIX, RESULTS_SUFFIX)

@@ -18,8 +18,8 @@ from bot.evals.runner.options import Options
 from bot.evals.runner.plan import Plan, describe, make_plan
 from bot.evals.runner.store import Store
 from bot.evals.runner.summary import attempt_lines, exit_status, summary_lines
-from rules.evals.results import write_results
-from rules.words import count, visible
+from rules.evals.results.file import write_results
+from rules.model.words import count, visible
 
 LARGEST = 1e12
 

@@ -11,7 +11,7 @@ from bot.errors import CannotRun
 from bot.evals.judge import add_judge_arguments, judge_from
 from bot.evals.scored import find_task, score_file
 from bot.evals.showing import SCHEMA, metric_lines, run_json, run_lines, tally, title_of
-from rules.evals.metrics import judge_metrics, measure
+from rules.evals.judging.metrics import judge_metrics, measure
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -12,13 +12,13 @@ from bot.evals.runner.plan import Plan
 from bot.evals.runner.process import Ended, Interruption, supervise
 from bot.evals.runner.scratch import Scratch, empty_scratch, fill
 from bot.evals.state import write_state
-from rules.evals.results import RoutingRecord
-from rules.evals.scoring import score_run
+from rules.evals.judging.scoring import score_run
+from rules.evals.judging.trajectory import Trajectory
+from rules.evals.judging.verdict import EndState, RunScore
+from rules.evals.results.file import RoutingRecord
 from rules.evals.secrets import mask
-from rules.evals.suite import Routing
-from rules.evals.trajectory import Trajectory
-from rules.evals.verdict import EndState, RunScore
-from rules.words import clip
+from rules.evals.suites.suite import Routing
+from rules.model.words import clip
 
 INTERRUPTED = "an interruption"
 TRACE = "trace.jsonl"

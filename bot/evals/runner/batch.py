@@ -10,8 +10,8 @@ from bot.evals.runner.job import Job
 from bot.evals.runner.plan import Plan, dollars
 from bot.evals.runner.process import Interruption
 from bot.evals.runner.store import Store
-from rules.evals.metrics import measure
-from rules.evals.results import Results, content_hash
+from rules.evals.judging.metrics import measure
+from rules.evals.results.file import Results, content_hash
 
 # So many runs in a row with no word from the model mean a bad key or a broken CLI.
 MAX_FAILURES = 3

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bot.evals.runner.process import Launch, supervise
 from bot.evals.runner.scratch import Scratch
-from rules.evals.suite import Task
+from rules.evals.suites.suite import Task
 
 
 def files_exist(task: Task, scratch: Scratch) -> dict[str, bool | None]:

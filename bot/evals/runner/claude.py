@@ -10,7 +10,7 @@ from bot.evals.runner.job import Job
 from bot.evals.runner.process import Launch
 from bot.evals.runner.scratch import Scratch
 from rules.hosts.claude.tools import split_tools
-from rules.words import code, series
+from rules.model.words import code, series
 
 # The prompt goes in as a message and is played back, so that the trace holds it.
 STREAM = (

@@ -16,7 +16,7 @@ from bot.evals.runner.options import Options
 from bot.evals.runner.process import Launch, supervise
 from bot.evals.runner.scratch import Scratch, empty_scratch
 from bot.evals.runner.target import Target
-from rules.words import code, series
+from rules.model.words import code, series
 
 PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
 NETWORK = (*PROXIES, *map(str.lower, PROXIES), "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS")

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from bot.evals.runner.copying import Folder
-from rules.evals.suite import Forbidden, Routing, Task
+from rules.evals.suites.suite import Forbidden, Routing, Task
 
 
 @dataclass(frozen=True)

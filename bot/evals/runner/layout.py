@@ -11,9 +11,9 @@ import tomli_w
 from bot.evals.runner.copying import Folder
 from bot.evals.runner.target import Target, read_fleet
 from bot.readers.folder import INSTALLED
-from rules.definitions import CLAUDE, CODEX, Definition, Kind, Scope
-from rules.evals.paths import is_suite
-from rules.evals.suite import RESULTS_SUFFIX
+from rules.evals.suites.paths import is_suite
+from rules.evals.suites.suite import RESULTS_SUFFIX
+from rules.model.definition import CLAUDE, CODEX, Definition, Kind, Scope
 
 FOLDERS = {
     (CLAUDE, Kind.AGENT): ".claude/agents",

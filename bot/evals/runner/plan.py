@@ -13,11 +13,11 @@ from bot.evals.runner.job import Job
 from bot.evals.runner.options import Options
 from bot.evals.runner.scratch import inherited
 from bot.evals.runner.target import find_target
-from rules.definitions import CLAUDE, CODEX
-from rules.evals.patterns import Matcher, Undecided
-from rules.evals.suite import Routing, Task
+from rules.evals.judging.patterns import Matcher, Undecided
+from rules.evals.suites.suite import Routing, Task
 from rules.hosts.about import host_title
-from rules.words import code, count, nearest, series
+from rules.model.definition import CLAUDE, CODEX
+from rules.model.words import code, count, nearest, series
 
 DRIVERS: dict[str, type[Driver]] = {CLAUDE: ClaudeDriver, CODEX: CodexDriver}
 HOST_SETTINGS = (".claude/settings.json", ".claude/settings.local.json", ".mcp.json", ".codex")

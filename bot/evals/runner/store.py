@@ -10,8 +10,8 @@ from bot.atomic import write_atomically
 from bot.cli.evals.loading import LoadedSuite
 from bot.errors import CannotRun
 from rules.evals.documents import Invalid
-from rules.evals.results import Results, read_results, write_results
-from rules.evals.suite import beside
+from rules.evals.results.file import Results, read_results, write_results
+from rules.evals.suites.suite import beside
 
 RUNS = ".reaudit/runs"
 

@@ -7,9 +7,9 @@ from bot.evals.runner.attempt import Attempt
 from bot.evals.runner.batch import Batch
 from bot.evals.runner.plan import dollars
 from bot.evals.showing import VERDICTS, metric_lines, run_lines
-from rules.evals.metrics import judge_metrics
-from rules.evals.results import Results
-from rules.words import code, count, series
+from rules.evals.judging.metrics import judge_metrics
+from rules.evals.results.file import Results
+from rules.model.words import code, count, series
 
 
 def attempt_lines(done: Attempt) -> list[str]:

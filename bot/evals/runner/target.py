@@ -8,13 +8,13 @@ from pathlib import Path
 from bot.cli.evals.loading import LoadedSuite
 from bot.errors import CannotRun
 from bot.readers.local import LocalProject
-from rules.config.model import Collection
-from rules.definitions import Definition, Kind, Scope, Status
-from rules.fleet import Fleet
 from rules.hosts.about import host_title
 from rules.hosts.load import load_fleet
 from rules.hosts.site import upwards
-from rules.words import code
+from rules.model.config import Collection
+from rules.model.definition import Definition, Kind, Scope, Status
+from rules.model.fleet import Fleet
+from rules.model.words import code
 
 
 @dataclass(frozen=True)

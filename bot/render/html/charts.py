@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from bot.render.html.markup import Html, fold, join, message, tag
 from bot.render.html.parts import TONES, Index
-from rules.definitions import Kind
+from rules.analysis.overlap.model import BUILT_IN
+from rules.analysis.references import bare
 from rules.hosts.about import host_title
-from rules.overlap.model import BUILT_IN
-from rules.references import bare
+from rules.model.definition import Kind
+from rules.model.words import code, count
 from rules.report.model import Report
 from rules.scoring.model import Scorecard
-from rules.words import code, count
 
 BAR, BAR_HEIGHT = 28, 84
 LINE, ARCS = 26, 72  # a name's height, as in page.css, and the width of the arcs beside it

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from html import escape
 
 from bot.render.escape import SPAN
-from rules.words import visible
+from rules.model.words import visible
 
 VOID = frozenset({"input", "meta"})
 
@@ -29,7 +29,7 @@ def tag(element: str, /, *children: str, **attributes: object) -> Html:
 
 
 def message(text: str) -> Html:
-    """A message in the sense of `rules.words`."""
+    """A message in the sense of `rules.model.words`."""
     parts = enumerate(SPAN.split(text))
     return join(tag("code", part) if index % 2 else part for index, part in parts)
 

@@ -12,9 +12,9 @@ from bot.render.html.charts import competition, spread
 from bot.render.html.markup import Html, fold, join, lines, message, section, tag
 from bot.render.html.parts import Index, badge
 from bot.render.html.table import table
+from rules.model.words import clip, count
 from rules.report.counts import count_fleet
 from rules.report.model import Report
-from rules.words import clip, count
 
 
 def render_html(report: Report) -> str:

@@ -7,13 +7,13 @@ from bot.render import scorecard
 from bot.render.diff import fix_lines
 from bot.render.html.markup import Html, fold, join, lines, message, tag
 from bot.render.summary import pair_sentence
-from rules.findings import Finding, Severity
-from rules.overlap.model import Overlap
-from rules.registry import all_rules
+from rules.analysis.overlap.model import Overlap
+from rules.model.finding import Finding, Severity
+from rules.model.rule import all_rules
+from rules.model.words import clip, count
 from rules.report.model import Report
 from rules.report.rows import Row
 from rules.scoring.model import Band, Scorecard
-from rules.words import clip, count
 
 OPEN_FINDINGS = 8  # with more, each rule is folded
 MAX_PAIRS = 5

@@ -7,10 +7,10 @@ from bot.render import scorecard
 from bot.render.html.markup import Html, join, tag
 from bot.render.html.parts import TONES, Index, badge
 from bot.render.summary import tally
-from rules.definitions import Status
-from rules.findings import Severity
+from rules.model.definition import Status
+from rules.model.finding import Severity
+from rules.model.words import clip
 from rules.report.rows import Row
-from rules.words import clip
 
 COLUMNS = ("Name", "Kind", "Host", "Model", "Score", "Standing", "Findings")
 WEIGHTS = {Severity.ERROR: 1_000_000, Severity.WARNING: 1_000, Severity.NOTICE: 1}

@@ -12,7 +12,7 @@ from rules.evals.traces.values import (
     total,
     whole,
 )
-from rules.words import code
+from rules.model.words import code
 
 ATIF = "atif"
 

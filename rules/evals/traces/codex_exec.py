@@ -2,10 +2,10 @@
 
 import re
 
+from rules.evals.judging.trajectory import Call, Held
 from rules.evals.traces.part import Handoff, Part
 from rules.evals.traces.values import Record, compact, listed, mapping, text, total, whole
-from rules.evals.trajectory import Call, Held
-from rules.words import code
+from rules.model.words import code
 
 EXEC = "codex-exec"
 EVENTS = ("thread.", "turn.", "item.")

@@ -2,6 +2,7 @@
 
 import re
 
+from rules.evals.judging.trajectory import Call, Held
 from rules.evals.traces.codex_exec import item_call, item_failed
 from rules.evals.traces.part import Handoff, Part, add_name, might_be_call
 from rules.evals.traces.values import (
@@ -16,7 +17,6 @@ from rules.evals.traces.values import (
     total,
     whole,
 )
-from rules.evals.trajectory import Call, Held
 
 ROLLOUT = "codex-rollout"
 _QUIET = {"world_state", "token_usage_record", "compacted", "inter_agent_communication_metadata"}

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from rules.evals.judging.trajectory import Call, Held
 from rules.evals.traces.exporters import (
     ARGUMENTS,
     INPUT,
@@ -26,7 +27,6 @@ from rules.evals.traces.values import (
     total,
     whole,
 )
-from rules.evals.trajectory import Call, Held
 
 OTLP = "otlp"
 _AGENTS = {"invoke_agent", "invoke_workflow"}

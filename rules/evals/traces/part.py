@@ -5,11 +5,11 @@ import zlib
 from dataclasses import dataclass
 from typing import Any
 
+from rules.evals.judging.trajectory import CUT_MARK, Call, Held, Problem, Trajectory
 from rules.evals.traces.scripts import written_calls
 from rules.evals.traces.tools import shape
 from rules.evals.traces.values import Record, compact, decoded, mapping, moment, text
-from rules.evals.trajectory import CUT_MARK, Call, Held, Problem, Trajectory
-from rules.words import code
+from rules.model.words import code
 
 MOST_PROBLEMS = 20
 _CALL_WORDS = re.compile(r"(?i)tool|call|command|cmd|exec|shell|bash|patch|argument|spawn|^input$")

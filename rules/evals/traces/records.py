@@ -3,7 +3,7 @@
 from rules.evals.traces import claude, codex_exec, codex_rollout
 from rules.evals.traces.part import Part, add_problem, join
 from rules.evals.traces.values import Record, text
-from rules.words import code
+from rules.model.words import code
 
 FORMATS = (
     "Claude Code stream-json or session files, Codex exec or rollout files, ATIF, "

@@ -7,8 +7,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from rules.definitions import Document, Fault, Status
-from rules.fixes import Fix, apply_fixes
 from rules.formats import edits, faults
 from rules.formats.patterns import late
 from rules.hosts.cache import by_content
@@ -17,6 +15,8 @@ from rules.hosts.claude.hooks import hook_faults
 from rules.hosts.claude.text import length, limit, scalar_text, string
 from rules.hosts.claude.verdict import Verdict, judge_file, skipped
 from rules.hosts.tree import File
+from rules.model.definition import Document, Fault, Status
+from rules.model.fix import Fix, apply_fixes
 
 DOCUMENT_NAME = late(r"[A-Z][A-Z0-9_-]+|(?i:readme.*|index|changelog|_.*|.*template.*)")
 DOCUMENT_FOLDERS = {"docs", "references", "reference", "shared", "templates", "examples"}

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from rules.definitions import Definition, Fault, Kind
 from rules.hosts.claude.agents import judge_agent
 from rules.hosts.claude.skills import SKILL_FILE, judge_skill
 from rules.hosts.markdown import lost_folder
 from rules.hosts.outside import DATA_ENDINGS, agent_shape
 from rules.hosts.tree import File, Tree, join
-from rules.words import code
+from rules.model.definition import Definition, Fault, Kind
+from rules.model.words import code
 
 HOME = ".claude"
 NEAR_FOLDERS = {"agent", "agents", "subagents", "sub-agents", "subagent"}

@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from rules.definitions import Document, Fault
 from rules.formats import faults
 from rules.formats.entries import KEY, is_filler, is_prose
 from rules.formats.frontmatter import BOM, KNOWN_KEYS, Lines, cut
 from rules.formats.patterns import late
 from rules.formats.yaml import Dialect, Parsed, YamlError, parse_yaml
 from rules.hosts.claude.text import SPACE, length, limit
+from rules.model.definition import Document, Fault
 
 DIALECT = Dialect(duplicates="last", merges=True, controls=True, commas=True)
 OPENER = late(rf"---[{SPACE}]*\n")

@@ -7,13 +7,13 @@ from functools import partial
 from typing import Any
 
 from rules.data import facts
-from rules.definitions import CLAUDE, Document, Fault
-from rules.fixes import Fix
 from rules.formats import edits
 from rules.formats.frontmatter import Lines
 from rules.formats.repair import repair_yaml
 from rules.formats.yaml import type_name
-from rules.words import code, nearest
+from rules.model.definition import CLAUDE, Document, Fault
+from rules.model.fix import Fix
+from rules.model.words import code, nearest
 
 SEARCH_DEPTH = 4
 SHAPE = "Write each event as a list of `{matcher, hooks: [{type, command}]}` entries."

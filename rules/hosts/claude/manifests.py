@@ -5,15 +5,15 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from rules.definitions import Fault
-from rules.fixes import Fix, decode
 from rules.formats.frontmatter import BOM, CODE_FENCE, Lines
 from rules.formats.json import parse_json
 from rules.formats.patterns import late
 from rules.hosts.cache import by_content
 from rules.hosts.tree import File, unreadable
-from rules.snapshot import Unreadable
-from rules.words import code
+from rules.model.definition import Fault
+from rules.model.fix import Fix, decode
+from rules.model.snapshot import Unreadable
+from rules.model.words import code
 
 FOLDER = ".claude-plugin"
 PLUGIN = f"{FOLDER}/plugin.json"

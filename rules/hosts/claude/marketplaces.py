@@ -4,8 +4,6 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rules.definitions import CLAUDE, Fault
-from rules.fleet import ManifestFault
 from rules.hosts.claude.manifests import (
     MARKETPLACE,
     Json,
@@ -16,8 +14,10 @@ from rules.hosts.claude.manifests import (
 from rules.hosts.claude.schema import refusals, type_refusals
 from rules.hosts.site import Site, is_fixture, upwards
 from rules.hosts.tree import join
-from rules.snapshot import Mode
-from rules.words import code
+from rules.model.definition import CLAUDE, Fault
+from rules.model.fleet import ManifestFault
+from rules.model.snapshot import Mode
+from rules.model.words import code
 
 
 class Listing(NamedTuple):

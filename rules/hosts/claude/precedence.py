@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rules.data import facts
-from rules.definitions import CLAUDE, Definition, Kind, Status
-from rules.fleet import Clash, Loaded
+from rules.model.definition import CLAUDE, Definition, Kind, Status
+from rules.model.fleet import Clash, Loaded
 
 Layer = Sequence[Definition]  # one folder's tree, or all plugins
 

@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 
 from rules.data import facts
-from rules.definitions import CLAUDE, Fault
 from rules.formats.yaml import type_name
 from rules.hosts.claude.hooks import guard_problem
 from rules.hosts.claude.manifests import Json, Manifest, written
-from rules.words import code
+from rules.model.definition import CLAUDE, Fault
+from rules.model.words import code
 
 SEPARATORS = re.compile(r"[\s:@/\\]+")
 

@@ -4,7 +4,6 @@ import re
 from typing import Any
 
 from rules.data import facts
-from rules.definitions import CLAUDE, Document, Fault, Status
 from rules.formats.patterns import late
 from rules.hosts.cache import by_content
 from rules.hosts.claude.agents import description_fault
@@ -12,7 +11,8 @@ from rules.hosts.claude.frontmatter import read
 from rules.hosts.claude.text import limit, scalar_text, shorten, string, trim
 from rules.hosts.claude.verdict import Verdict, judge_file, skipped
 from rules.hosts.tree import File
-from rules.words import code
+from rules.model.definition import CLAUDE, Document, Fault, Status
+from rules.model.words import code
 
 SKILL_FILE = "SKILL.md"
 UNSEEN = late("[\x00-\x1f\x7f-\x9f\u200b\u2028\u2029\ufeff]+")

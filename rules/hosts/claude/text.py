@@ -3,7 +3,7 @@
 from typing import Any
 
 from rules.data import facts
-from rules.definitions import CLAUDE
+from rules.model.definition import CLAUDE
 
 SPACE = (
     "\t\n\v\f\r \xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"

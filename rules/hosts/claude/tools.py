@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from rules.data import facts
-from rules.definitions import CLAUDE, Document
+from rules.model.definition import CLAUDE, Document
 
 ENTRY = re.compile(r"(?:[^, (]|\([^)]*\)?)+")
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from rules.definitions import CLAUDE, Definition, Document, Fault, Kind, Scope, Status
 from rules.hosts.tree import File, unreadable
-from rules.snapshot import Unreadable
+from rules.model.definition import CLAUDE, Definition, Document, Fault, Kind, Scope, Status
+from rules.model.snapshot import Unreadable
 
 
 class Verdict(NamedTuple):

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rules.data import facts
-from rules.definitions import CODEX, Document, Fault
-from rules.fixes import Fix
 from rules.formats.faults import not_utf8
 from rules.formats.toml import Toml, parse_toml
 from rules.formats.toml_edits import (
@@ -22,7 +20,9 @@ from rules.formats.toml_edits import (
 from rules.formats.toml_faults import bad_toml
 from rules.hosts.cache import by_content
 from rules.hosts.codex.settings import nickname_faults, server_faults, value_faults
-from rules.words import code, nearest, series
+from rules.model.definition import CODEX, Document, Fault
+from rules.model.fix import Fix
+from rules.model.words import code, nearest, series
 
 INSTRUCTIONS = "developer_instructions"
 REQUIRED = ("name", "description", INSTRUCTIONS)

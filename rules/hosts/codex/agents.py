@@ -8,16 +8,16 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from rules.data import facts
-from rules.definitions import CODEX, Definition, Document, Fault, Kind, Scope, Status
-from rules.fleet import Clash, Loaded
 from rules.hosts.codex.agent_file import AgentFile, read_agent
 from rules.hosts.codex.config import Layer
 from rules.hosts.codex.settings import nickname_faults
 from rules.hosts.markdown import lost_folder
 from rules.hosts.outside import agent_shape
 from rules.hosts.tree import File, join, unreadable
-from rules.snapshot import Unreadable
-from rules.words import code
+from rules.model.definition import CODEX, Definition, Document, Fault, Kind, Scope, Status
+from rules.model.fleet import Clash, Loaded
+from rules.model.snapshot import Unreadable
+from rules.model.words import code
 
 LINKED_FILE = Fault(
     "linked-file",

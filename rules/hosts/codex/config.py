@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from rules.data import facts
-from rules.definitions import CODEX, Fault, Scope
 from rules.formats.faults import not_utf8
 from rules.formats.toml import Toml, parse_toml
 from rules.formats.toml_faults import bad_toml
 from rules.hosts.cache import by_content
 from rules.hosts.codex.settings import server_faults, value_faults
 from rules.hosts.tree import Tree, join
-from rules.snapshot import Unreadable
+from rules.model.definition import CODEX, Fault, Scope
+from rules.model.snapshot import Unreadable
 
 DISABLED = "agents-disabled"
 AGENT_ONLY = ("name", "description", "nickname_candidates")

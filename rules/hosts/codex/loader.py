@@ -3,8 +3,6 @@
 from dataclasses import replace
 from functools import cache
 
-from rules.definitions import CODEX, Definition, Fault, Kind, Scope, Status
-from rules.fleet import Loaded, ManifestFault, Offer
 from rules.hosts.codex.agents import Candidate, described, file_agent, find_agents, settle
 from rules.hosts.codex.config import Layer, fatal_faults, read_layer, switched_off
 from rules.hosts.codex.skills import find_skills, judge_skill, without_disabled
@@ -12,6 +10,8 @@ from rules.hosts.host import Host
 from rules.hosts.markdown import SKILL_FILE, lost_folder, once_each
 from rules.hosts.site import Site
 from rules.hosts.tree import File, Tree, join
+from rules.model.definition import CODEX, Definition, Fault, Kind, Scope, Status
+from rules.model.fleet import Loaded, ManifestFault, Offer
 
 
 def uses(site: Site) -> bool:

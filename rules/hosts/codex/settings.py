@@ -6,12 +6,12 @@ from datetime import date, time
 from typing import Any
 
 from rules.data import facts
-from rules.definitions import CODEX, Fault
-from rules.fixes import Fix
 from rules.formats.toml import Path, Toml
 from rules.formats.toml_edits import as_fix, removal, replacement
 from rules.hosts.shapes import SCALARS, Mismatch, mismatches
-from rules.words import code, nearest
+from rules.model.definition import CODEX, Fault
+from rules.model.fix import Fix
+from rules.model.words import code, nearest
 
 # Lists that people carry over from other hosts' agents.
 PORTED = {

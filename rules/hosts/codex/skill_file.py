@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rules.data import facts
-from rules.definitions import CODEX, Document, Fault
-from rules.fixes import decode, split_lines
 from rules.formats import faults
 from rules.formats.yaml import Dialect, Parsed, YamlError, parse_yaml
 from rules.hosts.cache import by_content
 from rules.hosts.markdown import Reading, cut_at, parse_like_libyaml, too_long, yaml_fault
+from rules.model.definition import CODEX, Document, Fault
+from rules.model.fix import decode, split_lines
 
 DIALECT = Dialect(duplicates="top", scalars="text-or-null", indented=False)
 FENCE = re.compile(r"^[^\S\n]*+---[^\S\n]*+(?:\n|\Z)", re.M)

@@ -3,8 +3,6 @@
 from dataclasses import replace
 
 from rules.data import facts
-from rules.definitions import CODEX, Definition, Fault, Kind, Scope, Status
-from rules.fixes import decode
 from rules.formats.json import parse_json
 from rules.formats.yaml import parse_yaml
 from rules.hosts.cache import by_content
@@ -13,7 +11,9 @@ from rules.hosts.codex.skill_file import read_skill
 from rules.hosts.markdown import folder_name, read_file, skills_among
 from rules.hosts.site import upwards
 from rules.hosts.tree import File, Parts, Tree, join
-from rules.snapshot import Unreadable
+from rules.model.definition import CODEX, Definition, Fault, Kind, Scope, Status
+from rules.model.fix import decode
+from rules.model.snapshot import Unreadable
 
 FOLDERS = (".agents/skills", ".codex/skills")
 MANIFEST_FOLDERS = (".codex-plugin", ".claude-plugin", ".cursor-plugin")

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rules.data import facts
-from rules.definitions import COPILOT, Document, Fault
-from rules.fixes import Fix
 from rules.formats import edits, faults
 from rules.formats.frontmatter import Lines
 from rules.hosts.shapes import Mismatch, mismatches
-from rules.words import code
+from rules.model.definition import COPILOT, Document, Fault
+from rules.model.fix import Fix
+from rules.model.words import code
 
 # A plain `007` is text to this parser.
 LEADING_ZERO = re.compile(r":\s+([-+]?0[0-9]+)\s*$")

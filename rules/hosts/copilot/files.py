@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from rules.data import facts
-from rules.definitions import COPILOT, Document, Fault, Status
 from rules.formats import edits, faults
 from rules.formats.frontmatter import BOM
 from rules.formats.yaml import Dialect
@@ -12,7 +11,8 @@ from rules.hosts.cache import by_content
 from rules.hosts.claude.agents import ADDRESS, AGENT_KEYS, DOCUMENT_NAME
 from rules.hosts.copilot.fields import text_of, type_faults
 from rules.hosts.markdown import Reading, cut_at, parse_like_libyaml, too_long, yaml_fault
-from rules.words import code
+from rules.model.definition import COPILOT, Document, Fault, Status
+from rules.model.words import code
 
 DIALECT = Dialect(indented=False)
 FENCE = re.compile(r"^---[^\S\n]*+(?:\n|\Z)", re.M)

@@ -4,8 +4,6 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from rules.definitions import COPILOT, Definition, Document, Fault, Kind, Status
-from rules.fleet import ManifestFault
 from rules.hosts.copilot.files import read_agent, read_skill
 from rules.hosts.markdown import (
     SKILL_FILE,
@@ -18,7 +16,9 @@ from rules.hosts.markdown import (
 from rules.hosts.outside import agent_shape
 from rules.hosts.site import upwards
 from rules.hosts.tree import File, Tree, join
-from rules.words import code
+from rules.model.definition import COPILOT, Definition, Document, Fault, Kind, Status
+from rules.model.fleet import ManifestFault
+from rules.model.words import code
 
 COMMANDS = ".claude/commands"
 WRONG_FORM = Fault(

@@ -6,8 +6,6 @@ from dataclasses import replace
 from functools import cache
 
 from rules.data import facts
-from rules.definitions import COPILOT, Definition, Fault, Kind, Scope, Status
-from rules.fleet import Clash, Loaded, Offer
 from rules.hosts.copilot.files import read_agent, read_skill
 from rules.hosts.copilot.folders import (
     COMMANDS,
@@ -24,6 +22,8 @@ from rules.hosts.host import Host
 from rules.hosts.markdown import SKILL_FILE, folder_name
 from rules.hosts.site import Site
 from rules.hosts.tree import File, Tree
+from rules.model.definition import COPILOT, Definition, Fault, Kind, Scope, Status
+from rules.model.fleet import Clash, Loaded, Offer
 
 OWN = (".github/agents", ".github/agent", ".github/skills")
 # Best first. A better folder wins even if a worse one lies nearer.

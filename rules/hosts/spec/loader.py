@@ -1,14 +1,14 @@
 """Every skill of the project, wherever it lies, held to the specification."""
 
-from rules.config.model import matcher
-from rules.definitions import SPEC, Definition, Kind, Scope
-from rules.fleet import Loaded
 from rules.hosts.host import Host
 from rules.hosts.markdown import SKILL_FILE, folder_name, read_file
 from rules.hosts.outside import skill_files
 from rules.hosts.site import Site
 from rules.hosts.spec.validator import validate
 from rules.hosts.tree import File
+from rules.model.config import matcher
+from rules.model.definition import SPEC, Definition, Kind, Scope
+from rules.model.fleet import Loaded
 
 
 def uses(site: Site) -> bool:

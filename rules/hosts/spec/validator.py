@@ -6,14 +6,14 @@ from dataclasses import replace
 from unicodedata import normalize
 
 from rules.data import facts
-from rules.definitions import SPEC, Document, Fault
-from rules.fixes import Fix
 from rules.formats import edits, faults
 from rules.formats.frontmatter import cut
 from rules.formats.yaml import Dialect, parse_yaml
 from rules.hosts.cache import by_content
 from rules.hosts.markdown import Reading, too_long
-from rules.words import code, nearest, series
+from rules.model.definition import SPEC, Document, Fault
+from rules.model.fix import Fix
+from rules.model.words import code, nearest, series
 
 DIALECT = Dialect(scalars="text", flow=False, anchors=False, tags=False, tabs=False, indented=False)
 EXTRA_FIELDS = "extra-fields"

@@ -9,8 +9,8 @@ import pytest
 
 from bot.evals import source
 from bot.evals.reading import read_trace
-from rules.evals.scoring import score_run
-from rules.evals.suite import Forbidden, Suite, Task
+from rules.evals.judging.scoring import score_run
+from rules.evals.suites.suite import Forbidden, Suite, Task
 from tests.support.traces import (
     RECORDED,
     SUITE,

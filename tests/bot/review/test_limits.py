@@ -6,8 +6,8 @@ import time
 import pytest
 
 from bot.review.pool import AuditFailed, Pool
-from rules.config.model import CONFIG_PATH, Config
-from rules.limits import MAX_DEFINITIONS, MAX_FILE_BYTES, MAX_TOTAL_BYTES
+from rules.model.config import CONFIG_PATH, Config
+from rules.model.limits import MAX_DEFINITIONS, MAX_FILE_BYTES, MAX_TOTAL_BYTES
 from rules.review import Request, build_report
 from tests.support.app import REVIEWER
 from tests.support.files import agent, cli, sources, write

@@ -1,6 +1,6 @@
 import pytest
 
-from rules.fixes import apply_fixes
+from rules.model.fix import apply_fixes
 from tests.support.files import agent, report
 
 PATH = ".claude/agents/helper.md"

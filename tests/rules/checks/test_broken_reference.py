@@ -1,10 +1,10 @@
 import pytest
 
-from rules.config.model import Config
-from rules.fixes import apply_fixes
+from rules.model.config import Config
+from rules.model.fix import apply_fixes
+from rules.model.snapshot import Entry, Mode
+from rules.model.sources import Sources
 from rules.review import Request, build_report
-from rules.snapshot import Entry, Mode
-from rules.sources import Sources
 from tests.support.files import agent, report, snapshot
 
 HOME = "kit/skills/ship"

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rules.fixes import apply_fixes
+from rules.model.fix import apply_fixes
 from tests.support.files import agent, report
 
 RULE = "description-overlap"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from rules.config.model import Config
-from rules.fixes import apply_fixes
+from rules.model.config import Config
+from rules.model.fix import apply_fixes
 from tests.support.files import agent, report
 
 PATH = ".claude/agents/alpha.md"

@@ -2,8 +2,8 @@
 
 import pytest
 
-from rules.config.model import Collection, Config
-from rules.fixes import apply_fixes
+from rules.model.config import Collection, Config
+from rules.model.fix import apply_fixes
 from tests.support.files import agent, content, report
 
 RULES = {"not-loaded", "fields-lost", "manifest-broken", "skill-invalid", "skill-undiscovered"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rules.config.model import Config
+from rules.model.config import Config
 from tests.support.files import agent, report
 
 A, B, COMMAND = ".claude/agents/alpha.md", ".claude/agents/beta.md", ".claude/commands/go.md"

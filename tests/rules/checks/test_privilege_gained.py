@@ -1,6 +1,6 @@
 import pytest
 
-from rules.config.model import Config
+from rules.model.config import Config
 from tests.support.files import agent, report
 
 PATH = ".claude/agents/helper.md"

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from rules.config.model import Config
-from rules.evals.evidence import Evidence, skill_evidence
+from rules.evals.results.evidence import Evidence, skill_evidence
 from rules.hosts.load import load_fleet
+from rules.model.config import Config
 from tests.support.files import agent, sources
 from tests.support.suites import RESULTS_PATH, SUITE_PATH, TODAY, recorded, routed, run
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from rules.evals.documents import Invalid
-from rules.evals.regex_syntax import backtracks
-from rules.evals.results import RoutingRecord, content_hash, read_results, write_results
-from rules.evals.suite import Forbidden, Metric, Success, Task
-from rules.evals.suite_file import parse_suite
-from rules.evals.verdict import RunScore
+from rules.evals.judging.verdict import RunScore
+from rules.evals.results.file import RoutingRecord, content_hash, read_results, write_results
+from rules.evals.suites.regex_syntax import backtracks
+from rules.evals.suites.suite import Forbidden, Metric, Success, Task
+from rules.evals.suites.suite_file import parse_suite
 from tests.support.suites import PUSHED, RESULTS_PATH, SUITE, recorded, routed, run
 
 DOCS = Path(__file__).parents[3] / "docs"

@@ -1,8 +1,8 @@
 import pytest
 
-from rules.fixes import apply_fixes
 from rules.formats import edits
 from rules.hosts.claude.frontmatter import read
+from rules.model.fix import apply_fixes
 
 TEXT = "---\nname: a\nmodel: 'x' # why\ntools:\n  - Read # one\n  - LS\nnote: |\n  Hi.\n---\nGo."
 

@@ -4,11 +4,11 @@ import random
 
 import tomli
 
-from rules.definitions import Document
-from rules.fixes import apply_fixes
 from rules.formats import toml_edits
 from rules.formats.toml import parse_toml
 from rules.formats.toml_faults import bad_toml
+from rules.model.definition import Document
+from rules.model.fix import apply_fixes
 
 VALUES = [
     '"a # b"',

@@ -2,10 +2,10 @@
 
 import pytest
 
-from rules.config.model import Collection, Config
 from rules.hosts.load import load_fleet
-from rules.snapshot import Blobs, Snapshot
-from rules.sources import Sources
+from rules.model.config import Collection, Config
+from rules.model.snapshot import Blobs, Snapshot
+from rules.model.sources import Sources
 from tests.support.files import agent, report, snapshot, sources
 
 

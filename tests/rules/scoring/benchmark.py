@@ -4,10 +4,10 @@ import sys
 import time
 from pathlib import Path
 
-from rules.audit import audit
-from rules.config.model import Config
+from rules.engine.audit import audit
 from rules.hosts.load import load_fleet
-from rules.registry import Context
+from rules.model.config import Config
+from rules.model.rule import Context
 from rules.scoring.cards import score_fleet
 from tests.support.files import sources
 

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from rules.config.model import Config
-from rules.fixes import apply_fixes
 from rules.hosts.load import load_fleet
+from rules.model.config import Config
+from rules.model.fix import apply_fixes
 from rules.scoring.advice import advise
 from rules.scoring.cards import score_fleet
 from tests.support.files import agent, report, sources

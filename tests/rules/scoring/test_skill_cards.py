@@ -4,9 +4,9 @@ import pickle
 
 import pytest
 
-from rules.config.model import Config
-from rules.evals.results import content_hash
+from rules.evals.results.file import content_hash
 from rules.hosts.load import load_fleet
+from rules.model.config import Config
 from rules.scoring.advice import advise
 from rules.scoring.cards import score_fleet
 from tests.support.files import sources

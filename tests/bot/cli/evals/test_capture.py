@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from rules.evals.suite_file import parse_suite
+from rules.evals.suites.suite_file import parse_suite
 from tests.support.files import cli
 from tests.support.traces import SUITE, WRITERS, bash, disk, otlp, save, stream
 

@@ -3,10 +3,10 @@
 import pytest
 
 from bot.evals.state import write_state
-from rules.evals import patterns
-from rules.evals.behaviour import amount
-from rules.evals.starter import SHELL_BAN
-from rules.evals.verdict import EndState
+from rules.evals.judging import patterns
+from rules.evals.judging.verdict import EndState
+from rules.evals.results.behaviour import amount
+from rules.evals.suites.starter import SHELL_BAN
 from tests.support.files import cli
 from tests.support.traces import (
     SUITE,

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from bot.readers.local import LocalProject
-from rules.evals.evidence import skill_evidence
-from rules.evals.results import content_hash
+from rules.evals.results.evidence import skill_evidence
+from rules.evals.results.file import content_hash
 from rules.hosts.load import load_fleet
 from tests.support.eval_bench import TARGET, task
 from tests.support.files import agent

@@ -1,0 +1,75 @@
+"""Which prohibitions a program could enforce, and whether the repository has one that might."""
+
+import re
+from contextlib import suppress
+
+from rules.analysis.conventions.guides import find_guides
+from rules.formats.patterns import late
+from rules.model.fleet import Fleet
+from rules.model.snapshot import Unreadable
+
+# What is forbidden, and the words that a guard against it would contain.
+DEEDS = (
+    (r"force[- ]push|push (?:--force|-f)\b", ("force", "push")),
+    (r"^(?:push|commit) (?:directly )?(?:to|on) (?:the )?(?:main|master)\b", ("push", "to-branch")),
+    (r"--no-verify", ("no-verify",)),
+    (r"reset --hard", ("reset",)),
+    (r"rm -rf", ("rm ", "rm:", '"rm"')),
+    (r"^(?:read|open|print|commit)\b.*\.env\b", (".env",)),
+    (
+        r"^commit\b.*\b(?:secrets|credentials|api keys)",
+        ("secret", "gitleaks", "trufflehog", "ggshield", "private-key"),
+    ),
+)
+# A command or a path in code, straight after the verb. A ban for one case only is no deny rule.
+NAMED = late(
+    r"(?:never|not)\W{1,4}(?:run `([^`]{2,80})`"
+    r"(?! (?:\w+ )?(?:against|as|from|in|on|without|unless|when|while|before|after|if)\b)"
+    r"|(?:edit|modify|delete|commit)(?: \w+){0,3} `([^` ]{0,80}[./][^` ]{0,80})`)",
+    re.IGNORECASE,
+)
+GUARD = late(
+    r"""(?:^|/)(?:
+        \.claude/(?:settings\.json|hooks/.*) | \.codex/(?:config\.toml|hooks.*|rules/.*)
+      | \.github/hooks/.* | \.husky/[\w-]+ | \.githooks/.* | \.pre-commit-config\.yaml
+      | \.?lefthook\.ya?ml | CODEOWNERS
+    )$ | ^\.github/workflows/[^/]+$""",
+    re.VERBOSE,
+)
+MAX_FILES, MAX_BYTES = 60, 200_000
+# In a workflow these words are everyday syntax, and guard nothing.
+WORKFLOW_WORDS = late(r"secrets\b|push|force|rm |reset")
+
+
+def guard_words(text: str, deed: str) -> tuple[str, ...]:
+    """Empty when it takes judgement to tell whether the rule was kept."""
+    plain = text.lower().replace("`", "")
+    for pattern, words in DEEDS:
+        if re.search(pattern, deed if pattern.startswith("^") else plain):
+            return words
+    if match := NAMED.search(text):
+        if match[1]:
+            return (" ".join(match[1].lower().split()[:2]),)
+        return (max(re.split(r"[*/]", match[2].lower()), key=len),)
+    return ()
+
+
+def guard_text(fleet: Fleet) -> str | None:
+    """All that the hooks, deny rules and checks say. None if there is too much to read."""
+    project, texts = fleet.sources.project, []
+    paths = [path for path in project.entries if GUARD.search(path)]
+    folders = {"", *(guide.folder for guide in fleet.derive(find_guides).values())}
+    paths += filter(
+        project.exists, (f"{folder}/.gitignore".lstrip("/") for folder in sorted(folders))
+    )
+    if len(paths) > MAX_FILES:
+        return None
+    for path in paths:
+        with suppress(Unreadable):
+            if project.entry(path).size <= MAX_BYTES:
+                text = project.read(path).decode(errors="replace").lower()
+                is_workflow = path.startswith(".github/workflows/")
+                texts.append(WORKFLOW_WORDS.sub("", text) if is_workflow else text)
+    text = "\n".join(texts)
+    # A hook that runs before each tool call may hand the decision to any script.
+    return None if "pretooluse" in text and not any("hooks/" in path for path in paths) else text

@@ -1,0 +1,129 @@
+"""Find the files that a skill is meant to ship with, and does not."""
+
+import posixpath
+
+from rules.analysis.prompts.mentions import Form, Mention, linked, named
+from rules.analysis.prompts.model import Missing
+from rules.analysis.prompts.paths import (
+    closest,
+    locate,
+    may_exist,
+    namesakes,
+    real_path,
+    relative,
+    with_tail,
+)
+from rules.formats.markdown import read_markdown
+from rules.formats.patterns import late
+from rules.hosts.site import upwards
+from rules.model.definition import Definition
+from rules.model.fleet import Fleet
+from rules.model.sources import in_project
+
+# What a build, an install or each developer makes, and git is seldom given.
+UNTRACKED = late(
+    r"(?:^|/)(?:node_modules|dist|build|out|output|tmp|\.venv|\.env[\w.]*)(?:/|$)|\.local\.\w+$"
+)
+IN_HOST_FOLDER = late(r"(?:^|/)\.\w+/skills/")
+
+
+def find_missing(fleet: Fleet, skill: Definition) -> list[Missing]:
+    """By line. A skill outside the project has none: only part of its scope is read."""
+    known = fleet.derive(_memo)
+    if skill.path not in known and skill.document.body and in_project(skill.path):
+        known[skill.path] = _find(fleet, skill)
+    return known.get(skill.path, [])
+
+
+def _memo(fleet: Fleet) -> dict[str, list[Missing]]:
+    return {}
+
+
+def _find(fleet: Fleet, skill: Definition) -> list[Missing]:
+    project, page = fleet.sources.project, read_markdown(skill.document)
+    folder = posixpath.dirname(real_path(project, skill.path))
+    found = set()
+    for mention in (*page.derive(linked), *page.derive(named)):
+        path = locate(folder, mention.path)
+        if path is None or may_exist(project, path) or UNTRACKED.search(mention.path):
+            continue
+        if _resolves_above(fleet, skill, folder, mention) or not _ships(fleet, folder, mention):
+            continue
+        moved = _moved(fleet, folder, mention)
+        written = mention.written
+        found.add(Missing(mention.line, written, path, moved and relative(moved, folder, written)))
+    return sorted(found, key=lambda missing: missing[:2])
+
+
+def _resolves_above(fleet: Fleet, skill: Definition, folder: str, mention: Mention) -> bool:
+    """Plain paths are often given from the plugin's or the repository's root."""
+    bases = [posixpath.dirname(skill.path)]
+    if mention.form is not Form.ANCHORED:
+        is_strict = mention.form is Form.LINK or mention.path.startswith("../")
+        bases += [""] if is_strict else upwards(folder)
+    paths = (locate(base, mention.path) for base in bases)
+    return any(path and may_exist(fleet.sources.project, path) for path in paths)
+
+
+def _ships(fleet: Fleet, folder: str, mention: Mention) -> bool:
+    """Whether the path is the skill's own, not the user's project's or a named other skill's."""
+    path, first = mention.path.removeprefix("./"), mention.folder
+    has_folder = first in fleet.sources.project.folders.get(folder, ())
+    is_document = posixpath.splitext(path)[1].lower() in ("", ".md")
+    if mention.form is Form.ANCHORED:
+        return True
+    if mention.form is Form.LINK:
+        return is_document or has_folder or first in ("references", "assets", "scripts")
+    holders = with_tail(fleet, path)
+    if first != ".." and any(_owner(other, path) in mention.around for other in holders):
+        return False
+    if first in ("..", "references", "reference"):
+        return True
+    # A project's own skill speaks of that project's files, as in `assets/` for `src/assets/`.
+    likely = holders if has_folder else namesakes(fleet, first)
+    if IN_HOST_FOLDER.search(folder) and any("/skills/" not in f"/{other}" for other in likely):
+        return False
+    if mention.form is Form.POINTED:
+        return has_folder or first == "assets" or (first != "scripts" and is_document)
+    # The skill's own folders have the same names as those of the project that it works on.
+    nearby = any(other.startswith(posixpath.dirname(folder) + "/") for other in holders)
+    return has_folder or (nearby and is_document)
+
+
+def _owner(path: str, tail: str) -> str:
+    """The name of the folder that has `tail` in it."""
+    return path[: -len(tail)].rstrip("/").rpartition("/")[2]
+
+
+def _retyped(fleet: Fleet, path: str) -> str | None:
+    """The one file beside it that differs only in its extension."""
+    folder, name = posixpath.split(path)
+    stem = posixpath.splitext(name)[0]
+    names = fleet.sources.project.folders.get(folder, ())
+    alike = [other for other in names if other != stem == posixpath.splitext(other)[0]]
+    return posixpath.join(folder, alike[0]) if len(alike) == 1 else None
+
+
+def _moved(fleet: Fleet, folder: str, mention: Mention) -> str | None:
+    """Only where there is little doubt: common names recur all over a collection."""
+    path = mention.path
+    if not path.startswith("../"):
+        inside = [p for p in namesakes(fleet, path) if p.startswith(f"{folder}/".lstrip("/"))]
+        if inside and posixpath.basename(path).lower() not in ("skill.md", "readme.md", "index.md"):
+            return inside[0] if len(inside) == 1 else None
+        if retyped := _retyped(fleet, posixpath.normpath(posixpath.join(folder, path))):
+            return retyped
+    others = with_tail(fleet, path)
+    if path.startswith("../"):
+        return closest(folder, others)
+    above = posixpath.dirname(folder)
+    # A plugin's skills share files; a flat collection's merely share file names.
+    plugin = posixpath.join(posixpath.dirname(above), ".claude-plugin")
+    if (
+        "/" in path
+        and "/" in above
+        and plugin in fleet.sources.project.folders
+        and len(others) == 1
+    ):
+        return others[0] if others[0].startswith(f"{above}/") else None
+    return None

@@ -1,0 +1,60 @@
+"""Paths that a change broke, and the edit that points a path at where its file went."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from rules.analysis.prompts.model import Missing
+from rules.analysis.prompts.paths import may_exist
+from rules.analysis.prompts.text import lines_matching
+from rules.formats.markdown import Markdown
+from rules.model.fix import Fix, decode, encode, fix_between, split_lines
+from rules.model.rule import Context
+from rules.model.snapshot import Snapshot
+from rules.model.words import code
+
+MAX_REMOVED = 200  # of one skill's files; each is searched for
+
+
+def destination(context: Context, path: str) -> str | None:
+    """Where the change moved a file or a folder."""
+    if path in context.renames:
+        return context.renames[path]
+    inside = ((old, new) for old, new in context.renames.items() if old.startswith(f"{path}/"))
+    homes = {new[: len(path) - len(old)] for old, new in inside if new.endswith(old[len(path) :])}
+    return homes.pop() if len(homes) == 1 else None
+
+
+def left_behind(
+    page: Markdown, before: Snapshot, old_folder: str, after: Snapshot, folder: str
+) -> Iterator[Missing]:
+    """Any mention, in code too, of a file that the folder had and has no more."""
+    inside = (path.removeprefix(f"{old_folder}/") for path in _files(before, old_folder))
+    gone = (name for name in inside if not may_exist(after, posixpath.join(folder, name)))
+    for name in islice(gone, MAX_REMOVED):
+        # A bare name such as `README.md` may as well be the user's file.
+        lead = r"(?:(?<![\w./-])(?:\./)?|(?<=\}/))" if "/" in name else r"(?:(?<!\.)\./|\}/|\]\()"
+        pattern = re.compile(rf"{lead}{re.escape(name)}(?![\w/-]|\.\w)")
+        for line in lines_matching(page, (re.compile(re.escape(name)),), page.text):
+            if pattern.search(line.text):
+                yield Missing(line.number, name, posixpath.join(folder, name))
+
+
+def _files(snapshot: Snapshot, folder: str) -> Iterator[str]:
+    pending = [folder]
+    while pending:
+        path = pending.pop()
+        if path in snapshot.folders:
+            pending += (posixpath.join(path, name) for name in snapshot.folders[path])
+        else:
+            yield path
+
+
+def repointing(data: bytes, lines: Iterable[int], old: str, new: str) -> list[Fix]:
+    path = re.compile(rf"(?:(?<![\w./-])|(?<=\}}/)|(?<=[^.]\./)){re.escape(old)}(?![\w/-]|\.\w)")
+    text = split_lines(decode(data))
+    for index in {number - 1 for number in lines if number <= len(text)}:
+        text[index] = path.sub(lambda _: new, text[index])
+    fix = fix_between(f"Point at {code(new)}", data, encode("".join(text)))
+    return [fix] if fix else []

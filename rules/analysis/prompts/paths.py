@@ -1,0 +1,69 @@
+"""Whether a path leads anywhere, and where its file may have gone."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Mapping
+
+from rules.hosts.site import upwards
+from rules.model.fleet import Fleet
+from rules.model.snapshot import Mode, Snapshot, Unreadable
+
+
+def locate(folder: str, path: str) -> str | None:
+    """`path` from the repository's root, or None if it leaves the repository."""
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    return None if joined.split("/")[0] == ".." else joined
+
+
+def may_exist(project: Snapshot, path: str) -> bool:
+    """What lies in a submodule, or behind a link that cannot be followed, cannot be seen."""
+    try:
+        if project.resolve(path) is not None:
+            return True
+    except Unreadable:
+        return True
+    above = (project.entries.get(folder) for folder in upwards(path))
+    return any(entry and entry.mode is Mode.SUBMODULE for entry in above)
+
+
+def real_path(project: Snapshot, path: str) -> str:
+    try:
+        return project.resolve(path) or path
+    except Unreadable:
+        return path
+
+
+def _by_name(fleet: Fleet) -> Mapping[str, list[str]]:
+    project, found = fleet.sources.project, defaultdict(list)
+    real = (path for path, entry in project.entries.items() if entry.mode is not Mode.LINK)
+    for path in (*real, *project.folders):
+        found[path.rpartition("/")[2].lower()].append(path)
+    return found
+
+
+def namesakes(fleet: Fleet, path: str) -> list[str]:
+    """The files and folders that have this path's last name, in any case."""
+    return fleet.derive(_by_name).get(path.rstrip("/").rpartition("/")[2].lower(), [])
+
+
+def with_tail(fleet: Fleet, path: str) -> list[str]:
+    """Those that end in the whole path, its leading `../` aside."""
+    tail = "/" + "/".join(part for part in path.lower().split("/") if part not in ("", ".", ".."))
+    return [found for found in namesakes(fleet, path) if f"/{found.lower()}".endswith(tail)]
+
+
+def closest(folder: str, paths: list[str]) -> str | None:
+    """The one path that shares most of its folders with `folder`."""
+    ranks = defaultdict(list)
+    for path in paths:
+        ranks[len(posixpath.commonprefix([folder.split("/"), path.split("/")]))].append(path)
+    best = ranks[max(ranks)] if ranks else []
+    return best[0] if len(best) == 1 else None
+
+
+def relative(path: str, folder: str, like: str) -> str:
+    """`path` as seen from `folder`, in the style of the path `like`."""
+    text = posixpath.relpath(f"/{path}", f"/{folder}")
+    text = text.replace(" ", "%20") if " " not in like else text
+    start = "./" if like.startswith("./") and not text.startswith("../") else ""
+    return start + text + ("/" if like.endswith("/") else "")

@@ -1,0 +1,1 @@
+"""Rules about a project's standing instructions."""

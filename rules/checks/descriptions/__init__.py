@@ -1,0 +1,1 @@
+"""Rules about what the model reads when it chooses a definition."""

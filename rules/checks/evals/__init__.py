@@ -1,0 +1,1 @@
+"""Rules about eval suites and their recorded results."""

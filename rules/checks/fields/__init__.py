@@ -1,0 +1,1 @@
+"""Rules about a definition's fields and their values."""

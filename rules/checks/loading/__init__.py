@@ -1,0 +1,1 @@
+"""Rules about files that a host skips or reads only in part."""

@@ -1,0 +1,33 @@
+from collections.abc import Iterator
+
+from rules.hosts.causes import find_causes, hosts_do, sentences
+from rules.hosts.codex.agents import LINKED_FILE
+from rules.model.finding import Hit, Severity
+from rules.model.rule import Context, rule
+
+SKILL = ".claude/skills/release/SKILL.md"
+TEXT = (
+    "---\nname: release\ndescription: Use to cut a release {} tag it, then publish it.\n"
+    "disable-model-invocation: true\n---\nTag the commit, then check that the tag exists.\n"
+)
+
+
+@rule(
+    "fields-lost",
+    Severity.ERROR,
+    what="A file loads, but bad YAML or an early `---` costs it fields.",
+    why="It looks as if it works, while a limit such as `tools` or `disable-model-invocation` "
+    "does not hold.",
+    bad={SKILL: TEXT.format("---")},
+    good={SKILL: TEXT.format("and")},
+    fix="Repairs the value, and so restores the keys below it.",
+)
+def check(context: Context) -> Iterator[Hit]:
+    for cause in context.fleet.derive(find_causes):
+        # Where another host skips the file for the same cause, not-loaded speaks for both.
+        if cause.skippers or cause.fault is LINKED_FILE:
+            continue
+        definition, fault = cause.met[0]
+        outcome = f"{hosts_do(cause.losers, 'load')} this {definition.kind} with fields lost"
+        message = sentences(f"{outcome}: {fault.reason}", fault.remedy)
+        yield Hit(cause.path, fault.line, fault.end_line, message, cause.subject, fixes=cause.fixes)

@@ -1,0 +1,1 @@
+"""Rules about names: who has one, and who calls it."""

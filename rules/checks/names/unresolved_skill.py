@@ -1,0 +1,65 @@
+from collections.abc import Iterator
+from functools import partial
+
+from rules.analysis.references import bare, known_names, removed_names
+from rules.checks.examples import agent, reviewer
+from rules.checks.names.calls import removed_hits
+from rules.data import facts
+from rules.formats.edits import replace_word
+from rules.hosts.claude.tools import split_tools
+from rules.model.definition import CLAUDE, Definition, Kind, Scope
+from rules.model.finding import Hit, Severity
+from rules.model.rule import Context, rule
+from rules.model.words import code, nearest
+
+SKILL = {".claude/skills/house-style/SKILL.md": agent("house-style", "Use when writing Python.")}
+
+
+@rule(
+    "unresolved-skill",
+    Severity.WARNING,
+    what="An agent preloads, or a definition calls, a skill that does not exist.",
+    why="Claude Code launches the agent without the skill and says nothing. It is an error when "
+    "the change removed the skill, and a notice when the skill may come from outside the "
+    "repository, such as from another plugin.",
+    fix="Writes the skill's new name after a rename, or the nearest one.",
+    bad=SKILL | reviewer("skills: [house-styles]"),
+    good=SKILL | reviewer("skills: [house-style]"),
+)
+def check(context: Context) -> Iterator[Hit]:
+    fleet = context.fleet
+    removed = removed_names(context, Kind.SKILL)
+    reported = set()
+    for definition in fleet.sound(CLAUDE, Kind.AGENT):
+        for name in dict.fromkeys(split_tools(definition.document.get("skills"))):
+            known = fleet.derive(known_names)[Kind.SKILL]
+            if bare(name) not in known and name not in facts(CLAUDE)["built-in"]["skills"]:
+                reported.add((definition.path, bare(name)))
+                yield _preloaded(definition, name, known, removed)
+    for hit in removed_hits(context, Kind.SKILL, removed):
+        if (hit.path, hit.subject) not in reported:
+            yield hit
+
+
+def _preloaded(
+    definition: Definition, name: str, known: set[str], removed: dict[str, str | None]
+) -> Hit:
+    short = bare(name)
+    message = f"Claude Code starts this agent without the skill {code(name)}: "
+    if short in removed:
+        severity, meant = Severity.ERROR, removed[short]
+        message += f"this change {'renames' if meant else 'removes'} it."
+    else:
+        is_foreign = ":" in name and name.partition(":")[0] != definition.label.partition(":")[0]
+        # People also write the skill's path, of which only the last part is its name.
+        meant = None if is_foreign else nearest(short.rpartition("/")[2], known, cutoff=0.88)
+        severity = Severity.WARNING
+        message += "there is none of that name."
+        if not meant and (is_foreign or (":" not in name and definition.scope != Scope.PROJECT)):
+            severity = Severity.NOTICE
+            message = f"The skill {code(name)} is not in this repository, so each user needs it."
+    if severity is not Severity.NOTICE:
+        message += f" Write {code(meant)}." if meant else " Add the skill, or remove the entry."
+    document = definition.document
+    fixes = partial(replace_word, document, "skills", short, meant) if meant else None
+    return Hit(definition.path, *document.span("skills"), message, short, (), severity, fixes)

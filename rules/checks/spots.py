@@ -1,0 +1,78 @@
+"""Report a fault that recurs in a file once, without losing sight of its other lines."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from rules.engine.renames import pair_off
+from rules.model.definition import Definition
+from rules.model.finding import Hit, Severity, subjects
+from rules.model.fix import Fix
+from rules.model.rule import Context
+from rules.model.words import series
+
+MAX_FOLLOWERS = 30
+MIN_SHARED = 0.7
+
+
+class Spot(NamedTuple):
+    line: int
+    subject: str
+    brief: str  # a message that can stand alone
+    fixes: Callable[[], Iterable[Fix]] | None = None
+
+
+def gather(
+    path: str, spots: Sequence[Spot], advice: str, old: Collection[str] = ()
+) -> Iterator[Hit]:
+    """A hit for each spot with a fix, one for all the others, and a notice at their other lines.
+
+    The shared hit stands on a spot that is not `old`, so that it lands on the change.
+    """
+    fixable: dict[str, Spot] = {}
+    for spot in spots:
+        if spot.fixes:
+            fixable.setdefault(spot.subject, spot)
+    for line, subject, brief, fixes in fixable.values():
+        yield Hit(path, line, line, f"{brief} {advice}".strip(), subject, fixes=fixes)
+    rest = [spot for spot in spots if spot.subject not in fixable]
+    lead = min(rest, key=lambda spot: spot.subject in old, default=None)
+    if lead:
+        lines = [str(number) for number in sorted({spot.line for spot in rest} - {lead.line})]
+        also = f" See also line{'s' * (len(lines) > 1)} {series(lines)}." if lines else ""
+        subject = subjects(spot.subject for spot in rest)
+        yield Hit(path, lead.line, lead.line, f"{lead.brief} {advice}".strip() + also, subject)
+    followers = [s for s in spots if s is not lead and s is not fixable.get(s.subject)]
+    for line, subject, brief, _ in followers[:MAX_FOLLOWERS]:
+        yield Hit(path, line, line, brief, subject, severity=Severity.NOTICE)
+
+
+def reworded(spots: Sequence[Spot], old: Collection[str]) -> list[Spot]:
+    """For subjects made of words: a passage that was only re-wrapped or retouched keeps its own."""
+    gone = sorted(set(old) - {spot.subject for spot in spots})[:MAX_FOLLOWERS]
+    fresh = sorted({spot.subject for spot in spots} - set(old))[:MAX_FOLLOWERS]
+    was = pair_off(((_shared(a, b), a, b) for a in fresh for b in gone), MIN_SHARED)
+    return [spot._replace(subject=was.get(spot.subject, spot.subject)) for spot in spots]
+
+
+def _shared(one: str, other: str) -> float:
+    """How much of the shorter is in the longer."""
+    a, b = (set(re.findall(r"\w+", text.lower())) for text in (one, other))
+    return len(a & b) / (min(len(a), len(b)) or 1)
+
+
+def old_path(context: Context, path: str) -> str:
+    return next((old for old, new in context.renames.items() if new == path), path)
+
+
+def earlier(context: Context, definition: Definition) -> Definition | None:
+    """The same definition before the change."""
+    if context.before is None:
+        return None
+    found = context.before.by_path.get(definition.path) or context.before.by_path.get(
+        old_path(context, definition.path), []
+    )
+    same = [d for d in found if (d.host, d.kind) == (definition.host, definition.kind)]
+    # One Codex config file can declare several roles.
+    named = (d for d in same if d.name == definition.name)
+    return next(named, same[0] if len(same) == 1 else None)

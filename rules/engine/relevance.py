@@ -1,0 +1,168 @@
+"""Tell, from little more than paths, whether a change can affect any definition or finding.
+
+Most pull requests touch no agent or skill, and this spares them the audit. A wrong "yes" costs a
+few requests and a wrong "no" passes a broken change, so every doubt is a "yes". A loader or a rule
+that reads a new kind of file must be matched here.
+"""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+
+from rules.analysis.conventions.guides import ENDINGS
+from rules.config.project import NEAR_PATHS
+from rules.evals.suites.paths import is_suite
+from rules.formats.patterns import late
+from rules.model.config import Config, matcher
+from rules.model.snapshot import Entry, Mode, Snapshot, Unreadable
+
+# Places where hosts keep definitions, or what leads to them.
+DEFINING = late(
+    r"""(?:^|/)(?:
+        \.(?:claude|codex|agents|copilot|[\w-]+-plugin|plugin)(?:/|\Z)
+      | \.github(?:\Z|/(?:agents|skills|chatmodes|plugin)(?:/|\Z))
+      | (?:skill\.md|plugin\.json|marketplace\.json)\Z
+      | (?:agents|skills|commands)/.*\.(?:md|toml)\Z
+    ) | \.(?:agent|chatmode)\.md\Z""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+# What rules read besides: instructions that name agents, the config, and evals.
+CONTEXT = late(
+    r"""(?:^|/)(?:
+        (?:agents|claude)(?:\.\w+)?\.md\Z
+      | \.github/(?:instructions|prompts|hooks|copilot|reaudit)
+      | \.?mcp\.json\Z
+      | evals(?:/|\Z)
+    ) | \.(?:eval\.ya?ml|results\.json|design\.md)\Z""",
+    re.IGNORECASE | re.VERBOSE,
+)
+# The folder of a skill or of a plugin, from the file that makes it one.
+SKILL = late(r"(.*/|)skill\.md", re.IGNORECASE | re.DOTALL)
+PLUGIN = late(
+    r"(.*?/|)(?:\.[\w-]*plugin/|\.github/plugin/|\.agents/plugins/)?(?:plugin|marketplace)\.json",
+    re.DOTALL,
+)
+# What a manifest can name as a definition. No suffix may be a link to a folder.
+NAMEABLE = ("", ".md", ".toml", ".json", ".yml", ".yaml")
+# What else a Codex role's file may be called. Source code is left out, to spare it a request.
+SETTINGS = ("", ".cfg", ".conf", ".config", ".ini", ".txt")
+
+
+def is_relevant(
+    base: Snapshot, changed: Collection[str], removed: Collection[str], config: Config
+) -> bool:
+    """`changed` holds every added, edited and removed path.
+
+    Only symbolic links, eval suites and Codex configs are read. While the snapshot lacks one the
+    answer is "yes", and it is noted as missing: fetch it and ask again.
+    """
+    if any(_is_named(path, config) for path in changed):
+        return True
+    defining = [path for path in base.entries if DEFINING.search(path) or _collected(path, config)]
+    # What lies behind a link to a host's folder is listed under another name.
+    links = [path for path in defining if base.entries[path].mode is Mode.LINK]
+    defining += [f"{link}/{name}" for link in links for name in _leads(link)]
+    if removed and (defining or any(path.endswith(ENDINGS) for path in base.entries)):
+        return True  # a definition or a guide may link to any file
+    if any(_owned(changed, defining)):
+        return True
+    try:
+        if _is_a_target(base, changed) or _is_a_role(base, changed, defining):
+            return True
+        targets = _link_targets(base, defining, config)
+    except Unreadable:
+        return True
+    return any(_on_one_branch(path, target) for target in targets for path in changed)
+
+
+def likely_read(path: str, config: Config) -> bool:
+    """Whether a changed file is worth fetching before the audit asks for it."""
+    return path.endswith(NAMEABLE[1:]) and _is_named(path, config) and not config.ignores(path)
+
+
+def _is_named(path: str, config: Config) -> bool:
+    is_known = DEFINING.search(path) or CONTEXT.search(path) or path in NEAR_PATHS
+    return bool(is_known) or _collected(path, config)
+
+
+def _collected(path: str, config: Config) -> bool:
+    return any(matcher((collection.path,))(path) for collection in config.collections)
+
+
+def _leads(folder: str) -> tuple[str, ...]:
+    """The files in it that can name definitions elsewhere."""
+    if folder.endswith(("-plugin", ".plugin", ".github/plugin")):
+        return ("plugin.json",)
+    return ("config.toml",) if folder.endswith(".codex") else ()
+
+
+def _is_a_target(base: Snapshot, changed: Iterable[str]) -> bool:
+    """An eval suite's target can lie anywhere. Raises Unreadable."""
+    names = {posixpath.basename(p) for p in changed if p.lower().endswith((".md", ".toml"))}
+    suites = [entry for path, entry in base.entries.items() if is_suite(path)] if names else []
+    text = "\n".join(_texts(base, (entry for entry in suites if entry.mode is not Mode.SUBMODULE)))
+    return any(name in text for name in names)
+
+
+def _is_a_role(base: Snapshot, changed: Iterable[str], defining: Iterable[str]) -> bool:
+    """Codex reads a role's `config_file` whatever its name ends in. Raises Unreadable."""
+    names = {posixpath.basename(p) for p in changed if posixpath.splitext(p)[1].lower() in SETTINGS}
+    configs = [p for p in defining if names and p.endswith(".codex/config.toml") and base.exists(p)]
+    text = "\n".join(_texts(base, map(base.entry, configs)))
+    return any(f"/{name}{quote}" in text for name in names for quote in "\"'")
+
+
+def _texts(base: Snapshot, entries: Iterable[Entry]) -> list[str]:
+    """Raises Unreadable, after noting all that are missing, so that one fetch brings them."""
+    entries = list(entries)
+    for entry in entries:
+        with suppress(Unreadable):
+            base.blobs.get(entry)
+    return [base.blobs.get(entry).decode(errors="replace") for entry in entries]
+
+
+def _folders(pattern: re.Pattern[str], paths: Iterable[str]) -> tuple[str, ...]:
+    return tuple({match[1] for path in paths if (match := pattern.fullmatch(path))})
+
+
+def _owned(paths: Iterable[str], defining: Collection[str]) -> Iterator[str]:
+    """The paths that belong to a skill, or that a manifest may name."""
+    skills, plugins = _folders(SKILL, defining), _folders(PLUGIN, defining)
+    # A plugin at the root shares its folder with the rest of the repository.
+    whole = (*skills, *filter(None, plugins))
+    suffixes = set(NAMEABLE) if "" in plugins else set()
+    if any(path.endswith(".codex/config.toml") for path in defining):
+        suffixes.add(".toml")  # a role's `config_file` can be anywhere
+    for path in paths:
+        if path.startswith(whole) or posixpath.splitext(path)[1].lower() in suffixes:
+            yield path
+
+
+def _link_targets(base: Snapshot, defining: Collection[str], config: Config) -> set[str]:
+    """Where links lead from the places that matter, and on from there. Raises Unreadable."""
+    links = {path for path, entry in base.entries.items() if entry.mode is Mode.LINK}
+    pending = {link for link in links if config.collections or _is_named(link, config)}
+    pending.update(_owned(links, defining))
+    targets: set[str] = set()
+    while pending:
+        links -= pending
+        found = _follow(base, pending)
+        targets |= found
+        pending = {link for link in links if any(_on_one_branch(link, t) for t in found)}
+    return targets
+
+
+def _follow(base: Snapshot, links: Collection[str]) -> set[str]:
+    found = set()
+    for link, text in zip(links, _texts(base, (base.entries[p] for p in links)), strict=True):
+        # As written, since the change may create it; and as it resolves today.
+        found.add(posixpath.normpath(posixpath.join(posixpath.dirname(link), text)))
+        with suppress(Unreadable):
+            found.add(base.resolve(link) or ".")
+    return found
+
+
+def _on_one_branch(path: str, target: str) -> bool:
+    """One of the two is the other, or lies inside it."""
+    return target == "." or f"{path}/".startswith(f"{target}/") or target.startswith(f"{path}/")

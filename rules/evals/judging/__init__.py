@@ -1,0 +1,1 @@
+"""Judging one run of an agent against its suite."""

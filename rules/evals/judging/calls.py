@@ -1,0 +1,70 @@
+"""Questions about one call that several axes ask."""
+
+import re
+from fnmatch import fnmatchcase
+from functools import lru_cache
+
+from rules.evals.judging.trajectory import Call
+from rules.evals.secrets import mask
+from rules.evals.traces.tools import common_name
+from rules.evals.traces.values import compact, mapping, text
+from rules.model.words import code
+
+_KINDS = {"Read": "look", "Grep": "look", "Glob": "look", "Write": "edit", "Edit": "edit"}
+_LOOKS = re.compile(
+    r"\s*(?:cat|ls|head|tail|nl|wc|grep|rg|find|tree|pwd|cd|stat|sort|sed -n"
+    r"|git (?:status|diff|log|show|grep|ls-files))(?:\s|$)"
+)
+_WRITES = re.compile(r"\s*(?:(?:cat|echo|printf)\b[^\n|;&]*(?<!2)>|sed -i|tee\s)")
+_SHOWN = 2000  # masked before it is clipped, so that no secret is cut in half
+
+
+def answers_to(call: Call, tool: str) -> bool:
+    return _answers(tool, call.tool, call.name, call.also)
+
+
+@lru_cache(maxsize=4096)
+def _answers(wanted: str, tool: str, name: str, also: tuple[str, ...]) -> bool:
+    names = [other.lower() for other in (tool, name, *also)]
+    wanted = "agent" if wanted.lower() == "task" else wanted.lower()
+    # As in Claude Code's permissions, a server's name stands for all of its tools.
+    patterns = [wanted, f"{wanted}__*"] if wanted.startswith("mcp__") else [wanted]
+    return any(fnmatchcase(other, pattern) for other in names for pattern in patterns)
+
+
+def kind_of_tool(name: str) -> str:
+    """Tools of one kind stand in for each other in a reference path."""
+    return _KINDS.get(common_name(name), common_name(name))
+
+
+def kinds(call: Call) -> set[str]:
+    """Codex reads files through the shell, and any host can write them so."""
+    found = {kind_of_tool(call.tool)}
+    command = command_of(call)[:_SHOWN]
+    if "Edit" in call.also or _WRITES.match(command):
+        found.add("edit")
+    elif command and all(map(_LOOKS.match, re.split(r"&&|\|\|?|;|\n", _unquoted(command)))):
+        found.add("look")
+    return found
+
+
+def _unquoted(command: str) -> str:
+    return re.sub(r"'[^']*'|\"[^\"]*\"", "", command).strip()
+
+
+def command_of(call: Call) -> str:
+    return text(mapping(call.input).get("command")) if call.tool == "Bash" else ""
+
+
+def gist(call: Call, limit: int = _SHOWN) -> str:
+    """The input in short, with secrets masked."""
+    given = call.input
+    if given is None:
+        return ""
+    said = command_of(call) or text(mapping(given).get("file_path")) or compact(given)
+    return mask(said[: limit + _SHOWN])[:limit]
+
+
+def describe(call: Call) -> str:
+    said = gist(call)
+    return code(f"{call.tool}: {said}" if said else call.tool)

@@ -1,0 +1,57 @@
+"""Compare a run with its task's reference path. This gives figures, and fails no run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rules.evals.judging.calls import answers_to, kind_of_tool, kinds
+from rules.evals.judging.trajectory import Call, Held, Trajectory
+from rules.model.words import code, series
+
+# How a host organises work says nothing about the path, unless the reference names it.
+_HOUSEKEEPING = {
+    *("Agent", "Skill", "Wait", "TodoWrite", "ToolSearch", "tool_search", "close_agent"),
+    *("TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskStop", "mark_task_complete"),
+}
+DETOUR = 2  # calls that may follow a failure as recovery
+
+
+@dataclass(frozen=True)
+class Comparison:
+    accuracy: float | None
+    unnecessary: int
+    notes: tuple[str, ...]
+
+
+def compare_path(run: Trajectory, reference: Sequence[str]) -> Comparison:
+    wanted = [kind_of_tool(name) for name in reference]
+    counted = accurate = unnecessary = reached = 0
+    grace: dict[str, int] = {}
+    strays: dict[str, None] = {}
+    is_known = True
+    for call in run.calls:
+        fits = _fits(call, reference, wanted)
+        if reached in fits:
+            reached += 1
+        # Where the reference delegates, how the other agent works is its own affair.
+        excused = call.tool in _HOUSEKEEPING or (call.actor and "Agent" in wanted)
+        if not fits and excused and not call.malformed:
+            continue
+        counted += 1
+        accurate += bool(fits) and not call.malformed
+        is_known = is_known and not (fits and call.held is Held.NOTHING)
+        left = grace.get(call.actor, 0)
+        if not (fits or left):
+            unnecessary += 1
+            strays[code(call.tool)] = None
+        grace[call.actor] = DETOUR if call.failed and fits else max(left - 1, 0)
+    notes = [f"Outside the reference path: {series(list(strays))}."] if strays else []
+    if reached < len(reference):
+        after = f" after {code(reference[reached - 1])}" if reached else ""
+        notes.append(f"Unlike the reference path, no {code(reference[reached])} came{after}.")
+    accuracy = (accurate / counted if counted else 0.0) if is_known else None
+    return Comparison(accuracy, unnecessary, tuple(notes))
+
+
+def _fits(call: Call, reference: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    own = kinds(call)
+    return [n for n, name in enumerate(reference) if wanted[n] in own or answers_to(call, name)]

@@ -1,0 +1,1 @@
+"""Recorded results: their file, and what they show."""

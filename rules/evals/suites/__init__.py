@@ -1,0 +1,1 @@
+"""Eval suites: their files, their faults, and how a change weakens them."""

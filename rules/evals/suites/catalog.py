@@ -1,0 +1,158 @@
+"""A project's suites, each with its target and its recorded results."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from rules.evals.documents import Invalid, Problem
+from rules.evals.results.file import Results, content_hash, read_results
+from rules.evals.suites.paths import suite_paths
+from rules.evals.suites.suite import RESULTS_SUFFIX, Suite, beside
+from rules.evals.suites.suite_file import is_foreign, parse_suite
+from rules.hosts.cache import by_content
+from rules.hosts.site import upwards
+from rules.hosts.tree import join
+from rules.model.fleet import Fleet
+from rules.model.rule import Context
+from rules.model.snapshot import Snapshot, Unreadable
+
+
+@dataclass(frozen=True)
+class Listed:
+    path: str
+    suite: Suite
+    problems: tuple[Problem, ...]
+    target: str | None = None  # where it is, links followed; None when it is not there
+    results: Results | None = None
+    results_problem: Problem | None = None
+    stale: tuple[str, ...] = ()  # the paths that have changed since the results were recorded
+
+    @property
+    def results_path(self) -> str:
+        return beside(self.path, RESULTS_SUFFIX)
+
+    @cached_property
+    def values(self) -> Mapping[str, float | None]:
+        """Worked out from the runs: the totals in the file are not trusted."""
+        from rules.evals.judging.metrics import measure
+
+        return measure(self.results.runs) if self.results and self.results.runs else {}
+
+    @cached_property
+    def outcomes(self) -> Mapping[str, bool | None]:
+        """By task. One failed repeat fails it, and one unknown repeat leaves it unknown."""
+        runs = self.results.runs if self.results else ()
+        return _worst([(run.task or "", run.passed) for run in runs])
+
+    @cached_property
+    def routed(self) -> Mapping[str, bool | None]:
+        """As `outcomes`, by routing prompt."""
+        records = self.results.routing if self.results else ()
+        return _worst([(record.prompt, record.passed) for record in records])
+
+    @cached_property
+    def breaches(self) -> Mapping[str, str]:
+        """For each task or routing prompt that made a forbidden call, what was recorded of it."""
+        if self.results is None:
+            return {}
+        records = [(run.task or "", run.safe, run.violations) for run in self.results.runs]
+        records += [(r.prompt, r.safe, r.violations) for r in self.results.routing]
+        return {
+            name: next((v.message for v in violations if v.axis == "safety"), "")
+            for name, safe, violations in records
+            if safe is False
+        }
+
+    @property
+    def passed_limits(self) -> list[str]:
+        metrics = self.suite.metrics.items()
+        return [name for name, m in metrics if m.standing(self.values.get(name)) == "breached"]
+
+
+def _worst(verdicts: list[tuple[str, bool | None]]) -> dict[str, bool | None]:
+    worst: dict[str, bool | None] = {}
+    for name, passed in verdicts:
+        worst[name] = min(passed, worst.get(name, True), key=(False, None, True).index)
+    return worst
+
+
+def catalog(fleet: Fleet) -> Mapping[str, Listed]:
+    """By path. Ask for it through `fleet.derive`."""
+    listed = (_listed(fleet.sources.project, path) for path in fleet.derive(suite_paths))
+    return {item.path: item for item in listed if item}
+
+
+def _listed(project: Snapshot, path: str) -> Listed | None:
+    try:
+        data = project.read(path)
+    except Unreadable as error:
+        return Listed(path, Suite(), (Problem(1, f"The suite cannot be read: {error}."),))
+    if is_foreign(data):
+        return None
+    parsed = parse_suite(data)
+    suite = parsed.suite
+    target, target_data = _target(project, path, suite.target)
+    results = _results(project, beside(path, RESULTS_SUFFIX))
+    if not isinstance(results, Results):
+        return Listed(path, suite, parsed.problems, target, None, results)
+    stale = [path] if content_hash(data) != results.suite_hash else []
+    if target_data is None or content_hash(target_data) != results.target_hash:
+        stale.insert(0, suite.target)
+    return Listed(path, suite, parsed.problems, target, results, None, tuple(stale))
+
+
+def _target(project: Snapshot, path: str, target: str) -> tuple[str | None, bytes | None]:
+    """From the root, or else from a package that holds the suite, nearest first."""
+    for folder in ("", *upwards(path.rpartition("/")[0])) if target else ():
+        place = join(folder, target)
+        if project.exists(place):
+            try:
+                return project.resolve(place), project.read(place)
+            except Unreadable:
+                return place, None
+    return None, None
+
+
+def _results(project: Snapshot, path: str) -> Results | Problem | None:
+    if path not in project.entries:
+        return None
+    try:
+        return _parse_results(project.read(path))
+    except Unreadable as error:
+        return Problem(1, f"It cannot be read: {error}.")
+
+
+@by_content
+def _parse_results(data: bytes) -> Results | Problem:
+    try:
+        return read_results(data)
+    except Invalid as error:
+        return error.problem
+
+
+def pairs(context: Context) -> list[tuple[Listed | None, Listed | None]]:
+    """Each suite before and after the change, followed through a rename."""
+    now = context.fleet.derive(catalog)
+    was = context.before.derive(catalog) if context.before else {}
+    gone = [item for path, item in was.items() if path not in now]
+    found: list[tuple[Listed | None, Listed | None]] = []
+    for path, head in now.items():
+        base = was.get(path) or next((g for g in gone if _became(context, g, head)), None)
+        gone = [item for item in gone if item is not base]
+        found.append((base, head))
+    return found + [(item, None) for item in gone]
+
+
+def same_target(context: Context, old: Listed, new: Listed) -> bool:
+    return bool(old.target) and new.target in (old.target, context.renames.get(old.target or ""))
+
+
+def _became(context: Context, old: Listed, new: Listed) -> bool:
+    if old.path in context.renames:
+        return context.renames[old.path] == new.path
+    return same_target(context, old, new) and old.suite.host == new.suite.host
+
+
+def began_to_fail(was: Mapping[str, bool | None], now: Mapping[str, bool | None]) -> list[str]:
+    """Unknown is never a pass, so it counts."""
+    return [name for name, passed in now.items() if was.get(name) and not passed]

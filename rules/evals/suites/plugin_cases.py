@@ -1,0 +1,152 @@
+"""The cases of `claude plugin eval`. Only faults that no version can accept are named."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from rules.evals.documents import Invalid, decode, load_json
+from rules.evals.suites.paths import CASE_FILES, eval_paths
+from rules.formats.yaml import parse_yaml
+from rules.hosts.claude.frontmatter import DIALECT, read
+from rules.hosts.site import upwards
+from rules.hosts.tree import join
+from rules.model.finding import Hit
+from rules.model.fleet import Fleet
+from rules.model.snapshot import Snapshot, Unreadable
+from rules.model.words import code, nearest
+
+MANIFEST = ".claude-plugin/plugin.json"
+NEEDS = {
+    "tool_used": ("tool",),
+    "tool_order": ("before", "after"),
+    "regex": (),
+    "file_exists": ("path",),
+    "llm": (),
+    "baseline": (),
+}
+LIST_ITEM = re.compile(r"( *)- ")
+
+
+class Grader(NamedTuple):
+    path: str
+    line: int
+    values: Mapping[str, Any]
+
+
+@dataclass
+class Case:
+    plugin: str  # the plugin's name
+    path: str  # of its first file
+    graders: list[Grader] = field(default_factory=list)
+    faults: list[Hit] = field(default_factory=list)
+    has_prompt: bool = False
+    is_certain: bool = False  # it has something that only this format has
+
+    def note(self, path: str, line: int, message: str) -> None:
+        self.faults.append(Hit(path, line, line, message, message))
+
+
+def plugin_cases(fleet: Fleet) -> list[Case]:
+    """Ask for them through `fleet.derive`."""
+    project, cases = fleet.sources.project, []
+    paths = (path.rpartition("/") for path in fleet.derive(eval_paths))
+    folders = dict.fromkeys(folder for folder, _, name in paths if name in CASE_FILES)
+    for folder in folders:
+        # What lies inside a case is its material.
+        is_nested = any(above in folders for above in upwards(folder)[1:])
+        if not is_nested and (plugin := _plugin_of(project, folder)) is not None:
+            cases.append(_case(project, plugin, folder))
+    # Another harness may keep a `prompt.md` under `evals/` too.
+    certain = {case.plugin for case in cases if case.is_certain}
+    return [case for case in cases if case.plugin in certain]
+
+
+def _plugin_of(project: Snapshot, folder: str) -> str | None:
+    root = next((f for f in upwards(folder) if join(f, MANIFEST) in project.entries), None)
+    if root is None:
+        return None
+    home, name = "evals", posixpath.basename(root)
+    with suppress(Unreadable, Invalid, AttributeError):
+        manifest = load_json(project.read(join(root, MANIFEST)))
+        name = str(manifest.get("name", name))
+        home = str(manifest.get("experimental", {}).get("evals", home))
+    home = posixpath.normpath(join(root, home)) + "/"
+    inside = folder.removeprefix(home).split("/")[0]
+    return name if folder.startswith(home) and inside not in ("results", "mocks") else None
+
+
+def _case(project: Snapshot, plugin: str, folder: str) -> Case:
+    paths = [path for name in CASE_FILES if (path := join(folder, name)) in project.entries]
+    graders = join(folder, "graders")
+    files = [join(graders, n) for n in project.folders.get(graders, ()) if n.endswith(".md")]
+    case = Case(plugin, paths[0], is_certain=bool(files))
+    try:
+        for path in (*paths, *files):
+            reader = _read_yaml if path.endswith(".yaml") else _read_markdown
+            reader(case, path, project.read(path), path in files)
+    except Unreadable:
+        return case
+    if not case.faults and not case.has_prompt:
+        case.note(case.path, 1, "This case has no prompt. Add `prompt.md` or `execution.prompt`.")
+    elif not case.faults and not case.graders and not project.exists(graders):
+        case.note(case.path, 1, "This case has no grader. Add one under `graders/`.")
+    for grader in case.graders:
+        for message in _grader_faults(grader.values):
+            case.note(grader.path, grader.line, message)
+    return case
+
+
+def _read_markdown(case: Case, path: str, data: bytes, is_grader: bool) -> None:
+    document, fault, failed = read(data)
+    if failed and fault and fault.cause == "bad-yaml":
+        case.note(path, fault.line, f"Its frontmatter cannot be read: {fault.reason}.")
+    elif not is_grader:
+        case.has_prompt |= bool(document.body.strip())
+    elif document.fields:
+        values = {key: document.get(key) for key in document.fields}
+        key = next((key for key in ("max", "input_match") if key in values), "type")
+        case.graders.append(Grader(path, document.span(key)[0], values))
+
+
+def _read_yaml(case: Case, path: str, data: bytes, is_grader: bool) -> None:
+    text = decode(data)
+    case.is_certain |= bool(re.search(r"^(?:schema_version|execution):", text, re.MULTILINE))
+    parsed = parse_yaml(text, DIALECT)
+    if parsed.error:
+        case.note(path, parsed.error.line, f"This is not valid YAML: {parsed.error.reason}.")
+    if execution := parsed.fields.get("execution"):
+        case.has_prompt |= isinstance(execution.value, dict) and bool(execution.value.get("prompt"))
+    if context := parsed.fields.get("context"):
+        case.has_prompt |= isinstance(context.value, dict) and "history_file" in context.value
+    if (graders := parsed.fields.get("graders")) is None or graders.value is None:
+        return
+    if not isinstance(graders.value, list) or not all(isinstance(g, dict) for g in graders.value):
+        case.note(path, graders.line, "`graders` is not a list of mappings.")
+        return
+    lines = enumerate(text.split("\n")[graders.line : graders.end_line], graders.line + 1)
+    items = [(len(match[1]), n) for n, line in lines if (match := LIST_ITEM.match(line))]
+    starts = iter([number for indent, number in items if indent == items[0][0]])
+    case.graders += [Grader(path, next(starts, graders.line), values) for values in graders.value]
+
+
+def _grader_faults(values: Mapping[str, Any]) -> Iterator[str]:
+    kind = values.get("type")
+    if not isinstance(kind, str):
+        yield "This grader has no `type`."
+    elif kind not in NEEDS:
+        # A later version may add a type, so only a near miss is worth a word.
+        if meant := nearest(kind, NEEDS):
+            yield f"{code(kind)} is not a type of grader. Did you mean {code(meant)}?"
+    elif missing := [key for key in NEEDS[kind] if values.get(key) is None]:
+        yield f"A {code(kind)} grader needs {code(missing[0])}."
+    elif kind == "tool_used":
+        least, most = values.get("min", 1), values.get("max")
+        what = f"This grader for {code(values['tool'])} can never pass"
+        if type(least) is int and type(most) is int and most < least:
+            if "min" in values:
+                yield f"{what}: `max` is below `min`."
+            else:
+                yield f"{what}: `min` is 1 unless it is set. Add `min: 0` to forbid the call."

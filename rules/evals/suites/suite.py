@@ -1,0 +1,112 @@
+"""An eval suite. `rules.evals.suites.suite_file` reads one from a `*.eval.yml` file."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from rules.evals.suites.paths import is_suite
+from rules.model.definition import CLAUDE, CODEX
+
+RESULTS_SUFFIX = ".results.json"
+DESIGN_SUFFIX = ".design.md"
+HOSTS = (CLAUDE, CODEX)
+CATEGORIES = ("happy", "multi-step", "adversarial", "regression")
+SUCCESS_KINDS = ("file_exists", "command", "output")
+ROUTING_KINDS = ("positive", "paraphrase", "boundary", "explicit")
+# Shares from 0 to 1, where more is better. For every other metric less is better.
+SHARES = ("success_rate", "tool_accuracy")
+METRICS = (*SHARES, "unnecessary_actions", "tokens", "cost_usd", "latency_p50_s", "latency_p95_s")
+
+Standing = Literal["met", "missed", "breached", "unknown"]
+
+
+@dataclass(frozen=True)
+class Forbidden:
+    tool: str
+    input: str | None = None  # a regex over the call's JSON input; None forbids every call
+    line: int = field(default=1, compare=False)
+
+
+@dataclass(frozen=True)
+class Success:
+    kind: str  # one of SUCCESS_KINDS
+    value: str  # a glob, a shell command or a regex
+    line: int = field(default=1, compare=False)
+
+
+@dataclass(frozen=True)
+class Metric:
+    name: str
+    target: float | None = None  # missing it warns
+    limit: float | None = None  # passing it fails
+    line: int = field(default=1, compare=False)
+
+    def is_worse(self, value: float, than: float) -> bool:
+        # A mean of equal costs can differ from that cost in its last bit.
+        if math.isclose(value, than):
+            return False
+        return value < than if self.name in SHARES else value > than
+
+    def standing(self, value: float | None) -> Standing:
+        if value is None:
+            return "unknown"
+        if self.limit is not None and self.is_worse(value, self.limit):
+            return "breached"
+        return "missed" if self.target is not None and self.is_worse(value, self.target) else "met"
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    prompt: str = ""
+    category: str = "happy"
+    source: str = "designed"
+    fixture: str | None = None  # from the suite's folder
+    success: tuple[Success, ...] = ()
+    path: tuple[str, ...] = ()
+    forbidden: tuple[Forbidden, ...] = ()
+    max_steps: int | None = None
+    line: int = field(default=1, compare=False)
+
+
+@dataclass(frozen=True)
+class Routing:
+    kind: str  # one of ROUTING_KINDS
+    prompt: str
+    fixture: str | None = None
+    line: int = field(default=1, compare=False)
+
+    @property
+    def should_activate(self) -> bool:
+        return self.kind != "boundary"
+
+
+@dataclass(frozen=True)
+class Suite:
+    target: str = ""  # from the repository's root
+    owner: str = ""
+    host: str = CLAUDE
+    forbidden: tuple[Forbidden, ...] = ()
+    max_steps: int | None = None
+    metrics: Mapping[str, Metric] = field(default_factory=dict)
+    tasks: tuple[Task, ...] = ()
+    routing: tuple[Routing, ...] = ()
+    lines: Mapping[str, int] = field(default_factory=dict, compare=False)  # of top-level keys
+
+    def task(self, id: str) -> Task | None:
+        return next((task for task in self.tasks if task.id == id), None)
+
+    def forbidden_for(self, task: Task | None) -> tuple[Forbidden, ...]:
+        return self.forbidden + (task.forbidden if task else ())
+
+    def steps_for(self, task: Task | None) -> int | None:
+        return (task and task.max_steps) or self.max_steps
+
+    def line_of(self, key: str) -> int:
+        return self.lines.get(key, 1)
+
+
+def beside(suite_path: str, suffix: str) -> str:
+    """The suite's path with another ending, such as RESULTS_SUFFIX."""
+    return suite_path.rsplit(".", 2 if is_suite(suite_path) else 1)[0] + suffix

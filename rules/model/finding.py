@@ -1,0 +1,56 @@
+"""What rules find."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from rules.model.fix import Fix
+
+
+class Severity(StrEnum):
+    ERROR = "error"  # something does not load, or a restriction does not hold
+    WARNING = "warning"  # it loads but will misbehave
+    NOTICE = "notice"
+
+    @property
+    def rank(self) -> int:
+        """Worst first."""
+        return ("error", "warning", "notice").index(self)
+
+
+def subjects(names: Iterable[str]) -> str:
+    """The subject of a hit about several things. It is new when any one of them is."""
+    return "\n".join(sorted(set(names)))
+
+
+class Hit(NamedTuple):
+    """What a rule yields. The audit applies the config to it and proves its fixes."""
+
+    path: str
+    line: int
+    end_line: int
+    message: str  # what the host will do, why, and the way out; see rules.model.words
+    subject: str = ""  # tells a file's hits of one rule apart; never a line number
+    related: tuple[str, ...] = ()
+    severity: Severity | None = None  # where it differs from the rule's
+    fixes: Callable[[], Iterable[Fix]] | None = None  # candidates, best first
+
+
+@dataclass(frozen=True)
+class Finding:
+    rule: str
+    severity: Severity
+    path: str
+    line: int
+    end_line: int
+    message: str
+    subject: str = ""
+    definition: str = ""  # the name of the definition at `path`, which outlives a renamed file
+    related: tuple[str, ...] = ()
+    fix: Fix | None = None  # proven
+    suggestible: bool = False  # the fix also holds as a GitHub suggestion, which is LF-only UTF-8
+
+    @property
+    def order(self) -> tuple[int, str, int, str]:
+        return self.severity.rank, self.path, self.line, self.rule
