@@ -116,8 +116,8 @@ def test_a_project_without_evals_loads_no_reader(tmp_path):
     command = [sys.executable, "-c", script, "check", tmp_path, "--no-user"]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     ours = {name.removeprefix("rules.evals.") for name in loaded if name.startswith("rules.evals.")}
-    assert "paths" in ours
-    assert ours <= {"paths", "evidence", "behaviour"}
+    assert "suites.paths" in ours
+    assert ours <= {"suites", "suites.paths", "results", "results.evidence", "results.behaviour"}
 
 
 @pytest.mark.parametrize(
