@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
 from bot.errors import CannotRun
-from bot.setup.store import Registration, Store
+from bot.registration import Registration, Store
 
 GITHUB_API = "https://api.github.com"
 KEY_NAMES = ("REAUDIT_PRIVATE_KEY", "REAUDIT_PRIVATE_KEY_FILE")

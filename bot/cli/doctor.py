@@ -4,7 +4,7 @@ import argparse
 import asyncio
 import os
 
-from bot.server import logs
+from bot import logs
 from bot.settings import Settings
 from bot.setup.diagnosis import Diagnosis
 from rules.model.words import count, visible

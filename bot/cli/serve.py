@@ -6,8 +6,8 @@ import logging
 import os
 import signal
 
+from bot import logs
 from bot.errors import CannotRun
-from bot.server import logs
 
 log = logging.getLogger(__name__)
 

@@ -10,6 +10,7 @@ import aiohttp
 from aiohttp import web
 from yarl import URL
 
+from bot import logs
 from bot.errors import CannotRun
 from bot.github.client import GitHub
 from bot.github.transport import Sleep
@@ -18,7 +19,6 @@ from bot.jobs.queue import Queue
 from bot.jobs.run import Run
 from bot.review.pool import Pool
 from bot.review.reviewer import Reviewer
-from bot.server import logs
 from bot.server.catch_up import CatchUp
 from bot.server.metrics import CountingTransport, Metrics
 from bot.server.routes import Intake, Routes

@@ -4,11 +4,11 @@ import asyncio
 import logging
 from collections.abc import Callable, Mapping
 
+from bot import logs
 from bot.errors import CannotRun
-from bot.server import logs
+from bot.registration import Store
 from bot.server.app import App, Server, running
 from bot.settings import NotRegistered, Settings, given, read_options
-from bot.setup.store import Store
 from bot.setup.wizard import Wizard
 
 log = logging.getLogger(__name__)

@@ -13,12 +13,12 @@ from typing import Any
 from aiohttp import web
 from prometheus_client import generate_latest
 
+from bot import logs
+from bot.github.signature import sign
 from bot.jobs.database import cause
 from bot.jobs.queue import Queue
-from bot.server import logs
 from bot.server.events import BadPayload, job_for
 from bot.server.metrics import Metrics
-from bot.server.signature import sign
 from bot.settings import Credentials
 
 log = logging.getLogger(__name__)

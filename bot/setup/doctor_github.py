@@ -8,9 +8,9 @@ import aiohttp
 
 from bot.github.auth import AppAuth
 from bot.github.errors import GitHubError, Refused
+from bot.github.signature import sign
 from bot.github.transport import Call, Reply, Transport
 from bot.manifest import load_manifest
-from bot.server.signature import sign
 from bot.settings import Settings
 from bot.setup.diagnosis import Diagnosis
 from bot.setup.flow import is_out_of_reach, web_url

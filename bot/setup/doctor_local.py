@@ -11,9 +11,9 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from bot.jobs.database import cause
+from bot.registration import Store
 from bot.settings import Settings
 from bot.setup.diagnosis import Diagnosis
-from bot.setup.store import Store
 
 RIGHTS = """
     select current_setting('server_version'),

@@ -12,8 +12,8 @@ import aiohttp
 
 from bot.github.transport import API_VERSION
 from bot.manifest import load_manifest
+from bot.registration import Registration
 from bot.settings import GITHUB_API, base_url
-from bot.setup.store import Registration
 from rules.model.words import code as quoted
 
 LOGIN = re.compile(r"[A-Za-z0-9][\w-]{0,38}", re.ASCII)

@@ -10,12 +10,12 @@ from urllib.parse import urlencode, urlsplit
 
 from aiohttp import web
 
+from bot import logs
 from bot.errors import CannotRun
-from bot.server import logs
+from bot.registration import Store
 from bot.settings import base_url
 from bot.setup import flow, pages
 from bot.setup.flow import Answers, Issued
-from bot.setup.store import Store
 from rules.model.words import code
 
 log = logging.getLogger(__name__)

@@ -6,9 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from bot.atomic import write_atomically
-from bot.cli.evals.loading import LoadedSuite, load_suite
 from bot.errors import CannotRun
 from bot.evals.capture import CannotAdd, add_task, regression_task
+from bot.evals.loading import LoadedSuite, load_suite
 from bot.evals.reading import read_trace
 from bot.evals.scored import find_task
 from bot.evals.state import UnusableState, read_state

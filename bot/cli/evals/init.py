@@ -5,8 +5,8 @@ import os
 import shlex
 from pathlib import Path
 
-from bot.cli.evals.loading import find_root
 from bot.errors import CannotRun
+from bot.evals.loading import find_root
 from rules.evals.suites.paths import is_suite
 from rules.evals.suites.starter import starter
 from rules.evals.suites.suite import DESIGN_SUFFIX, HOSTS, beside

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from bot.cli.evals.loading import find_root
 from bot.cli.output import terminal
 from bot.errors import CannotRun
+from bot.evals.loading import find_root
 from bot.readers.local import LocalProject
 from rules.engine.audit import audit
 from rules.evals.suites.catalog import catalog

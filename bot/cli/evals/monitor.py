@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from bot.cli.evals.loading import load_suite
 from bot.cli.output import terminal
 from bot.errors import CannotRun
 from bot.evals import showing, state
 from bot.evals.judge import Judge, Opinion, add_judge_arguments, judge_from
+from bot.evals.loading import load_suite
 from bot.evals.scored import score_file
 from rules.evals.judging.metrics import Reading, judge_metrics, measure
 from rules.evals.judging.trajectory import Trajectory

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from bot.cli.evals.loading import load_suite
 from bot.errors import CannotRun
+from bot.evals.loading import load_suite
 from bot.evals.runner.batch import Batch
 from bot.evals.runner.options import Options
 from bot.evals.runner.plan import Plan, describe, make_plan

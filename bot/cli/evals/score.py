@@ -5,10 +5,10 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from bot.cli.evals.loading import load_suite
 from bot.cli.output import terminal
 from bot.errors import CannotRun
 from bot.evals.judge import add_judge_arguments, judge_from
+from bot.evals.loading import load_suite
 from bot.evals.scored import find_task, score_file
 from bot.evals.showing import SCHEMA, metric_lines, run_json, run_lines, tally, title_of
 from rules.evals.judging.metrics import judge_metrics, measure

@@ -3,8 +3,8 @@
 import shutil
 from dataclasses import dataclass
 
-from bot.cli.evals.loading import LoadedSuite
 from bot.errors import CannotRun
+from bot.evals.loading import LoadedSuite
 from bot.evals.runner.claude import ClaudeDriver
 from bot.evals.runner.codex import CodexDriver
 from bot.evals.runner.copying import Folder

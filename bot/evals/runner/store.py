@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from bot.atomic import write_atomically
-from bot.cli.evals.loading import LoadedSuite
 from bot.errors import CannotRun
+from bot.evals.loading import LoadedSuite
 from rules.evals.documents import Invalid
 from rules.evals.results.file import Results, read_results, write_results
 from rules.evals.suites.suite import beside

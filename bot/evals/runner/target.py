@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bot.cli.evals.loading import LoadedSuite
 from bot.errors import CannotRun
+from bot.evals.loading import LoadedSuite
 from bot.readers.local import LocalProject
 from rules.hosts.about import host_title
 from rules.hosts.load import load_fleet

@@ -16,7 +16,7 @@ FORGED = '\n2030-01-01T00:00:00.000+00:00 info forged\r\u2028{"message": "forged
 # Every way in which a library or a crash can write, each with the text from standard input.
 NOISE = """
 import logging, os, sys, threading, warnings
-from bot.server import logs
+from bot import logs
 logs.start(os.environ)
 from dbos._logger import dbos_logger, init_logger
 init_logger()

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from bot.cli.main import main
-from bot.setup.store import Registration, Store
+from bot.registration import Registration, Store
 from tests.support.app import FLEET
 from tests.support.setup import blank_env, free_port, reaudit
 

@@ -9,8 +9,8 @@ import pytest
 from bot import settings as settings_module
 from bot.cli.serve import ENVIRONMENT
 from bot.errors import CannotRun
+from bot.registration import Registration, Store
 from bot.settings import NotRegistered, Settings
-from bot.setup.store import Registration, Store
 from tests.support.setup import ROOT, blank_env, reaudit
 
 
@@ -113,7 +113,7 @@ def test_limits_are_settings(load, version_1):
 
 
 def test_every_setting_is_in_the_help_and_the_manual():
-    source = Path(settings_module.__file__).read_text() + (ROOT / "bot/server/logs.py").read_text()
+    source = Path(settings_module.__file__).read_text() + (ROOT / "bot/logs.py").read_text()
     manual = (ROOT / "docs/operations.md").read_text()
     names = set(re.findall(r"REAUDIT_\w+", source))
     assert set(re.findall(r"REAUDIT_\w+", ENVIRONMENT)) == names

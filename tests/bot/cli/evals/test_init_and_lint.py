@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from bot.cli.evals.loading import load_suite
 from bot.errors import CannotRun
+from bot.evals.loading import load_suite
 from tests.support.files import agent, cli, write
 from tests.support.suites import SUITE_PATH, TARGET, project
 
