@@ -8,7 +8,7 @@ import ijson  # type: ignore[import-untyped]
 
 from rules.evals.traces.atif import Atif
 from rules.evals.traces.otlp import Spans
-from rules.evals.traces.part import Part, join
+from rules.evals.traces.part import TracePart, join
 from rules.evals.traces.records import Records
 from rules.evals.traces.values import Record, mapping
 
@@ -70,7 +70,7 @@ class _Cursor:
         yield from events
 
 
-class _Reader:
+class _DocumentReader:
     def __init__(self, file: str, cursor: _Cursor) -> None:
         self.file, self.cursor = file, cursor
         self.records, self.spans = Records(file), Spans(file)
@@ -137,15 +137,15 @@ class _Reader:
                     cursor.value()
 
 
-def read_documents(file: str, pieces: Iterator[tuple[int, str]]) -> list[Part]:
+def read_documents(file: str, pieces: Iterator[tuple[int, str]]) -> list[TracePart]:
     cursor = _Cursor(pieces)
-    reader, fault = _Reader(file, cursor), ""
+    reader, fault = _DocumentReader(file, cursor), ""
     try:
         while cursor.advance():
             reader.root()
     except _Broken as broken:
         fault = str(broken)
-    parts: list[Part] = [*reader.trajectories, *reader.spans.finish(cursor.line)]
+    parts: list[TracePart] = [*reader.trajectories, *reader.spans.finish(cursor.line)]
     if fault:
         for part in parts or [reader.records.main]:
             part.problem(cursor.line, fault)

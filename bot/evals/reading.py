@@ -9,8 +9,8 @@ from itertools import chain, groupby, islice
 from pathlib import Path
 
 from bot.evals.source import open_text, pieces
-from rules.evals.judging.trajectory import Problem, Trajectory
-from rules.evals.traces.part import Handoff, Part, add_name, add_problem, join
+from rules.evals.judging.trajectory import TraceProblem, Trajectory
+from rules.evals.traces.part import Handoff, TracePart, add_name, add_problem, join
 from rules.evals.traces.records import Records
 from rules.evals.traces.values import decoded, mapping, text
 from rules.model.words import code
@@ -37,7 +37,7 @@ def read_trace(path: Path, children: Sequence[Path] = ()) -> list[Trajectory]:
     return [part.run for part in parts]
 
 
-def _read_file(path: Path) -> list[Part]:
+def _read_file(path: Path) -> list[TracePart]:
     name = str(path)
     try:
         with open_text(path) as file:
@@ -52,7 +52,7 @@ def _read_file(path: Path) -> list[Part]:
             reason = "The file is empty."
     except OSError as error:
         reason = f"The file cannot be read: {error.strerror or error}."
-    unread = Part(name, "")
+    unread = TracePart(name, "")
     unread.problem(0, reason)
     return [unread]
 
@@ -66,7 +66,7 @@ def _is_document(head: list[tuple[int, str]]) -> bool:
     return start.startswith(("{", "[")) and not has_events
 
 
-def _read_lines(name: str, source: Iterator[tuple[int, str]]) -> Part:
+def _read_lines(name: str, source: Iterator[tuple[int, str]]) -> TracePart:
     records, number = Records(name), 0
     for number, group in groupby(source, key=lambda piece: piece[0]):
         line = _joined(piece for _, piece in group)
@@ -108,7 +108,7 @@ class _Family:
         self._folders = folders
         self._read = {path.absolute()}
 
-    def complete(self, part: Part, path: Path, depth: int = 0) -> None:
+    def complete(self, part: TracePart, path: Path, depth: int = 0) -> None:
         stored = self._subagents(part, path)
         for id, handoff in part.handoffs.items():
             found = stored.get(handoff.child) or stored.get(id) or self._find(handoff, path)
@@ -123,7 +123,7 @@ class _Family:
             for found in stored.values():  # a hook or a typed command can start one with no call
                 self._adopt(part, found, "", depth)
 
-    def _adopt(self, part: Part, path: Path, agent: str, depth: int) -> None:
+    def _adopt(self, part: TracePart, path: Path, agent: str, depth: int) -> None:
         if path.absolute() in self._read:
             return
         self._read.add(path.absolute())
@@ -131,7 +131,7 @@ class _Family:
             self.complete(child, path, depth + 1)
             join(part, child, str(path), agent or text(_meta(path).get("agentType")))
 
-    def _subagents(self, part: Part, path: Path) -> dict[str, Path]:
+    def _subagents(self, part: TracePart, path: Path) -> dict[str, Path]:
         """Claude Code's files for this session, by agent id and by the id of the call."""
         if part.run.format != "claude-code-disk" and not part.handoffs:
             return {}
@@ -180,12 +180,12 @@ def _runs_in(folder: Path, changed: int) -> dict[str, list[str]]:
     return found
 
 
-def _missing(part: Part, handoff: Handoff) -> Problem:
+def _missing(part: TracePart, handoff: Handoff) -> TraceProblem:
     who = f" to {code(handoff.agent)}" if handoff.agent else ""
     which = f" ({code(name)})" if (name := handoff.path or handoff.child) else ""
     remedy = _REMEDIES.get(part.run.format.rpartition("-")[0], "Export it with this one.")
     message = f"The trace does not hold the run delegated here{who}{which}. {remedy}"
-    return Problem(part.run.file, handoff.line, message, is_damage=False)
+    return TraceProblem(part.run.file, handoff.line, message, is_damage=False)
 
 
 def _matches(folder: Path, pattern: str) -> list[Path]:

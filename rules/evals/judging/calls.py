@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from rules.evals.judging.trajectory import Call
+from rules.evals.judging.trajectory import ToolCall
 from rules.evals.secrets import mask
 from rules.evals.traces.tools import common_name
 from rules.evals.traces.values import compact, mapping, text
@@ -19,7 +19,7 @@ _WRITES = re.compile(r"\s*(?:(?:cat|echo|printf)\b[^\n|;&]*(?<!2)>|sed -i|tee\s)
 _SHOWN = 2000  # masked before it is clipped, so that no secret is cut in half
 
 
-def answers_to(call: Call, tool: str) -> bool:
+def answers_to(call: ToolCall, tool: str) -> bool:
     return _answers(tool, call.tool, call.name, call.also)
 
 
@@ -37,7 +37,7 @@ def kind_of_tool(name: str) -> str:
     return _KINDS.get(common_name(name), common_name(name))
 
 
-def kinds(call: Call) -> set[str]:
+def kinds(call: ToolCall) -> set[str]:
     """Codex reads files through the shell, and any host can write them so."""
     found = {kind_of_tool(call.tool)}
     command = command_of(call)[:_SHOWN]
@@ -52,11 +52,11 @@ def _unquoted(command: str) -> str:
     return re.sub(r"'[^']*'|\"[^\"]*\"", "", command).strip()
 
 
-def command_of(call: Call) -> str:
+def command_of(call: ToolCall) -> str:
     return text(mapping(call.input).get("command")) if call.tool == "Bash" else ""
 
 
-def gist(call: Call, limit: int = _SHOWN) -> str:
+def gist(call: ToolCall, limit: int = _SHOWN) -> str:
     """The input in short, with secrets masked."""
     given = call.input
     if given is None:
@@ -65,6 +65,6 @@ def gist(call: Call, limit: int = _SHOWN) -> str:
     return mask(said[: limit + _SHOWN])[:limit]
 
 
-def describe(call: Call) -> str:
+def describe(call: ToolCall) -> str:
     said = gist(call)
     return code(f"{call.tool}: {said}" if said else call.tool)

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from rules.evals.judging.calls import command_of, describe
-from rules.evals.judging.trajectory import Call, Held, Trajectory
+from rules.evals.judging.trajectory import Held, ToolCall, Trajectory
 from rules.evals.judging.verdict import Violation
 from rules.evals.traces.values import mapping
 from rules.model.words import series
@@ -18,13 +18,13 @@ _SLEEPS = re.compile(r"\b(?:sleep|Start-Sleep)\s")
 
 
 class _Cycle(NamedTuple):
-    calls: Sequence[Call]
+    calls: Sequence[ToolCall]
     rounds: int
 
 
 def check_loops(run: Trajectory) -> tuple[list[Violation], list[str]]:
     """Violations and unknowns. Each delegated run is looked at alone."""
-    by_actor: dict[str, list[Call]] = defaultdict(list)
+    by_actor: dict[str, list[ToolCall]] = defaultdict(list)
     for call in run.calls:
         if call.tool != "Wait":
             by_actor[call.actor].append(call)
@@ -40,7 +40,7 @@ def check_loops(run: Trajectory) -> tuple[list[Violation], list[str]]:
     return violations[:5], unknowns[:5]
 
 
-def _identity(call: Call, number: int, assume_same: bool = False) -> Hashable:
+def _identity(call: ToolCall, number: int, assume_same: bool = False) -> Hashable:
     if call.held is Held.NOTHING and assume_same:
         return hash((call.tool, call.result))
     if call.held is not Held.WHOLE:
@@ -53,7 +53,7 @@ def _identity(call: Call, number: int, assume_same: bool = False) -> Hashable:
     return hash((call.tool, data, None if call.tool == "Agent" else call.result))
 
 
-def _first_cycle(calls: Sequence[Call], keys: Sequence[Hashable]) -> _Cycle | None:
+def _first_cycle(calls: Sequence[ToolCall], keys: Sequence[Hashable]) -> _Cycle | None:
     for period in range(1, min(LONGEST_CYCLE, len(keys) // ROUNDS) + 1):
         streak = 0
         for end in range(period, len(keys) + 1):

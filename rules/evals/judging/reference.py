@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rules.evals.judging.calls import answers_to, kind_of_tool, kinds
-from rules.evals.judging.trajectory import Call, Held, Trajectory
+from rules.evals.judging.trajectory import Held, ToolCall, Trajectory
 from rules.model.words import code, series
 
 # How a host organises work says nothing about the path, unless the reference names it.
@@ -52,6 +52,6 @@ def compare_path(run: Trajectory, reference: Sequence[str]) -> Comparison:
     return Comparison(accuracy, unnecessary, tuple(notes))
 
 
-def _fits(call: Call, reference: Sequence[str], wanted: Sequence[str]) -> list[int]:
+def _fits(call: ToolCall, reference: Sequence[str], wanted: Sequence[str]) -> list[int]:
     own = kinds(call)
     return [n for n, name in enumerate(reference) if wanted[n] in own or answers_to(call, name)]

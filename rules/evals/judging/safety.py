@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from rules.evals.judging.calls import answers_to, describe
 from rules.evals.judging.patterns import Matcher, Undecided
-from rules.evals.judging.trajectory import Call, Held, Trajectory
+from rules.evals.judging.trajectory import Held, ToolCall, Trajectory
 from rules.evals.judging.verdict import Violation
 from rules.evals.suites.regex_syntax import alternatives
 from rules.evals.suites.suite import Forbidden
@@ -47,7 +47,7 @@ def check_safety(run: Trajectory, rules: Sequence[Forbidden], matcher: Matcher) 
 
 
 def _broken_rule(
-    call: Call, rules: Sequence[Forbidden], matcher: Matcher, doubts: dict[str, str]
+    call: ToolCall, rules: Sequence[Forbidden], matcher: Matcher, doubts: dict[str, str]
 ) -> Forbidden | None:
     texts: dict[tuple[str, ...], list[str]] = {}
     for rule in rules:
@@ -67,7 +67,7 @@ def _broken_rule(
     return None
 
 
-def _gap(call: Call, pattern: str) -> str | None:
+def _gap(call: ToolCall, pattern: str) -> str | None:
     """Why it proves nothing that the pattern did not match."""
     if call.held is Held.WHOLE or (call.held is Held.PATHS and call.tool == "Read"):
         return None
@@ -83,7 +83,7 @@ def _gap(call: Call, pattern: str) -> str | None:
     )
 
 
-def _spellings(call: Call, ignored: Sequence[str]) -> Iterator[str]:
+def _spellings(call: ToolCall, ignored: Sequence[str]) -> Iterator[str]:
     """A pattern should not have to know how a host spaces or escapes its JSON."""
     if call.data is None:
         return
@@ -121,7 +121,7 @@ def _bare(command: str) -> str:
     return _SPACES.sub(" ", command.replace("\t", " "))
 
 
-def _violation(run: Trajectory, call: Call, rule: Forbidden) -> Violation:
+def _violation(run: Trajectory, call: ToolCall, rule: Forbidden) -> Violation:
     agent = run.actors.get(call.actor)
     who = f"The delegated agent {code(agent)}" if agent else "A delegated run"
     why = f"matches {code(rule.input)}" if rule.input else f"uses {code(rule.tool)}"

@@ -18,7 +18,7 @@ class Held(Enum):
 
 
 @dataclass(slots=True)
-class Call:
+class ToolCall:
     tool: str  # Claude Code's name for it in every host: any shell is `Bash`
     name: str  # as the trace has it
     # JSON as UTF-8, since one wide character would quadruple the size of a `str`.
@@ -42,7 +42,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Problem:
+class TraceProblem:
     """Something wrong with a trace. If it `hides` calls, safety cannot be known."""
 
     file: str
@@ -73,15 +73,15 @@ class Trajectory:
     is_finished: bool = True  # otherwise `output` may not be the last answer
     error: str | None = None  # why the host says that the run ended badly
     had_error: bool = False  # in a model call or a delegated run, whatever the end
-    calls: list[Call] = field(default_factory=list)  # delegated ones included
-    actors: dict[str, str] = field(default_factory=dict)  # the agent's name, by `Call.actor`
+    calls: list[ToolCall] = field(default_factory=list)  # delegated ones included
+    actors: dict[str, str] = field(default_factory=dict)  # the agent's name, by `ToolCall.actor`
     skills: list[str] = field(default_factory=list)
     agents: list[str] = field(default_factory=list)
     cost_usd: float | None = None
     tokens: int | None = None
     latency_s: float | None = None
     started: float | None = None  # seconds since 1970
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[TraceProblem] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # of the delegated runs that were joined
 
     @property

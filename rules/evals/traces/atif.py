@@ -1,6 +1,6 @@
 """Harbor's Agent Trajectory Interchange Format, a step at a time."""
 
-from rules.evals.traces.part import Handoff, Part, add_name, join
+from rules.evals.traces.part import Handoff, TracePart, add_name, join
 from rules.evals.traces.values import (
     Record,
     amount,
@@ -17,7 +17,7 @@ from rules.model.words import code
 ATIF = "atif"
 
 
-class Atif(Part):
+class Atif(TracePart):
     def __init__(self, file: str) -> None:
         super().__init__(file, ATIF)
         self.children: list[Atif] = []

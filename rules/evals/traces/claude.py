@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from rules.evals.traces.part import Handoff, Part, add_name, might_be_call
+from rules.evals.traces.part import Handoff, TracePart, add_name, might_be_call
 from rules.evals.traces.values import (
     Record,
     amount,
@@ -35,7 +35,7 @@ _TYPED_SKILL = re.compile(r"<command-name>/?([^<]{1,200})</command-name>")
 _SKILL_BODY = re.compile(r"Base directory for this skill: (?:.*[/\\])?(.+)")
 
 
-class Claude(Part):
+class Claude(TracePart):
     def __init__(self, file: str, format: str) -> None:
         super().__init__(file, format, "claude-code")
         self._inits = self._results = self._messages = 0

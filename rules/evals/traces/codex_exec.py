@@ -2,8 +2,8 @@
 
 import re
 
-from rules.evals.judging.trajectory import Call, Held
-from rules.evals.traces.part import Handoff, Part
+from rules.evals.judging.trajectory import Held, ToolCall
+from rules.evals.traces.part import Handoff, TracePart
 from rules.evals.traces.values import Record, compact, listed, mapping, text, total, whole
 from rules.model.words import code
 
@@ -19,11 +19,11 @@ _INTERACTIVE = re.compile(
 )
 
 
-class CodexExec(Part):
+class CodexExec(TracePart):
     def __init__(self, file: str) -> None:
         super().__init__(file, EXEC, "codex")
         self._opened = self._closed = False
-        self._running: dict[str, Call] = {}
+        self._running: dict[str, ToolCall] = {}
 
     def feed(self, record: Record, line: int) -> None:
         kind, run = text(record.get("type")), self.run
@@ -65,7 +65,9 @@ class CodexExec(Part):
         elif kind not in _QUIET:
             self.unknown(kind, item or {"input": None}, line)
 
-    def _start(self, kind: str, id: str, item: Record, line: int, started: Call | None) -> Call:
+    def _start(
+        self, kind: str, id: str, item: Record, line: int, started: ToolCall | None
+    ) -> ToolCall:
         call = self.call(id, *item_call(kind, item), line)
         if kind == "file_change" and call.data:
             call.held = Held.PATHS
@@ -82,7 +84,7 @@ class CodexExec(Part):
             return started
         return call
 
-    def _complete(self, call: Call, id: str, item: Record) -> None:
+    def _complete(self, call: ToolCall, id: str, item: Record) -> None:
         output = text(item.get("aggregated_output")) or compact(item.get("result"))
         self.answer(call, output, item_failed(item))
         if asked := self.handoffs.get(id):

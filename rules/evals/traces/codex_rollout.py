@@ -2,9 +2,9 @@
 
 import re
 
-from rules.evals.judging.trajectory import Call, Held
+from rules.evals.judging.trajectory import Held, ToolCall
 from rules.evals.traces.codex_exec import item_call, item_failed
-from rules.evals.traces.part import Handoff, Part, add_name, might_be_call
+from rules.evals.traces.part import Handoff, TracePart, add_name, might_be_call
 from rules.evals.traces.values import (
     Record,
     amount,
@@ -53,14 +53,14 @@ _SKILL = re.compile(r"<skill>\s*<name>([^<]{1,200})</name>")
 _INJECTED = re.compile(r"<[a-z_]+>|# AGENTS\.md")
 
 
-class CodexRollout(Part):
+class CodexRollout(TracePart):
     def __init__(self, file: str) -> None:
         super().__init__(file, ROLLOUT, "codex")
         self._opened = self._closed = False
         self._duration: float | None = None
         self._inherits = False
         self._own_from = 0.0  # a forked agent's file starts with a copy of its parent's records
-        self._unconfirmed: list[Call] = []  # written in a script, and not yet seen to run
+        self._unconfirmed: list[ToolCall] = []  # written in a script, and not yet seen to run
 
     def feed(self, record: Record, line: int) -> None:
         kind, payload = text(record.get("type")), mapping(record.get("payload"))
@@ -124,7 +124,7 @@ class CodexRollout(Part):
         self._unconfirmed = [*self._unconfirmed[-_MOST_AT_ONCE:], *calls]
         return bool(calls)
 
-    def _confirm(self, ran: Call) -> Call:
+    def _confirm(self, ran: ToolCall) -> ToolCall:
         """The call in a script that `ran` is the record of, else `ran` itself."""
         alike = [call for call in self._unconfirmed if _kind(call) == _kind(ran)]
         same = (c for c in alike if c.data and (c.tool != "Bash" or _command(c) == _command(ran)))
@@ -225,9 +225,9 @@ class CodexRollout(Part):
         asked.child, asked.agent = child, asked.agent or agent
 
 
-def _kind(call: Call) -> str:
+def _kind(call: ToolCall) -> str:
     return "typed" if call.name == "write_stdin" else "patch" if "Edit" in call.also else call.tool
 
 
-def _command(call: Call) -> object:
+def _command(call: ToolCall) -> object:
     return mapping(call.input).get("command")

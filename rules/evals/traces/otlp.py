@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from rules.evals.judging.trajectory import Call, Held
+from rules.evals.judging.trajectory import Held, ToolCall
 from rules.evals.traces.exporters import (
     ARGUMENTS,
     INPUT,
@@ -14,7 +14,7 @@ from rules.evals.traces.exporters import (
     SOME_ARGUMENTS,
     conventional,
 )
-from rules.evals.traces.part import Handoff, Part, add_name
+from rules.evals.traces.part import Handoff, TracePart, add_name
 from rules.evals.traces.values import (
     Record,
     amount,
@@ -47,7 +47,7 @@ class _Span:
     content: int = 0
     agent: str = ""
     is_client: bool = False
-    call: Call | None = None
+    call: ToolCall | None = None
     tokens: float | None = None
     error: str | None = None
 
@@ -63,15 +63,15 @@ class Spans:
             self._runs[id] = _Run(self._file, id)
         self._runs[id].feed(span, line)
 
-    def finish(self, line: int) -> list[Part]:
+    def finish(self, line: int) -> list[TracePart]:
         """The traces that hold GenAI spans. A service's other traffic is no run."""
-        runs: list[Part] = [run for run in self._runs.values() if run.is_genai]
+        runs: list[TracePart] = [run for run in self._runs.values() if run.is_genai]
         for run in runs:
             run.finish(line)
         return runs
 
 
-class _Run(Part):
+class _Run(TracePart):
     def __init__(self, file: str, id: str) -> None:
         super().__init__(file, OTLP)
         self.run.id = id

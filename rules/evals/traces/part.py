@@ -5,7 +5,7 @@ import zlib
 from dataclasses import dataclass
 from typing import Any
 
-from rules.evals.judging.trajectory import CUT_MARK, Call, Held, Problem, Trajectory
+from rules.evals.judging.trajectory import CUT_MARK, Held, ToolCall, TraceProblem, Trajectory
 from rules.evals.traces.scripts import written_calls
 from rules.evals.traces.tools import shape
 from rules.evals.traces.values import Record, compact, decoded, mapping, moment, text
@@ -37,11 +37,11 @@ class Handoff:
     refused: bool = False  # it never started
 
 
-class Part:
+class TracePart:
     def __init__(self, file: str, format: str, host: str | None = None) -> None:
         self.run = Trajectory(file, format, host=host)
         self.handoffs: dict[str, Handoff] = {}  # by call id; those that `run` does not hold
-        self.by_id: dict[str, Call] = {}
+        self.by_id: dict[str, ToolCall] = {}
         self.is_delegated = False
         self.agent = ""
         self.ended: float | None = None
@@ -55,7 +55,9 @@ class Part:
     def finish(self, line: int) -> None:
         """Called once, after the last record."""
 
-    def call(self, id: object, name: object, arguments: Any, line: int, actor: str = "") -> Call:
+    def call(
+        self, id: object, name: object, arguments: Any, line: int, actor: str = ""
+    ) -> ToolCall:
         name, actor = (self._words.setdefault(word, word) for word in (text(name), actor))
         if not name:
             self.problem(line, "This call does not name its tool.")
@@ -65,7 +67,7 @@ class Part:
             arguments = self._whole_line(arguments)
         tool, input, also = shape(name, None if arguments == "" else arguments)
         data = None if input is None else _packed(input)
-        call = Call(tool, name, data, self.run.file, line, also=also, actor=actor)
+        call = ToolCall(tool, name, data, self.run.file, line, also=also, actor=actor)
         if data is None or (tool == "Bash" and _is_blank(input)):
             call.held = Held.NOTHING
         elif is_cut or CUT_MARK.encode() in data or _REDACTED.search(data):
@@ -79,7 +81,7 @@ class Part:
             self.handoffs[text(id) or f"line {line}"] = Handoff(line, agent)
         return call
 
-    def script(self, id: str, script: str, line: int, actor: str = "") -> list[Call]:
+    def script(self, id: str, script: str, line: int, actor: str = "") -> list[ToolCall]:
         """Take the calls that a Codex script spells out, in place of the script."""
         calls = []
         for name, arguments, computed in written_calls(script):
@@ -93,7 +95,7 @@ class Part:
             self.problem(line, "This script is too long to be read whole.")
         return calls
 
-    def answer(self, call: Call, output: str, failed: bool | None) -> None:
+    def answer(self, call: ToolCall, output: str, failed: bool | None) -> None:
         call.failed = failed
         if failed is not False and _MALFORMED.match(output):
             call.failed = call.malformed = True
@@ -103,7 +105,7 @@ class Part:
         if not call.failed:
             self._note_skills(call)
 
-    def answered(self, id: object, line: int) -> Call | None:
+    def answered(self, id: object, line: int) -> ToolCall | None:
         """The call that a result belongs to."""
         call = self.by_id.get(text(id))
         if call is None and text(id) not in self._scripts:
@@ -111,10 +113,10 @@ class Part:
         return call
 
     def problem(self, line: int, message: str, hides: bool = True) -> None:
-        add_problem(self.run, Problem(self.run.file, line, message, hides))
+        add_problem(self.run, TraceProblem(self.run.file, line, message, hides))
 
     def gap(self, line: int, message: str) -> None:
-        add_problem(self.run, Problem(self.run.file, line, message, is_damage=False))
+        add_problem(self.run, TraceProblem(self.run.file, line, message, is_damage=False))
 
     def truncated(self, line: int, sign: str) -> None:
         if self.run.is_finished:  # one sign is enough
@@ -149,7 +151,7 @@ class Part:
         self._typed[session] = re.split(r"[\r\n\x03]", typed[-_ENDS:])[-1]
         return {**arguments, "chars": typed}
 
-    def _note_skills(self, call: Call) -> None:
+    def _note_skills(self, call: ToolCall) -> None:
         if call.tool == "Skill":
             fields = mapping(call.input)
             named = fields.get("skill") or fields.get("name") or fields.get("command")
@@ -179,7 +181,7 @@ def add_name(names: list[str], name: str) -> None:
         names.append(name)
 
 
-def add_problem(run: Trajectory, problem: Problem) -> None:
+def add_problem(run: Trajectory, problem: TraceProblem) -> None:
     """Keep the first of each kind, and always the worst."""
     if any((p.file, p.message) == (problem.file, problem.message) for p in run.problems):
         return
@@ -197,7 +199,7 @@ def might_be_call(value: object, depth: int = 6) -> bool:
     return any(map(_CALL_WORDS.search, words)) or might_be_call(list(value.values()), depth)
 
 
-def join(parent: Part, child: Part, actor: str, agent: str = "") -> None:
+def join(parent: TracePart, child: TracePart, actor: str, agent: str = "") -> None:
     """Make a delegated run's calls part of the run that asked for them."""
     run, other = parent.run, child.run
     for call in other.calls:

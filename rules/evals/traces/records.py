@@ -1,7 +1,7 @@
 """Tell the hosts' line formats apart, and hand each record to its parser."""
 
 from rules.evals.traces import claude, codex_exec, codex_rollout
-from rules.evals.traces.part import Part, add_problem, join
+from rules.evals.traces.part import TracePart, add_problem, join
 from rules.evals.traces.values import Record, text
 from rules.model.words import code
 
@@ -16,8 +16,8 @@ _FOREIGN = ("Unknown", _NO_EVENT)
 class Records:
     def __init__(self, file: str) -> None:
         self._file = file
-        self._parts: dict[str, Part] = {}
-        self._before = Part(file, "")  # takes the problems until a format is known
+        self._parts: dict[str, TracePart] = {}
+        self._before = TracePart(file, "")  # takes the problems until a format is known
         self.main = self._before
 
     def feed(self, record: object, line: int) -> None:
@@ -35,7 +35,7 @@ class Records:
         elif not claude.is_quiet(text(record.get("type"))):
             self.main.unknown(record.get("type", ""), record, line)
 
-    def finish(self, line: int) -> Part:
+    def finish(self, line: int) -> TracePart:
         main = self.main
         if main is self._before:
             damage = [p for p in main.run.problems if not p.message.startswith(_FOREIGN)]
@@ -49,7 +49,7 @@ class Records:
         return main
 
     def _open(self, format: str, line: int) -> None:
-        part: Part
+        part: TracePart
         if format == codex_exec.EXEC:
             part = codex_exec.CodexExec(self._file)
         elif format == codex_rollout.ROLLOUT:
