@@ -70,7 +70,7 @@ def redact(text: str) -> str:
     return text
 
 
-class Lines(logging.Formatter):
+class LogFormatter(logging.Formatter):
     def __init__(self, style: str) -> None:
         super().__init__()
         self._is_json = style == "json"
@@ -108,7 +108,7 @@ def start(environment: Mapping[str, str]) -> None:
     level = _choice(env, "REAUDIT_LOG_LEVEL", LEVELS, "info")
     hide_settings(env)
     handler = logging.StreamHandler()
-    handler.setFormatter(Lines(style))
+    handler.setFormatter(LogFormatter(style))
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
     logging.captureWarnings(True)
     # DBOS writes past the root logger unless it finds a handler on its own.

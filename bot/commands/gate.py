@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from bot.commands.parse import Command, parse_command
 from bot.github.client import Repository
 from bot.github.pulls import Pull, can_write
-from bot.github.threads import Comment
+from bot.github.threads import PullComment
 from bot.review.memory import Memory
 
 MINUTES = 10
@@ -20,7 +20,7 @@ class Denial(NamedTuple):
 
 
 async def deny(
-    repo: Repository, pull: Pull, memory: Memory, comment: Comment, command: Command
+    repo: Repository, pull: Pull, memory: Memory, comment: PullComment, command: Command
 ) -> Denial | None:
     """Why the command is not carried out, if it is not."""
     is_enough = comment.author == pull.author and not command.is_decision
@@ -30,7 +30,7 @@ async def deny(
     return None if comment.is_heard else _too_many(memory, comment)
 
 
-def _refusal(memory: Memory, comment: Comment, command: Command) -> Denial:
+def _refusal(memory: Memory, comment: PullComment, command: Command) -> Denial:
     refused = memory.having("refused").values()
     text = "Commands are for the pull request's author and for people with write access."
     if command.is_decision:
@@ -39,7 +39,7 @@ def _refusal(memory: Memory, comment: Comment, command: Command) -> Denial:
     return Denial("" if is_said else text, {"refused": comment.author})
 
 
-def _too_many(memory: Memory, comment: Comment) -> Denial | None:
+def _too_many(memory: Memory, comment: PullComment) -> Denial | None:
     since = comment.created - timedelta(minutes=MINUTES)
     recent = [other for other in memory.conversation if other.created > since]
     taken = {other.id for other in recent if other.is_heard and parse_command(other.body)}

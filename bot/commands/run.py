@@ -12,9 +12,9 @@ from bot.commands.gate import deny
 from bot.commands.names import Ambiguous, NotFound, resolve
 from bot.commands.parse import ALL, ASK, AUDIT_ONLY, HELP, KEEP, RERUN, Command, parse_command
 from bot.github.client import Repository
-from bot.github.errors import Refused
+from bot.github.errors import RequestRefused
 from bot.github.pulls import Pull, read_pull
-from bot.github.threads import Comment
+from bot.github.threads import PullComment
 from bot.jobs.model import RunCommand
 from bot.render.cards import render_focus
 from bot.render.escape import code_span, prose
@@ -47,7 +47,7 @@ async def run_command(repo: Repository, job: RunCommand, audit: Audit, review: R
     command = parse_command(comment.body) if comment and comment.is_authentic else None
     if comment is None or command is None or comment.author.endswith("[bot]"):
         return
-    order = Order(repo, pull, memory, comment, command, audit)
+    order = GivenCommand(repo, pull, memory, comment, command, audit)
     if not memory.has_answered(comment):
         if denial := await deny(repo, pull, memory, comment, command):
             await order.reply(denial.text, **denial.marker)
@@ -60,7 +60,7 @@ async def run_command(repo: Repository, job: RunCommand, audit: Audit, review: R
     await review(pull)
 
 
-async def _find(repo: Repository, pull: Pull, id: int) -> tuple[Memory, Comment | None]:
+async def _find(repo: Repository, pull: Pull, id: int) -> tuple[Memory, PullComment | None]:
     memory = await recall(repo, pull)
     if all(comment.id != id for comment in memory.conversation):
         await repo.github.transport.sleep(LAG)
@@ -68,19 +68,19 @@ async def _find(repo: Repository, pull: Pull, id: int) -> tuple[Memory, Comment 
     return memory, next((comment for comment in memory.conversation if comment.id == id), None)
 
 
-async def _react(repo: Repository, job: RunCommand, comment: Comment) -> None:
+async def _react(repo: Repository, job: RunCommand, comment: PullComment) -> None:
     if not comment.is_heard:
         path, body = "/{place}/comments/{id}/reactions", {"content": "eyes"}
-        with suppress(Refused):  # a locked conversation takes no reaction
+        with suppress(RequestRefused):  # a locked conversation takes no reaction
             await repo.write("POST", path, body, look=None, place=job.place, id=comment.id)
 
 
 @dataclass(frozen=True)
-class Order:
+class GivenCommand:
     repo: Repository
     pull: Pull
     memory: Memory
-    comment: Comment
+    comment: PullComment
     command: Command
     audit: Audit
 
@@ -97,7 +97,7 @@ class Order:
             # It may have been meant for a verb.
             is_unknown = self.command.verb == ASK and not isinstance(error, Ambiguous)
             await self.reply(f"{error}\n\n{replies.HELP}" if is_unknown else str(error))
-        except (AuditFailed, Refused) as error:
+        except (AuditFailed, RequestRefused) as error:
             await self.reply(f"The command did not finish: {prose(clip(str(error), 1000))}.")
         else:
             return self.command.is_decision

@@ -12,7 +12,7 @@ from gidgethub import sansio
 
 from bot.github.auth import AppAuth, InstallationAuth
 from bot.github.errors import Unavailable
-from bot.github.transport import ATTEMPTS, Auth, Call, Look, Reply, Transport
+from bot.github.transport import ATTEMPTS, ApiCall, Auth, Look, Reply, Transport
 from bot.settings import Settings
 from rules.model.words import code
 
@@ -34,7 +34,7 @@ class GitHub:
         return (await self.reply(method, path, body, **values)).data
 
     async def reply(self, method: str, path: str, body: Any = None, **values: Any) -> Reply:
-        return await self.transport.send(Call(method, self.url(path, values), body), self._auth)
+        return await self.transport.send(ApiCall(method, self.url(path, values), body), self._auth)
 
     async def login(self) -> str:
         """The author of the App's comments, as REST writes it."""
@@ -88,7 +88,7 @@ class Repository:
         )
 
     async def get(self, path: str, /, **values: Any) -> Any:
-        call = Call("GET", self._url(path, values))
+        call = ApiCall("GET", self._url(path, values))
         return (await self.github.transport.send(call, self.auth)).data
 
     async def each(self, path: str, key: str = "", /, **values: Any) -> AsyncIterator[Any]:
@@ -96,7 +96,7 @@ class Repository:
         url: str | None = self._url(path, values)
         url = f"{url}{'&' if '?' in str(url) else '?'}per_page={PAGE_SIZE}"
         while url:
-            reply = await self.github.transport.send(Call("GET", url), self.auth)
+            reply = await self.github.transport.send(ApiCall("GET", url), self.auth)
             for item in reply.data[key] if key else reply.data:
                 yield item
             url = reply.next_url
@@ -108,7 +108,7 @@ class Repository:
 
         Pass None only for a write that does no harm when repeated.
         """
-        call = Call(method, self._url(path, values), body, look, is_write=True)
+        call = ApiCall(method, self._url(path, values), body, look, is_write=True)
         return (await self.github.transport.send(call, self.auth)).data
 
     async def query(self, fields: str, attempts: int = ATTEMPTS) -> dict[str, Any]:
@@ -119,7 +119,7 @@ class Repository:
             f"{{ repository(owner: $owner, name: $name) {{ {fields} }} }}"
         )
         body = {"query": query, "variables": {"owner": owner, "name": name}}
-        call = Call("POST", self.github.settings.graphql_url, body, attempts=attempts)
+        call = ApiCall("POST", self.github.settings.graphql_url, body, attempts=attempts)
         answer = (await self.github.transport.send(call, self.auth)).data or {}
         found: dict[str, Any] | None = (answer.get("data") or {}).get("repository")
         if found is None:

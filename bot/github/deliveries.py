@@ -7,11 +7,11 @@ from typing import Any
 from yarl import URL
 
 from bot.github.client import PAGE_SIZE, GitHub
-from bot.github.errors import Refused
+from bot.github.errors import RequestRefused
 
 
 @dataclass(frozen=True)
-class Attempt:
+class DeliveryAttempt:
     id: int
     guid: str  # the event's, which every attempt shares
     event: str
@@ -20,7 +20,7 @@ class Attempt:
     has_arrived: bool
 
 
-async def read_attempts(github: GitHub, cursor: str) -> tuple[list[Attempt], str]:
+async def read_attempts(github: GitHub, cursor: str) -> tuple[list[DeliveryAttempt], str]:
     """A page, newest first, and the next page's cursor if there is one."""
     # GitHub's own filter for failures leaves out the deliveries that got no answer at all.
     path = "/app/hook/deliveries{?per_page,cursor}"
@@ -28,17 +28,17 @@ async def read_attempts(github: GitHub, cursor: str) -> tuple[list[Attempt], str
     return list(map(_attempt, reply.data)), URL(reply.next_url or "").query.get("cursor", "")
 
 
-def _attempt(row: dict[str, Any]) -> Attempt:
+def _attempt(row: dict[str, Any]) -> DeliveryAttempt:
     at = datetime.fromisoformat(row["delivered_at"]).timestamp()
     has_arrived = 200 <= (row["status_code"] or 0) < 300
-    return Attempt(row["id"], row["guid"], row["event"], row["action"], at, has_arrived)
+    return DeliveryAttempt(row["id"], row["guid"], row["event"], row["action"], at, has_arrived)
 
 
-async def read_payload(github: GitHub, attempt: Attempt) -> dict[str, Any]:
+async def read_payload(github: GitHub, attempt: DeliveryAttempt) -> dict[str, Any]:
     """Empty if GitHub no longer has it."""
     try:
         data = await github.request("GET", "/app/hook/deliveries/{id}", id=attempt.id)
-    except Refused as error:
+    except RequestRefused as error:
         if error.status in (401, 403):
             raise
         return {}

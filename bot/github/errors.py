@@ -5,7 +5,7 @@ class GitHubError(Exception):
     """The text is a message in the sense of `rules.model.words`. It never holds a token."""
 
 
-class Refused(GitHubError):
+class RequestRefused(GitHubError):
     """GitHub understood and said no. Asking again will not help."""
 
     def __init__(self, message: str, status: int) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bot.github.client import Repository
-from bot.github.errors import RateLimited, Refused, Unavailable
-from bot.github.transport import Call
+from bot.github.errors import RateLimited, RequestRefused, Unavailable
+from bot.github.transport import ApiCall
 from rules.model.config import CONFIG_PATH
 from rules.model.snapshot import blob_id
 
@@ -65,7 +65,7 @@ async def _ask(repo: Repository, names: Sequence[str], oids: Sequence[str]) -> d
     ]
     parts += [select("own", repo.full_name, " ".join(blobs))] if blobs else []
     body = {"query": f"query {{ {' '.join(parts)} }}"}
-    call = Call("POST", repo.github.settings.graphql_url, body, attempts=2)
+    call = ApiCall("POST", repo.github.settings.graphql_url, body, attempts=2)
     answer = (await repo.github.transport.send(call, repo.auth)).data or {}
     # Any other error leaves a null that would pass for "there is no such repository".
     if not answer.get("data") or any(
@@ -86,7 +86,7 @@ async def _describe(repo: Repository) -> Neighbour | None:
         about = await repo.get("")
         repo = repo.other(about["full_name"], about["id"])
         ref = await repo.get("/git/ref/heads{/branch*}", branch=about["default_branch"].split("/"))
-    except Refused:
+    except RequestRefused:
         return None
     return Neighbour(repo, ref["object"]["sha"], about.get("visibility") == "public")
 
@@ -103,7 +103,7 @@ async def private_sibling(repo: Repository, name: str) -> Neighbour | None:
         found = await repo.github.request(
             "GET", "/repos{/repo*}/installation", repo=name.split("/")
         )
-    except Refused:
+    except RequestRefused:
         return None
     # An account has one installation. The name may redirect to a repository that has moved away.
     if found["account"]["login"].lower() != owner:

@@ -27,7 +27,7 @@ class Pull:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class BranchComparison:
     base: str  # the tip of the base branch now
     merge_base: str
     head: str
@@ -59,7 +59,7 @@ async def pulls_with_head(repo: Repository, head: str) -> list[int]:
     return [p["number"] async for p in repo.each("/pulls?state=open") if p["head"]["sha"] == head]
 
 
-async def compare(repo: Repository, base: str, head: str) -> Comparison:
+async def compare(repo: Repository, base: str, head: str) -> BranchComparison:
     """`base` is a branch or a commit. A fork's head is read through the base repository."""
     # In full, or a tag of the branch's name would stand in for it.
     base = base if SHA.fullmatch(base) else f"refs/heads/{base}"
@@ -68,7 +68,7 @@ async def compare(repo: Repository, base: str, head: str) -> Comparison:
     files = data.get("files") or []
     removed = {f["filename"] for f in files if f["status"] in ("removed", "changed")}
     removed |= {f["previous_filename"] for f in files if f["status"] == "renamed"}
-    return Comparison(
+    return BranchComparison(
         base=data["base_commit"]["sha"],
         merge_base=data["merge_base_commit"]["sha"],
         head=head,

@@ -28,7 +28,7 @@ LISTS = {
 
 
 @dataclass(frozen=True)
-class Comment:
+class PullComment:
     id: int
     body: str
     author: str  # as REST writes it, so a bot's ends in `[bot]`
@@ -43,10 +43,10 @@ class Thread:
     lines: tuple[int, int] | None  # at the head; None once they have been edited
     is_resolved: bool
     resolver: str
-    comments: tuple[Comment, ...]  # the first, and the latest hundred
+    comments: tuple[PullComment, ...]  # the first, and the latest hundred
 
     @property
-    def root(self) -> Comment:
+    def root(self) -> PullComment:
         return self.comments[0]
 
     @property
@@ -57,16 +57,16 @@ class Thread:
 
 @dataclass(frozen=True)
 class Conversation:
-    comments: tuple[Comment, ...] = ()  # those outside threads
+    comments: tuple[PullComment, ...] = ()  # those outside threads
     threads: tuple[Thread, ...] = ()
     is_overtaken: bool = False  # pushed to, retargeted, closed or made a draft in the meantime
 
-    def __iter__(self) -> Iterator[Comment]:
+    def __iter__(self) -> Iterator[PullComment]:
         """Every comment, oldest first."""
         replies = (comment for thread in self.threads for comment in thread.comments)
         return iter(sorted((*self.comments, *replies), key=lambda c: (c.created, c.id)))
 
-    def thread_of(self, comment: Comment) -> Thread | None:
+    def thread_of(self, comment: PullComment) -> Thread | None:
         return next((thread for thread in self.threads if comment in thread.comments), None)
 
 
@@ -108,10 +108,10 @@ def _login(actor: Any) -> str:
     return str(actor["login"]) + ("[bot]" if actor.get("__typename") == "Bot" else "")
 
 
-def _comment(node: Any) -> Comment:
+def _comment(node: Any) -> PullComment:
     author = _login(node["author"])
     reactions = {g["content"] for g in node["reactionGroups"] or () if g["viewerHasReacted"]}
-    return Comment(
+    return PullComment(
         id=int(node["fullDatabaseId"]),
         body=node["body"],
         author=author,

@@ -18,7 +18,7 @@ from cachetools import LRUCache
 from gidgethub import sansio
 from yarl import URL
 
-from bot.github.errors import GitHubError, RateLimited, Refused, Unavailable
+from bot.github.errors import GitHubError, RateLimited, RequestRefused, Unavailable
 from rules.model.words import code
 
 log = logging.getLogger(__name__)
@@ -44,7 +44,7 @@ class Auth(Protocol):
 
 
 @dataclass(frozen=True)
-class Call:
+class ApiCall:
     method: str
     url: str
     body: Any = None
@@ -84,7 +84,7 @@ class Transport:
         # When each quota is free again. GitHub may ban an App that keeps asking meanwhile.
         self._limited: LRUCache[tuple[int, bool], float] = LRUCache(10_000)
 
-    async def send(self, call: Call, auth: Auth) -> Reply:
+    async def send(self, call: ApiCall, auth: Auth) -> Reply:
         quota = auth.installation, call.is_graphql
         attempt, waited = 0, 0.0
         while True:
@@ -122,7 +122,7 @@ class Transport:
         if self._limited.get(quota) == until:
             del self._limited[quota]
 
-    async def _attempt(self, call: Call, auth: Auth, attempt: int) -> Reply:
+    async def _attempt(self, call: ApiCall, auth: Auth, attempt: int) -> Reply:
         token = await auth.token()
         if call.is_write and self._before_write:
             await self._before_write()
@@ -142,10 +142,10 @@ class Transport:
         if status >= 500 or status < 300:
             raise _Again(Unavailable(message), unsure=True)
         if status in (401, 403) and auth.rejected(token, status):
-            raise _Again(Refused(message, status))
-        raise Refused(message, status)
+            raise _Again(RequestRefused(message, status))
+        raise RequestRefused(message, status)
 
-    async def _exchange(self, call: Call, token: str) -> tuple[aiohttp.ClientResponse, bytes]:
+    async def _exchange(self, call: ApiCall, token: str) -> tuple[aiohttp.ClientResponse, bytes]:
         headers = sansio.create_headers("reaudit", accept="application/vnd.github+json", jwt=token)
         headers["x-github-api-version"] = API_VERSION
         url = URL(call.url, encoded=True)
@@ -207,5 +207,7 @@ def _next_page(response: aiohttp.ClientResponse) -> str | None:
     url = URL(link["url"])
     if url.origin() != response.url.origin():
         # The token must not go there, and a list cut short must not pass for whole.
-        raise Refused("GitHub's next page is on another host than the API's", response.status)
+        raise RequestRefused(
+            "GitHub's next page is on another host than the API's", response.status
+        )
     return str(url)

@@ -28,7 +28,7 @@ class Waiting:
     at: float
 
 
-def lane_of(job: model.Job) -> str:
+def lane_of(job: model.QueuedJob) -> str:
     """`INSTALLATION/REPOSITORY/...`, which is all that sharing out the places needs."""
     return f"{job.installation}/{job.lane}"
 
@@ -39,7 +39,7 @@ class Inbox:
         self._unsaved: list[tuple[Row, asyncio.Future[None]]] = []
         self._saving: asyncio.Task[None] | None = None
 
-    async def add(self, job: model.Job) -> None:
+    async def add(self, job: model.QueuedJob) -> None:
         stored = model.dump(job)
         await self._save(
             id=f"{job.delivery}/{job.lane}/{stored['kind']}",

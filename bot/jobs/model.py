@@ -11,7 +11,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Job:
+class QueuedJob:
     delivery: str  # GitHub's id for the event, which a redelivery keeps
     installation: int
     repository_id: int
@@ -24,7 +24,7 @@ class Job:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PullJob(Job):
+class PullJob(QueuedJob):
     number: int
 
     @property
@@ -54,7 +54,7 @@ class RunCommand(PullJob):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CommitJob(Job):
+class CommitJob(QueuedJob):
     head: str
 
     @property
@@ -75,7 +75,7 @@ class Recheck(CommitJob):
 
 
 # These names are stored.
-KINDS: dict[str, type[Job]] = {
+KINDS: dict[str, type[QueuedJob]] = {
     "audit-pull": AuditPull,
     "audit-all": AuditAll,
     "audit-group": AuditGroup,
@@ -84,12 +84,12 @@ KINDS: dict[str, type[Job]] = {
 }
 
 
-def dump(job: Job) -> dict[str, Any]:
+def dump(job: QueuedJob) -> dict[str, Any]:
     kind = next(name for name, cls in KINDS.items() if type(job) is cls)
     return {"version": VERSION, "kind": kind, **asdict(job)}
 
 
-def load(stored: dict[str, Any]) -> Job | None:
+def load(stored: dict[str, Any]) -> QueuedJob | None:
     """None for a job that only a newer release can run."""
     cls = KINDS.get(stored["kind"])
     if cls is None or stored["version"] > VERSION:

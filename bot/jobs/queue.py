@@ -26,12 +26,12 @@ from bot.jobs.engine import OPEN, UNFINISHED, Engine, Interrupted, Stored
 from bot.jobs.inbox import Inbox, Waiting
 from bot.jobs.marks import Marks
 from bot.jobs.replica import Replica
-from bot.jobs.run import Run, TryLater, current_run
+from bot.jobs.run import JobRun, TryLater, current_run
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)
 
-Handler = Callable[[Run], Awaitable[None]]
+Handler = Callable[[JobRun], Awaitable[None]]
 INSIST_FOR = 3 * 86_400  # seconds
 LEAVE_TIMEOUT = 2
 MAX_STARTS = 8  # of one attempt; past it the job may be what brings the server down
@@ -86,7 +86,7 @@ class Queue:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._replica.leave(), LEAVE_TIMEOUT)
 
-    async def add(self, job: model.Job) -> None:
+    async def add(self, job: model.QueuedJob) -> None:
         """Returns once the job is stored. A delivery that has made a job makes no second one."""
         await self.inbox.add(job)
 
@@ -161,14 +161,14 @@ class Queue:
         except Exception:
             log.exception("job %s failed", run_id)
 
-    def _run(self, claim: WorkflowStatus, stored: Stored, notes: dict[str, str]) -> Run:
+    def _run(self, claim: WorkflowStatus, stored: Stored, notes: dict[str, str]) -> JobRun:
         loaded = [model.load(job) for job in (*stored["earlier"], stored["job"])]
         events = tuple(filter(None, loaded))
         if len(events) < len(loaded):
             raise TryLater(insist=True)  # during an upgrade, a newer replica will take it
         if (claim.recovery_attempts or 0) > MAX_STARTS:
             raise TryLater(insist=True)
-        return Run(
+        return JobRun(
             *(claim.workflow_id, events[-1], events, stored["queued_at"], stored["attempt"], notes),
             *(claim, self._engine, self._replica, self.marks),
         )

@@ -7,7 +7,7 @@ from dbos import WorkflowStatus
 
 from bot.jobs.engine import Engine
 from bot.jobs.marks import Marks
-from bot.jobs.model import Job
+from bot.jobs.model import QueuedJob
 from bot.jobs.replica import Replica
 
 
@@ -22,10 +22,10 @@ class TryLater(Exception):
 
 
 @dataclass
-class Run:
+class JobRun:
     id: str  # the same after a crash, and new for each later attempt
-    job: Job
-    events: tuple[Job, ...]  # every job that became this one, which is the last
+    job: QueuedJob
+    events: tuple[QueuedJob, ...]  # every job that became this one, which is the last
     queued_at: float
     attempt: int  # from 0
     notes: dict[str, str]
@@ -52,4 +52,4 @@ class Run:
         return await self._marks.get(f"lane/{self.job.lane}")
 
 
-current_run: ContextVar[Run | None] = ContextVar("current_run", default=None)
+current_run: ContextVar[JobRun | None] = ContextVar("current_run", default=None)

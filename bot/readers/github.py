@@ -8,7 +8,7 @@ from typing import Any
 from cachetools import Cache, LRUCache
 
 from bot.github.client import Repository
-from bot.github.errors import RateLimited, Refused, Unavailable
+from bot.github.errors import RateLimited, RequestRefused, Unavailable
 from bot.readers.git import MODES
 from rules.model.limits import MAX_FILE_BYTES, TOO_LARGE
 from rules.model.snapshot import Entry, Mode, blob_id
@@ -48,7 +48,7 @@ class GitHubReader:
             return _entries(listing, prefix)
         listing = await repo.get("/git/trees/{sha}", sha=sha)
         if listing["truncated"]:
-            raise Refused("a folder holds more files than GitHub will list", 200)
+            raise RequestRefused("a folder holds more files than GitHub will list", 200)
         entries = _entries(listing, prefix)
         for item in listing["tree"]:
             if item["type"] == "tree":

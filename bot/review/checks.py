@@ -9,7 +9,7 @@ from dataclasses import asdict
 from typing import Any
 
 from bot.github.client import Repository
-from bot.jobs.run import Run
+from bot.jobs.run import JobRun
 from bot.review.plan import Check
 from bot.review.subject import Subject
 
@@ -29,7 +29,7 @@ async def own_runs(repo: Repository, head: str) -> list[Any]:
     return [found async for found in runs]
 
 
-async def post_check(repo: Repository, run: Run, subject: Subject, check: Check) -> str:
+async def post_check(repo: Repository, run: JobRun, subject: Subject, check: Check) -> str:
     """Returns the run's web address."""
     await close_abandoned(repo, run)
     digest = hashlib.sha256(repr((subject, check)).encode()).hexdigest()
@@ -40,7 +40,7 @@ async def post_check(repo: Repository, run: Run, subject: Subject, check: Check)
     return str(made["html_url"])
 
 
-async def _sent_before(repo: Repository, run: Run, subject: Subject, digest: str) -> Any:
+async def _sent_before(repo: Repository, run: JobRun, subject: Subject, digest: str) -> Any:
     """The same check, if this job posted it before a crash or a retry and it is still on show."""
     noted, _, external_id = run.notes.get(SENT, "").partition(" ")
     if noted != digest:
@@ -51,7 +51,7 @@ async def _sent_before(repo: Repository, run: Run, subject: Subject, digest: str
 
 
 async def _create(
-    repo: Repository, run: Run, subject: Subject, check: Check, external_id: str
+    repo: Repository, run: JobRun, subject: Subject, check: Check, external_id: str
 ) -> Any:
     annotations = [asdict(annotation) for annotation in check.annotations]
     batches = [annotations[at : at + BATCH] for at in range(0, len(annotations), BATCH)] or [[]]
@@ -88,7 +88,7 @@ async def _append(repo: Repository, check_id: int, body: dict[str, Any], already
     await repo.write("PATCH", "/check-runs/{id}", body, look=grown, id=check_id)
 
 
-async def close_abandoned(repo: Repository, run: Run) -> None:
+async def close_abandoned(repo: Repository, run: JobRun) -> None:
     """End the run that this job left open, if it did."""
     if not run.notes.get(OPEN):
         return

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from bot.github.client import Repository
-from bot.github.errors import Refused
-from bot.github.pulls import Comparison, Pull, read_patches
-from bot.github.threads import Comment
+from bot.github.errors import RequestRefused
+from bot.github.pulls import BranchComparison, Pull, read_patches
+from bot.github.threads import PullComment
 from bot.review.markers import with_marker
 from bot.review.memory import Memory, recall
 from bot.review.suggestions import Draft
@@ -15,7 +15,7 @@ from bot.review.suggestions import Draft
 log = logging.getLogger(__name__)
 
 
-async def patches_of(repo: Repository, pull: Pull, comparison: Comparison) -> dict[str, str]:
+async def patches_of(repo: Repository, pull: Pull, comparison: BranchComparison) -> dict[str, str]:
     """Call it before `recall`, which tells whether the head has moved in the meantime."""
     return (
         dict(comparison.patches) if comparison.is_whole else await read_patches(repo, pull.number)
@@ -39,7 +39,7 @@ async def post_review(
     }
     try:
         await repo.write("POST", "/pulls/{number}/reviews", body, look=landed, number=pull.number)
-    except Refused as error:
+    except RequestRefused as error:
         log.warning("no review on %s#%d: %s", repo.full_name, pull.number, error)
         return False
     return True
@@ -52,20 +52,20 @@ def _placed(draft: Draft) -> dict[str, Any]:
     return {**place, "body": draft.body}
 
 
-async def edit(repo: Repository, comment: Comment, body: str) -> bool:
+async def edit(repo: Repository, comment: PullComment, body: str) -> bool:
     """Make a review comment say `body`. False if GitHub refuses, as for a deleted one."""
     if body == comment.body.replace("\r\n", "\n"):
         return True
     try:
         await repo.write("PATCH", "/pulls/comments/{id}", {"body": body}, look=None, id=comment.id)
-    except Refused as error:
+    except RequestRefused as error:
         log.warning("comment %d on %s is not edited: %s", comment.id, repo.full_name, error)
         return False
     return True
 
 
 async def answer(
-    repo: Repository, pull: Pull, memory: Memory, command: Comment, text: str, **marker: Any
+    repo: Repository, pull: Pull, memory: Memory, command: PullComment, text: str, **marker: Any
 ) -> None:
     """Reply where the command was given. `marker` holds what else the reply must remember."""
 

@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 from bot.github.client import Repository
 from bot.github.pulls import Pull
-from bot.github.threads import Comment, Conversation, Thread, read_conversation
+from bot.github.threads import Conversation, PullComment, Thread, read_conversation
 from bot.review.identity import Mark, Member
 from bot.review.markers import read_marker
 
@@ -51,12 +51,12 @@ class Decision:
 @dataclass(frozen=True)
 class Memory:
     conversation: Conversation = field(default_factory=Conversation)
-    markers: Mapping[Comment, dict[str, Any]] = field(default_factory=dict)  # oldest first
+    markers: Mapping[PullComment, dict[str, Any]] = field(default_factory=dict)  # oldest first
 
-    def marker(self, comment: Comment) -> dict[str, Any]:
+    def marker(self, comment: PullComment) -> dict[str, Any]:
         return self.markers.get(comment, {})
 
-    def having(self, key: str) -> dict[Comment, Any]:
+    def having(self, key: str) -> dict[PullComment, Any]:
         return {comment: data[key] for comment, data in self.markers.items() if key in data}
 
     @property
@@ -78,7 +78,7 @@ class Memory:
         found = {m["answers"]: m["decision"] for m in self.markers.values() if "decision" in m}
         return [Decision.load(found[command]) for command in sorted(found)]
 
-    def has_answered(self, command: Comment) -> bool:
+    def has_answered(self, command: PullComment) -> bool:
         return command.id in self.having("answers").values()
 
     def subject_of(self, thread: Thread) -> Member | None:

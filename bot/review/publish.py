@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from bot.github.client import Repository
 from bot.github.errors import RateLimited, Unavailable
-from bot.github.pulls import Comparison, Pull
-from bot.jobs.run import Run
+from bot.github.pulls import BranchComparison, Pull
+from bot.jobs.run import JobRun
 from bot.review.checks import post_check
 from bot.review.comments import edit, patches_of, post_review
 from bot.review.identity import Today
@@ -27,9 +27,9 @@ class Visit:
     """One audit of one head of a pull request."""
 
     repo: Repository
-    run: Run
+    run: JobRun
     pull: Pull
-    comparison: Comparison
+    comparison: BranchComparison
     audited: Audited
 
     @property

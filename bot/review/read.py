@@ -11,7 +11,7 @@ from typing import TypeVar
 from bot.github.client import Repository
 from bot.github.errors import GitHubError
 from bot.github.neighbours import Neighbour, survey
-from bot.github.pulls import Comparison
+from bot.github.pulls import BranchComparison
 from bot.readers.github import GitHubReader
 from bot.review.config import defaults_repository, owner_defaults
 from bot.review.pool import AuditFailed, Pool
@@ -50,7 +50,7 @@ class Reading:
         self._bytes = 0
 
     async def audit(
-        self, comparison: Comparison, *, author: str | None = None, focus: str | None = None
+        self, comparison: BranchComparison, *, author: str | None = None, focus: str | None = None
     ) -> Audited:
         base = await self._snapshot(comparison.base)
         config, notes, dotfiles = await self._configure(base, author)

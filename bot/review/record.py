@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from bot.github.pulls import Comparison
+from bot.github.pulls import BranchComparison
 from bot.render.escape import cell, code_span
 from bot.render.fit import Part, Rank, folded
 from bot.render.summary import tally
@@ -23,7 +23,7 @@ UNANSWERED, STALE, CONFIRMED, EDITED = STATES = "unanswered", "flagged stale", "
 BROKEN_CALLS = {"dangling-agent": "agent", "unresolved-skill": "skill"}  # the subject is its name
 
 
-class Entry(NamedTuple):
+class RecordLine(NamedTuple):
     name: str
     state: str
     by: str
@@ -72,7 +72,7 @@ class Record:
         return decision.content == content_of(self._rows[id])
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[RecordLine]:
         """For every definition that the change touches or that somebody decided about."""
         found = defaultdict(list)
         for finding in self._today.report.findings:
@@ -90,7 +90,7 @@ class Record:
         )
         return sorted(entries, key=lambda entry: STATES.index(entry.state))
 
-    def _entry(self, row: Row, name: str, findings: Sequence[Finding]) -> Entry:
+    def _entry(self, row: Row, name: str, findings: Sequence[Finding]) -> RecordLine:
         id = file_of(row)
         decision = self._decided.get(id)
         left = [finding for finding in findings if finding not in self.accepted]
@@ -101,12 +101,12 @@ class Record:
             notes += ["deleted"] if id not in self._present else []
             notes += [code_span(decision.reason)] if decision.reason else []
             state = STALE if decision.verb == "stale" else CONFIRMED
-            return Entry(name, state, decision.by, "; ".join(notes))
+            return RecordLine(name, state, decision.by, "; ".join(notes))
         if decision:
             notes.append(f"changed since {code_span(decision.by)} kept it")
         if left:
-            return Entry(name, UNANSWERED, "", "; ".join([*notes, *self._resolvers(left)]))
-        return Entry(name, EDITED, self._author, "; ".join(notes))
+            return RecordLine(name, UNANSWERED, "", "; ".join([*notes, *self._resolvers(left)]))
+        return RecordLine(name, EDITED, self._author, "; ".join(notes))
 
     def _resolvers(self, findings: Sequence[Finding]) -> Iterator[str]:
         names = {
@@ -117,7 +117,7 @@ class Record:
         }
         return (f"thread resolved by {code_span(name)}" for name in sorted(names))
 
-    def _summary(self, comparison: Comparison) -> str:
+    def _summary(self, comparison: BranchComparison) -> str:
         """The closing line. It leaves out what did not happen."""
         change = self._today.report.change
         resolved = [f for f in change.resolved if f.severity != "notice"] if change else []
@@ -135,7 +135,7 @@ class Record:
         ]
         return ", ".join(part for part in parts if part)
 
-    def section(self, comparison: Comparison) -> Part:
+    def section(self, comparison: BranchComparison) -> Part:
         """For the check: the closing line, which opens to show the entries."""
         entries = self.entries
         columns = ("Definition", "State", "By", "Note")[: 3 + any(e.note for e in entries)]

@@ -8,11 +8,11 @@ from functools import partial
 
 from bot.commands.run import run_command
 from bot.github.client import GitHub, Repository
-from bot.github.errors import GitHubError, RateLimited, Refused, Unavailable
+from bot.github.errors import GitHubError, RateLimited, RequestRefused, Unavailable
 from bot.github.pulls import Pull, compare, pulls_with_head, read_pull
 from bot.jobs.model import AuditAll, AuditGroup, AuditPull, Recheck, RunCommand
 from bot.jobs.queue import Queue
-from bot.jobs.run import Run, TryLater
+from bot.jobs.run import JobRun, TryLater
 from bot.readers.github import GitHubReader
 from bot.review.checks import OPEN, close_abandoned, own_runs, post_check
 from bot.review.plan import plan_check, plan_failure
@@ -36,7 +36,7 @@ class Reviewer:
         self._github, self._pool, self._queue = github, pool, queue
         self._reader = GitHubReader()
 
-    async def handle(self, run: Run) -> None:
+    async def handle(self, run: JobRun) -> None:
         job = run.job
         repo = self._github.repository(job.installation, job.repository_id, job.repository)
         try:
@@ -57,7 +57,7 @@ class Reviewer:
             if later := _retry(run, error):
                 raise later from None
 
-    async def _audit_pull(self, repo: Repository, run: Run, job: AuditPull) -> None:
+    async def _audit_pull(self, repo: Repository, run: JobRun, job: AuditPull) -> None:
         events = [event for event in run.events if isinstance(event, AuditPull)]
         replaced = {event.before for event in events}
         async with _reporting_failure(repo, run, Subject(job.head, job.number), is_certain=False):
@@ -81,7 +81,7 @@ class Reviewer:
             raise TryLater
 
     async def _review(
-        self, repo: Repository, run: Run, pull: Pull, everything: bool = False
+        self, repo: Repository, run: JobRun, pull: Pull, everything: bool = False
     ) -> None:
         async with _reporting_failure(repo, run, Subject(pull.head, pull.number)):
             visit = await self._visit(repo, run, pull, "" if everything else None)
@@ -92,19 +92,19 @@ class Reviewer:
             raise published.outage
         await run.remember(_state(pull))
 
-    async def _visit(self, repo: Repository, run: Run, pull: Pull, focus: str | None) -> Visit:
+    async def _visit(self, repo: Repository, run: JobRun, pull: Pull, focus: str | None) -> Visit:
         """Any focus, even an empty one, audits the fleet whether or not the change touches it."""
         comparison = await compare(repo, pull.base_ref, pull.head)
         reading = Reading(repo, self._reader, self._pool)
         audited = await reading.audit(comparison, author=pull.author, focus=focus)
         return Visit(repo, run, pull, comparison, audited)
 
-    async def _audit_all(self, repo: Repository, run: Run, job: AuditAll) -> None:
+    async def _audit_all(self, repo: Repository, run: JobRun, job: AuditAll) -> None:
         pull = await read_pull(repo, job.number)
         if pull.is_open:
             await self._review(repo, run, pull, everything=True)
 
-    async def _audit_group(self, repo: Repository, run: Run, job: AuditGroup) -> None:
+    async def _audit_group(self, repo: Repository, run: JobRun, job: AuditGroup) -> None:
         subject = Subject(job.head, base=job.base)
         async with _reporting_failure(repo, run, subject):
             comparison = await compare(repo, job.base, job.head)
@@ -115,7 +115,7 @@ class Reviewer:
                 report = replace(report, config=replace(report.config, fail_on="error"))
             await post_check(repo, run, subject, plan_check(replace(audited, report=report)))
 
-    async def _command(self, repo: Repository, run: Run, job: RunCommand) -> None:
+    async def _command(self, repo: Repository, run: JobRun, job: RunCommand) -> None:
         review = partial(self._review, repo, run)
         await run_command(repo, job, partial(self._visit, repo, run), review)
 
@@ -132,7 +132,7 @@ def _state(pull: Pull) -> str:
     return f"{pull.head} {pull.base_ref} {pull.is_draft}"
 
 
-def _retry(run: Run, error: Exception) -> TryLater | None:
+def _retry(run: JobRun, error: Exception) -> TryLater | None:
     """A job that still owes a check insists: without one, a pull request can never merge."""
     is_audit = isinstance(run.job, AuditPull | AuditGroup)
     owes = bool(run.notes.get(OPEN)) or (is_audit and EXPLAINED not in run.notes)
@@ -141,16 +141,18 @@ def _retry(run: Run, error: Exception) -> TryLater | None:
             return TryLater(error.seconds, insist=True)
         case Unavailable():
             return TryLater(insist=owes)
-        case Refused(status=401 | 403) if owes:  # a suspension, or a key that is being replaced
+        case RequestRefused(status=401 | 403) if (
+            owes
+        ):  # a suspension, or a key that is being replaced
             return TryLater(insist=True)
-        case Refused(status=404) if run.attempt == 0:  # the event can come before the commit
+        case RequestRefused(status=404) if run.attempt == 0:  # the event can come before the commit
             return TryLater()
     return None
 
 
 @asynccontextmanager
 async def _reporting_failure(
-    repo: Repository, run: Run, subject: Subject, *, is_certain: bool = True
+    repo: Repository, run: JobRun, subject: Subject, *, is_certain: bool = True
 ) -> AsyncIterator[None]:
     """Post a failed check for whatever goes wrong inside, and let the error go on.
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
 from bot.github.client import Repository
-from bot.github.errors import Refused
+from bot.github.errors import RequestRefused
 from bot.github.neighbours import Neighbour, private_sibling, survey
 from bot.readers.github import GitHubReader
 from bot.review.config import neighbour_config
@@ -56,7 +56,7 @@ async def read_scopes(repo: Repository, reader: GitHubReader, scopes: Scopes) ->
         try:
             found = public.get(name) or await _shared_with(repo, reader, name)
             tree = found and await reader.tree(found.repo, found.head)
-        except Refused:
+        except RequestRefused:
             found = None
         if found is None:
             # One wording for absent, private and unshared, so that the check does not tell which.

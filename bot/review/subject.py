@@ -8,7 +8,7 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
-from bot.jobs.model import AuditGroup, AuditPull, Job
+from bot.jobs.model import AuditGroup, AuditPull, QueuedJob
 
 EXTERNAL_ID = re.compile(r"v1:(?:pull:([1-9][0-9]{0,9})|group:([0-9a-f]{40})):\w+")
 
@@ -29,7 +29,7 @@ class Subject:
         match = EXTERNAL_ID.fullmatch(external_id)
         return cls(head, int(match[1] or 0), match[2] or "") if match else None
 
-    def job(self, origin: dict[str, Any]) -> Job:
+    def job(self, origin: dict[str, Any]) -> QueuedJob:
         """The job that checks this again."""
         if self.number:
             return AuditPull(**origin, number=self.number, head=self.head)

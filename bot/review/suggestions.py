@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from bot.github.pulls import Comparison
+from bot.github.pulls import BranchComparison
 from bot.github.threads import Thread
 from bot.render.escape import fence, prose
 from bot.render.summary import tally
@@ -122,7 +122,7 @@ def find_carriers(
     return {comment: suggestion for suggestion, comment in newest.items()}
 
 
-def revise(today: Today, comparison: Comparison, comment: Posted, fix: Fix | None) -> str:
+def revise(today: Today, comparison: BranchComparison, comment: Posted, fix: Fix | None) -> str:
     """The body that the comment should have now, with `fix` as its suggestion if it has one."""
     total = len(comment.marks)
     _, *reasons = comment.thread.root.body.replace("\r\n", "\n").split("\n\n", total + 1)
@@ -144,7 +144,7 @@ def revise(today: Today, comparison: Comparison, comment: Posted, fix: Fix | Non
     return with_marker(marker | ({"fixed": sorted(fixed)} if fixed else {}), *reasons, block)
 
 
-def find_fixed(today: Today, comparison: Comparison, comment: Posted) -> frozenset[int]:
+def find_fixed(today: Today, comparison: BranchComparison, comment: Posted) -> frozenset[int]:
     """The positions of the comment's findings that are truly gone."""
     old = today.report.change.old if today.report.change else ()
 
@@ -157,7 +157,7 @@ def find_fixed(today: Today, comparison: Comparison, comment: Posted) -> frozens
     return frozenset(index for index, mark in enumerate(comment.marks) if is_gone(index, mark))
 
 
-def _is_hidden(today: Today, comparison: Comparison, comment: Posted, mark: Mark) -> bool:
+def _is_hidden(today: Today, comparison: BranchComparison, comment: Posted, mark: Mark) -> bool:
     """The audit has no such finding, but only because it could not or did not look."""
     report, path, paths = today.report, comment.thread.path, today.paths(mark)
     if report.config.rules.get(mark.rule) == "off":

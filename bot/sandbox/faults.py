@@ -17,7 +17,7 @@ MESSAGES = {401: "Bad credentials", 403: "Resource not accessible by integration
 
 
 @dataclass
-class Fault:
+class InjectedFault:
     kind: Kind
     route: str
     times: int | None
@@ -61,7 +61,7 @@ class Fault:
 
 class Faults:
     def __init__(self) -> None:
-        self._faults: list[Fault] = []
+        self._faults: list[InjectedFault] = []
 
     def add(
         self,
@@ -75,7 +75,7 @@ class Faults:
         after: bool = False,
         wait: int = 1,
         matching: str = "",
-    ) -> Fault:
+    ) -> InjectedFault:
         """Strike `times` requests (None: all), or a seeded share of them, once `skip` have passed.
 
         `route` is a glob over "METHOD /route" or "METHOD /path", and `matching` is text that the
@@ -84,16 +84,18 @@ class Faults:
         """
         if isinstance(kind, str) and kind not in NAMED:
             raise ValueError(f"unknown fault {kind!r}; choose from {', '.join(sorted(NAMED))}")
-        fault = Fault(kind, route, times, skip, rate, after, wait, matching, random.Random(seed))
+        fault = InjectedFault(
+            kind, route, times, skip, rate, after, wait, matching, random.Random(seed)
+        )
         self._faults.append(fault)
         return fault
 
     def clear(self) -> None:
         self._faults.clear()
 
-    def draw(self, request: Exchange) -> list[Fault]:
+    def draw(self, request: Exchange) -> list[InjectedFault]:
         """Every callable that strikes this request, and the first failure that does."""
-        drawn: list[Fault] = []
+        drawn: list[InjectedFault] = []
         for fault in self._faults:
             failing = any(not callable(other.kind) for other in drawn)
             if (callable(fault.kind) or not failing) and fault.strikes(request):

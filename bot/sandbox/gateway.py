@@ -10,16 +10,16 @@ from typing import Any
 from aiohttp import web
 
 from bot.sandbox import auth
-from bot.sandbox.faults import Fault
+from bot.sandbox.faults import InjectedFault
 from bot.sandbox.graph import execute
 from bot.sandbox.hub import Hub
 from bot.sandbox.limits import PRIMARY, SECONDARY, Meter
 from bot.sandbox.model import Exchange, Refusal
 from bot.sandbox.rest import apps, checks, comments, contents, pulls, reviews
-from bot.sandbox.rest.routing import APP, NOBODY, Call, Route, Routes
+from bot.sandbox.rest.routing import APP, NOBODY, RestCall, Route, RouteTable
 
 # `contents` is last because its commits/{ref} would swallow the routes below that path.
-ROUTES = Routes(r for m in (apps, checks, pulls, reviews, comments, contents) for r in m.routes)
+ROUTES = RouteTable(r for m in (apps, checks, pulls, reviews, comments, contents) for r in m.routes)
 API_VERSION = "2022-11-28"
 ERROR_PAGE = "<!DOCTYPE html><html><title>Unicorn!</title><p>No server is available.</p></html>"
 
@@ -62,7 +62,7 @@ class Gateway:
             if self.meter:
                 self.meter.active -= 1
 
-    async def _with_faults(self, faults: list[Fault]) -> web.Response:
+    async def _with_faults(self, faults: list[InjectedFault]) -> web.Response:
         failure = next((fault for fault in faults if not callable(fault.kind)), None)
         await _run_hooks(faults, after=False)
         if failure and not failure.after and failure.kind != "graphql-partial":
@@ -98,7 +98,7 @@ class Gateway:
             raise Refusal(406, "The sandbox answers in JSON only")
 
     def _rest(self, route: Route, params: dict[str, str]) -> web.Response:
-        call = Call(self.hub, self.request, params, route.status)
+        call = RestCall(self.hub, self.request, params, route.status)
         if route.needs == APP:
             auth.require_app(self.hub, self.authorization)
         elif route.needs != NOBODY:
@@ -136,7 +136,7 @@ class Gateway:
         headers |= {"Content-Type": "application/json; charset=utf-8"} | (extra or {})
         return web.Response(status=status, body=body, headers=headers)
 
-    async def _fail(self, fault: Fault) -> web.Response:
+    async def _fail(self, fault: InjectedFault) -> web.Response:
         self.request.injected = True
         if fault.kind in ("graphql-error", "graphql-partial"):
             partial = fault.kind == "graphql-partial"
@@ -152,7 +152,7 @@ class Gateway:
         return web.Response()
 
 
-async def _run_hooks(faults: list[Fault], *, after: bool) -> None:
+async def _run_hooks(faults: list[InjectedFault], *, after: bool) -> None:
     for fault in faults:
         if callable(fault.kind) and fault.after == after:
             result = fault.kind()

@@ -31,7 +31,7 @@ class Submodule:
 Files = Mapping[str, str | bytes | Symlink | Submodule | None]
 
 
-class Entry(NamedTuple):
+class TreeItem(NamedTuple):
     mode: str
     sha: str
 
@@ -51,12 +51,12 @@ def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
 
 
-class Store:
+class ObjectStore:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._objects: dict[str, tuple[str, bytes]] = {}
         self._unwritten: list[str] = []
-        self._trees: dict[str, dict[str, Entry]] = {}
+        self._trees: dict[str, dict[str, TreeItem]] = {}
         self._commits: dict[str, Commit] = {}
         self._sizes: dict[str, int] = {}
         self._readers: dict[str, subprocess.Popen[bytes]] = {}
@@ -158,26 +158,26 @@ class Store:
             self._unwritten.append(sha)
         return sha
 
-    def tree(self, sha: str) -> Mapping[str, Entry]:
+    def tree(self, sha: str) -> Mapping[str, TreeItem]:
         if sha not in self._trees:
             data, at, entries = self.read(sha), 0, {}
             while at < len(data):
                 end = data.index(b"\0", at)
                 mode, name = data[at:end].decode(errors="surrogateescape").split(" ", 1)
-                entries[name] = Entry(mode.zfill(6), data[end + 1 : end + 21].hex())
+                entries[name] = TreeItem(mode.zfill(6), data[end + 1 : end + 21].hex())
                 at = end + 21
             self._trees[sha] = entries
         return self._trees[sha]
 
-    def walk(self, tree: str, prefix: str = "") -> Iterator[tuple[str, Entry]]:
+    def walk(self, tree: str, prefix: str = "") -> Iterator[tuple[str, TreeItem]]:
         for name, entry in self.tree(tree).items():
             yield prefix + name, entry
             if entry.mode == TREE:
                 yield from self.walk(entry.sha, f"{prefix}{name}/")
 
-    def find(self, tree: str, path: str) -> Entry | None:
+    def find(self, tree: str, path: str) -> TreeItem | None:
         """The entry at `path`. Like git, this follows no symlink."""
-        entry: Entry | None = Entry(TREE, tree)
+        entry: TreeItem | None = TreeItem(TREE, tree)
         for name in filter(None, path.split("/")):
             entry = self.tree(entry.sha).get(name) if entry and entry.mode == TREE else None
         return entry
@@ -192,27 +192,27 @@ class Store:
             self._commits[sha] = Commit(rows[0][1], parents, time, message.rstrip("\n"))
         return self._commits[sha]
 
-    def entries(self, files: Files, parent: str | None) -> dict[str, Entry | None]:
+    def entries(self, files: Files, parent: str | None) -> dict[str, TreeItem | None]:
         """Store the contents of `files`. An executable file stays executable."""
-        entries: dict[str, Entry | None] = {}
+        entries: dict[str, TreeItem | None] = {}
         for path, value in files.items():
             if {"", ".", "..", ".git"} & set(path.split("/")) or "\0" in path:
                 raise ValueError(f"git cannot store the path {path!r}")
             if value is None:
                 entries[path] = None
             elif isinstance(value, Submodule):
-                entries[path] = Entry(SUBMODULE, value.sha)
+                entries[path] = TreeItem(SUBMODULE, value.sha)
             elif isinstance(value, Symlink):
-                entries[path] = Entry(SYMLINK, self.write("blob", value.target.encode()))
+                entries[path] = TreeItem(SYMLINK, self.write("blob", value.target.encode()))
             else:
                 old = self.find(self.commit(parent).tree, path) if parent else None
                 mode = old.mode if old and old.mode.startswith("100") else FILE
                 data = value.encode() if isinstance(value, str) else value
-                entries[path] = Entry(mode, self.write("blob", data))
+                entries[path] = TreeItem(mode, self.write("blob", data))
         return entries
 
     def write_commit(
-        self, parents: list[str], changes: Mapping[str, Entry | None], message: str
+        self, parents: list[str], changes: Mapping[str, TreeItem | None], message: str
     ) -> str:
         """Commit the first parent's tree with `changes` laid over it."""
         tree = self._edit(self.commit(parents[0]).tree if parents else None, changes)
@@ -221,9 +221,9 @@ class Store:
         lines += [f"author {who}", f"committer {who}", "", message, ""]
         return self.write("commit", "\n".join(lines).encode())
 
-    def _edit(self, tree: str | None, changes: Mapping[str, Entry | None]) -> str:
+    def _edit(self, tree: str | None, changes: Mapping[str, TreeItem | None]) -> str:
         entries = dict(self.tree(tree)) if tree else {}
-        nested: dict[str, dict[str, Entry | None]] = {}
+        nested: dict[str, dict[str, TreeItem | None]] = {}
         for path, entry in changes.items():
             name, _, rest = path.partition("/")
             if rest:
@@ -237,12 +237,12 @@ class Store:
             folder = old.sha if old and old.mode == TREE else None
             sha = self._edit(folder, inner)
             if self.tree(sha):
-                entries[name] = Entry(TREE, sha)
+                entries[name] = TreeItem(TREE, sha)
             elif folder:
                 del entries[name]
         return self._write_tree(entries)
 
-    def _write_tree(self, entries: dict[str, Entry]) -> str:
+    def _write_tree(self, entries: dict[str, TreeItem]) -> str:
         def raw(name: str) -> bytes:
             return name.encode(errors="surrogateescape")
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from bot.sandbox.git import Entry, Store
+from bot.sandbox.git import ObjectStore, TreeItem
 
 STATUSES = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
 HUNK_HEADER = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
 
-class Row(NamedTuple):
+class HunkLine(NamedTuple):
     """A line of a hunk, with its number on each side that has it."""
 
     left: int | None
@@ -24,26 +24,28 @@ class Row(NamedTuple):
 
 
 @dataclass
-class Change:
+class FileChange:
     status: str
     path: str
     old_path: str
-    old: Entry | None
-    new: Entry | None
+    old: TreeItem | None
+    new: TreeItem | None
     patch: str
 
     @cached_property
-    def hunks(self) -> list[list[Row]]:
+    def hunks(self) -> list[list[HunkLine]]:
         """Each hunk's rows, its header first."""
-        hunks: list[list[Row]] = []
+        hunks: list[list[HunkLine]] = []
         left = right = 0
         for text in self.patch.split("\n") if self.patch else []:
             if header := HUNK_HEADER.match(text):
                 left, right = int(header[1]), int(header[3])
-                hunks.append([Row(None, None, text)])
+                hunks.append([HunkLine(None, None, text)])
             elif not text.startswith("\\"):
                 in_left, in_right = text[0] != "+", text[0] != "-"
-                hunks[-1].append(Row(left if in_left else None, right if in_right else None, text))
+                hunks[-1].append(
+                    HunkLine(left if in_left else None, right if in_right else None, text)
+                )
                 left, right = left + in_left, right + in_right
         return hunks
 
@@ -71,9 +73,9 @@ class Change:
 
 
 class History:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: ObjectStore) -> None:
         self.store = store
-        self._diffs: dict[tuple[str, str], list[Change]] = {}
+        self._diffs: dict[tuple[str, str], list[FileChange]] = {}
         self._bases: dict[tuple[str, str], str | None] = {}
 
     def ancestors(self, sha: str) -> dict[str, None]:
@@ -100,33 +102,33 @@ class History:
             )
         return self._bases[a, b]
 
-    def diff(self, old: str, new: str) -> list[Change]:
+    def diff(self, old: str, new: str) -> list[FileChange]:
         trees = self.store.commit(old).tree, self.store.commit(new).tree
         if trees not in self._diffs:
             output = self.store.git("diff-tree", "-r", "-M", "-z", "--raw", "-p", *trees)
             self._diffs[trees] = list(_parse(output.decode(errors="replace")))
         return self._diffs[trees]
 
-    def merge(self, onto: str, head: str) -> dict[str, Entry | None]:
+    def merge(self, onto: str, head: str) -> dict[str, TreeItem | None]:
         """What to lay over `onto` to bring in `head`. A conflict is a ValueError."""
         base = self.merge_base(onto, head)
         if base is None:
             raise ValueError("the branches have no common history")
         before, ours, theirs = (self.leaves(sha) for sha in (base, onto, head))
-        changes: dict[str, Entry | None] = {}
+        changes: dict[str, TreeItem | None] = {}
         for path in before.keys() | theirs.keys():
             old, mine, new = before.get(path), ours.get(path), theirs.get(path)
             if new not in (old, mine):
                 changes[path] = new if mine == old else self._merge_text(path, mine, old, new)
         return changes
 
-    def leaves(self, commit: str) -> dict[str, Entry]:
+    def leaves(self, commit: str) -> dict[str, TreeItem]:
         entries = self.store.walk(self.store.commit(commit).tree)
         return {path: entry for path, entry in entries if entry.kind != "tree"}
 
     def _merge_text(
-        self, path: str, mine: Entry | None, old: Entry | None, new: Entry | None
-    ) -> Entry:
+        self, path: str, mine: TreeItem | None, old: TreeItem | None, new: TreeItem | None
+    ) -> TreeItem:
         conflict = ValueError(f"merge conflict in {path}")
         if not (mine and old and new):
             raise conflict
@@ -137,10 +139,10 @@ class History:
             merged = self.store.git("merge-file", "-p", *map(str, files))
         except ValueError:
             raise conflict from None
-        return Entry(new.mode, self.store.write("blob", merged))
+        return TreeItem(new.mode, self.store.write("blob", merged))
 
 
-def _parse(output: str) -> Iterator[Change]:
+def _parse(output: str) -> Iterator[FileChange]:
     """Read `git diff-tree -z --raw -p`: a record for each file, then the patches in that order."""
     records, _, text = output.partition("\0\0")
     fields = iter(records.split("\0") if records else [])
@@ -152,6 +154,8 @@ def _parse(output: str) -> Iterator[Change]:
         _, found, hunks = next(patches).partition("\n@@ ")
         if code == "T":  # git shows a change of type as a deletion and an addition.
             _, found, hunks = next(patches).partition("\n@@ ")
-        old = None if code == "A" else Entry(old_mode, old_sha)
-        new = None if code == "D" else Entry(new_mode, new_sha)
-        yield Change(STATUSES[code[0]], path, old_path, old, new, f"@@ {hunks}" if found else "")
+        old = None if code == "A" else TreeItem(old_mode, old_sha)
+        new = None if code == "D" else TreeItem(new_mode, new_sha)
+        yield FileChange(
+            STATUSES[code[0]], path, old_path, old, new, f"@@ {hunks}" if found else ""
+        )

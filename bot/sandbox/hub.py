@@ -17,7 +17,7 @@ from bot.manifest import load_manifest
 from bot.sandbox import markdown, shapes
 from bot.sandbox.clock import Clock
 from bot.sandbox.faults import Faults
-from bot.sandbox.git import Files, Store
+from bot.sandbox.git import Files, ObjectStore
 from bot.sandbox.history import History
 from bot.sandbox.limits import Limits, Meter
 from bot.sandbox.model import Delivery, Exchange, Installation, Json, Token
@@ -61,7 +61,7 @@ class Hub:
         self.requests: list[Exchange] = []
         self.deliveries: list[Delivery] = []
         self.written: list[str] = []  # each piece of Markdown that the App has sent
-        self.stores: list[Store] = []
+        self.stores: list[ObjectStore] = []
         self._ids = itertools.count(1001)
         self._user_ids: dict[str, int] = {}
 
@@ -194,7 +194,7 @@ class Hub:
         return "\n".join(lines)
 
     def _history(self) -> History:
-        self.stores.append(Store(self.folder / f"{self.next_id()}.git"))
+        self.stores.append(ObjectStore(self.folder / f"{self.next_id()}.git"))
         return History(self.stores[-1])
 
     def _installation(self, account: str) -> Installation:

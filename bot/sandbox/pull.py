@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from bot.sandbox import anchors, pull_shapes, shapes
 from bot.sandbox.git import Files
-from bot.sandbox.history import Change
+from bot.sandbox.history import FileChange
 from bot.sandbox.model import Anchor, CheckRun, Comment, Json, Review, ReviewComment
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ class PullRequest:
     def merge_base(self, head: str | None = None) -> str:
         return self.repo.history.merge_base(self._base_tip, head or self.head_sha) or self.base_sha
 
-    def changes(self, head: str | None = None) -> list[Change]:
+    def changes(self, head: str | None = None) -> list[FileChange]:
         return self.repo.history.diff(self.merge_base(head), head or self.head_sha)
 
     def commits(self) -> list[str]:

@@ -28,7 +28,7 @@ MANIFEST = fields(
 )
 
 
-class Registration:
+class ManifestFlow:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._offers: dict[str, tuple[Json, str | None, float]] = {}

@@ -9,7 +9,7 @@ from aiohttp import web
 
 from bot.sandbox.gateway import Gateway
 from bot.sandbox.hub import Hub
-from bot.sandbox.registration import Registration
+from bot.sandbox.registration import ManifestFlow
 
 
 class Sandbox(Hub):
@@ -23,7 +23,7 @@ class Sandbox(Hub):
             stack.callback(self._close_stores)
             stack.push_async_callback(self.webhooks.close)
             app = web.Application(client_max_size=2**25)
-            app.add_routes([*Registration(self).routes(), web.route("*", "/{path:.*}", self._api)])
+            app.add_routes([*ManifestFlow(self).routes(), web.route("*", "/{path:.*}", self._api)])
             runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.05)
             await runner.setup()
             stack.push_async_callback(runner.cleanup)

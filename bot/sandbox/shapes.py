@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from bot.sandbox.clock import iso
 from bot.sandbox.git import AUTHOR_EMAIL, AUTHOR_NAME
-from bot.sandbox.history import Change
+from bot.sandbox.history import FileChange
 from bot.sandbox.model import CheckRun, Installation, Json
 
 if TYPE_CHECKING:
@@ -165,7 +165,7 @@ def commit(repo: "Repo", sha: str) -> Json:
     }
 
 
-def changed_file(repo: "Repo", head: str, change: Change) -> Json:
+def changed_file(repo: "Repo", head: str, change: FileChange) -> Json:
     entry, path = change.new or change.old, quote(change.path)
     shape: Json = {
         "sha": entry.sha if entry else None,

@@ -16,7 +16,7 @@ from bot.github.client import GitHub
 from bot.github.transport import Sleep
 from bot.jobs.chores import repeating
 from bot.jobs.queue import Queue
-from bot.jobs.run import Run
+from bot.jobs.run import JobRun
 from bot.review.pool import Pool
 from bot.review.reviewer import Reviewer
 from bot.server.catch_up import CatchUp
@@ -100,7 +100,7 @@ class Server:
             github = GitHub(settings, transport)
             reviewer = Reviewer(github, pool, queue)
 
-            async def handle(run: Run) -> None:
+            async def handle(run: JobRun) -> None:
                 logs.about(delivery=run.job.delivery, job=run.id, repository=run.job.repository)
                 with self._metrics.job(run):
                     await reviewer.handle(run)

@@ -9,8 +9,8 @@ import logging
 from dataclasses import asdict, dataclass
 
 from bot.github.client import GitHub
-from bot.github.deliveries import Attempt, read_attempts, read_payload
-from bot.github.errors import GitHubError, Refused
+from bot.github.deliveries import DeliveryAttempt, read_attempts, read_payload
+from bot.github.errors import GitHubError, RequestRefused
 from bot.jobs.queue import Queue
 from bot.server.events import ROUTES, BadPayload, job_for
 
@@ -54,15 +54,15 @@ class CatchUp:
         place = Place(**json.loads(await marks.get(PLACE) or "{}"))
         try:
             missed, place = await self._scan(place)
-        except Refused:
+        except RequestRefused:
             await marks.set(PLACE, json.dumps({"since": place.since}))  # a cursor may lapse
             raise
         for attempt in reversed(missed):  # oldest first, as commands must run
             await self._queue_again(attempt)
         await marks.set(PLACE, json.dumps(asdict(place)))
 
-    async def _scan(self, place: Place) -> tuple[list[Attempt], Place]:
-        failed: dict[str, Attempt] = {}
+    async def _scan(self, place: Place) -> tuple[list[DeliveryAttempt], Place]:
+        failed: dict[str, DeliveryAttempt] = {}
         arrived: set[str] = set()
         newest, cursor = place.newest, place.cursor
         for _ in range(MAX_PAGES):
@@ -82,10 +82,10 @@ class CatchUp:
             return missed, Place(place.since, newest, cursor)
         return missed, Place(max(newest, place.since))
 
-    def _matters(self, attempt: Attempt) -> bool:
+    def _matters(self, attempt: DeliveryAttempt) -> bool:
         return attempt.event in ROUTES and attempt.action not in ECHOES.get(attempt.event, ())
 
-    async def _queue_again(self, attempt: Attempt) -> None:
+    async def _queue_again(self, attempt: DeliveryAttempt) -> None:
         guid, fields = attempt.guid, {"delivery": attempt.guid}
         payload = await read_payload(self._github, attempt)
         try:

@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.commands.parse import parse_command
 from bot.github.pulls import SHA
-from bot.jobs.model import AuditAll, AuditGroup, AuditPull, Job, Recheck, RunCommand
+from bot.jobs.model import AuditAll, AuditGroup, AuditPull, QueuedJob, Recheck, RunCommand
 from bot.review.checks import AUDIT_ALL
 from bot.review.subject import Subject
 
@@ -51,7 +51,7 @@ class Event:
         }
 
 
-def job_for(name: str, delivery: str, payload: dict[str, Any]) -> Job | None:
+def job_for(name: str, delivery: str, payload: dict[str, Any]) -> QueuedJob | None:
     """Raises BadPayload."""
     route = ROUTES.get(name)
     if route is None:
@@ -61,7 +61,7 @@ def job_for(name: str, delivery: str, payload: dict[str, Any]) -> Job | None:
     return route(event)
 
 
-def _pull_request(event: Event) -> Job | None:
+def _pull_request(event: Event) -> QueuedJob | None:
     # A new base changes the diff, but comes with no `synchronize`.
     retargeted = event.action == "edited" and event.get("changes.base")
     if event.action not in PULL_ACTIONS and not retargeted:
@@ -74,7 +74,7 @@ def _pull_request(event: Event) -> Job | None:
     )
 
 
-def _check_run(event: Event) -> Job | None:
+def _check_run(event: Event) -> QueuedJob | None:
     if event.action not in ("rerequested", "requested_action"):
         return None
     head = event.text("check_run.head_sha", SHA)
@@ -85,14 +85,14 @@ def _check_run(event: Event) -> Job | None:
     return subject.job(event.origin()) if subject else Recheck(**event.origin(), head=head)
 
 
-def _check_suite(event: Event) -> Job | None:
+def _check_suite(event: Event) -> QueuedJob | None:
     # `requested` comes with every push, and would double the pull request's audit.
     if event.action != "rerequested":
         return None
     return Recheck(**event.origin(), head=event.text("check_suite.head_sha", SHA))
 
 
-def _merge_group(event: Event) -> Job | None:
+def _merge_group(event: Event) -> QueuedJob | None:
     if event.action != "checks_requested":
         return None
     return AuditGroup(
@@ -108,21 +108,21 @@ def _is_command(event: Event) -> bool:
     return parse_command(event.text("comment.body")) is not None
 
 
-def _issue_comment(event: Event) -> Job | None:
+def _issue_comment(event: Event) -> QueuedJob | None:
     if event.get("issue.pull_request") is None or not _is_command(event):
         return None
     number, comment = event.number("issue.number"), event.number("comment.id")
     return RunCommand(**event.origin(), number=number, comment=comment, place="issues")
 
 
-def _review_comment(event: Event) -> Job | None:
+def _review_comment(event: Event) -> QueuedJob | None:
     if not _is_command(event):
         return None
     number, comment = event.number("pull_request.number"), event.number("comment.id")
     return RunCommand(**event.origin(), number=number, comment=comment, place="pulls")
 
 
-ROUTES: dict[str, Callable[[Event], Job | None]] = {
+ROUTES: dict[str, Callable[[Event], QueuedJob | None]] = {
     "pull_request": _pull_request,
     "check_run": _check_run,
     "check_suite": _check_suite,

@@ -18,9 +18,9 @@ from prometheus_client import (
     disable_created_metrics,
 )
 
-from bot.github.transport import Auth, Call, Reply, Transport
+from bot.github.transport import ApiCall, Auth, Reply, Transport
 from bot.jobs.model import dump
-from bot.jobs.run import Run, TryLater
+from bot.jobs.run import JobRun, TryLater
 from bot.review.plan import UNFINISHED
 from bot.server.events import ROUTES
 
@@ -68,7 +68,7 @@ class Metrics:
         self._answer.observe(seconds)
 
     @contextmanager
-    def job(self, run: Run) -> Iterator[None]:
+    def job(self, run: JobRun) -> Iterator[None]:
         if run.attempt == 0:
             self._wait.observe(max(0, time.time() - run.queued_at))
         outcome = "crashed"
@@ -117,7 +117,7 @@ class CountingTransport(Transport):
 
     metrics: Metrics
 
-    async def send(self, call: Call, auth: Auth) -> Reply:
+    async def send(self, call: ApiCall, auth: Auth) -> Reply:
         reply = await super().send(call, auth)
         if isinstance(call.body, dict) and (conclusion := call.body.get("conclusion")):
             is_unfinished = call.body.get("output", {}).get("title") == UNFINISHED

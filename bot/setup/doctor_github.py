@@ -7,9 +7,9 @@ from typing import Any
 import aiohttp
 
 from bot.github.auth import AppAuth
-from bot.github.errors import GitHubError, Refused
+from bot.github.errors import GitHubError, RequestRefused
 from bot.github.signature import sign
-from bot.github.transport import Call, Reply, Transport
+from bot.github.transport import ApiCall, Reply, Transport
 from bot.manifest import load_manifest
 from bot.settings import Settings
 from bot.setup.diagnosis import Diagnosis
@@ -62,7 +62,7 @@ class Examination:
         return (await self._page(self._settings.api_url + path)).data
 
     async def _page(self, url: str) -> Reply:
-        return await self._transport.send(Call("GET", url, attempts=2), self._auth)
+        return await self._transport.send(ApiCall("GET", url, attempts=2), self._auth)
 
     @property
     def _settings_page(self) -> str:
@@ -76,7 +76,7 @@ class Examination:
         try:
             app = await self._get("/app")
         except GitHubError as error:
-            if not (isinstance(error, Refused) and error.status in (401, 404)):
+            if not (isinstance(error, RequestRefused) and error.status in (401, 404)):
                 return Diagnosis("unknown", "key", str(error), remedy)
             remedy = f"Check that the App's id and key belong together, and to {api_url}."
             if "'exp'" in str(error) or "'iat'" in str(error):
@@ -114,7 +114,7 @@ class Examination:
     async def webhook(self) -> AsyncIterator[Diagnosis]:
         try:
             config = await self._get("/app/hook/config")
-        except Refused as error:
+        except RequestRefused as error:
             if error.status != 404:
                 raise
             config = {}

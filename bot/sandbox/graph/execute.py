@@ -9,7 +9,7 @@ from typing import Any
 import graphql
 from graphql.language import ast
 
-from bot.sandbox.graph.nodes import Problem, Viewer
+from bot.sandbox.graph.nodes import QueryProblem, Viewer
 from bot.sandbox.hub import Hub
 from bot.sandbox.model import Exchange, Json, Refusal, Token
 
@@ -72,9 +72,9 @@ def spoil(reply: Json | None) -> Json:
 
 def _describe(error: graphql.GraphQLError, request: Exchange) -> Json:
     cause = error.original_error
-    if cause and error.path and not isinstance(cause, Problem):
+    if cause and error.path and not isinstance(cause, QueryProblem):
         raise cause  # a bug in the sandbox
-    kind = cause.kind if isinstance(cause, Problem) else None
+    kind = cause.kind if isinstance(cause, QueryProblem) else None
     if kind != "NOT_FOUND":
         request.refusal = error.message
     return dict(error.formatted) | ({"type": kind} if kind else {})

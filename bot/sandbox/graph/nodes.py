@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 from bot.sandbox import auth, pull_shapes, shapes
 from bot.sandbox.clock import iso
-from bot.sandbox.git import Entry
-from bot.sandbox.history import Change
+from bot.sandbox.git import TreeItem
+from bot.sandbox.history import FileChange
 from bot.sandbox.hub import Hub
 from bot.sandbox.model import Comment, Json, Refusal, Review, ReviewComment, Token
 from bot.sandbox.pull import PullRequest
@@ -18,7 +18,7 @@ Field = Callable[..., Any]
 EMOJI = {"+1": "THUMBS_UP", "-1": "THUMBS_DOWN"}
 
 
-class Problem(Exception):
+class QueryProblem(Exception):
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(message)
         self.kind = kind
@@ -38,9 +38,9 @@ def connection(items: Callable[[], Sequence[T]], node: Callable[[T], Json]) -> F
             return {"totalCount": len(everything)}
         if (first is None) == (last is None):
             message = f"You must provide a `first` or `last` value to paginate `{info.field_name}`."
-            raise Problem("MISSING_PAGINATION_BOUNDARIES", message)
+            raise QueryProblem("MISSING_PAGINATION_BOUNDARIES", message)
         if not 1 <= (first or last or 0) <= 100:
-            raise Problem("EXCESSIVE_PAGINATION", "A page holds between 1 and 100 records.")
+            raise QueryProblem("EXCESSIVE_PAGINATION", "A page holds between 1 and 100 records.")
         span = range(_offset(after, -1) + 1, min(_offset(before, len(everything)), len(everything)))
         span = span[:first] if first else span[-(last or 0) :]
         page = {
@@ -63,7 +63,7 @@ def _offset(cursor: str | None, default: int) -> int:
     if cursor is None:
         return default
     if not cursor.startswith("cursor:") or not cursor[7:].isdecimal():
-        raise Problem("INVALID_CURSOR_ARGUMENTS", f"`{cursor}` is not a valid cursor.")
+        raise QueryProblem("INVALID_CURSOR_ARGUMENTS", f"`{cursor}` is not a valid cursor.")
     return int(cursor[7:])
 
 
@@ -92,7 +92,7 @@ class Viewer:
             try:
                 auth.require_permission(self.token, repo, needs)
             except Refusal:
-                raise Problem("FORBIDDEN", auth.NOT_ACCESSIBLE) from None
+                raise QueryProblem("FORBIDDEN", auth.NOT_ACCESSIBLE) from None
             return field(info, **arguments)
 
         return resolve
@@ -110,18 +110,18 @@ class Viewer:
             return self.repo(auth.visible_repo(self.hub, self.token, owner, name))
         except Refusal:
             message = f"Could not resolve to a Repository with the name '{owner}/{name}'."
-            raise Problem("NOT_FOUND", message) from None
+            raise QueryProblem("NOT_FOUND", message) from None
 
     def repo(self, repo: Repo) -> Json:
         def lookup(_: object, oid: str | None = None, expression: str = "") -> Json | None:
             if oid is not None and (len(oid) != 40 or oid.strip("0123456789abcdef")):
-                raise Problem("INVALID", f"Could not coerce {oid!r} to GitObjectID")
+                raise QueryProblem("INVALID", f"Could not coerce {oid!r} to GitObjectID")
             return self.git_object(repo, find_object(repo, oid or expression))
 
         def pull(_: object, number: int) -> Json:
             if number not in repo.pulls:
                 message = f"Could not resolve to a PullRequest with the number of {number}."
-                raise Problem("NOT_FOUND", message)
+                raise QueryProblem("NOT_FOUND", message)
             return self.pull(repo.pulls[number])
 
         def pulls(info: object, states: list[str] | None = None, **page: Any) -> Any:
@@ -154,7 +154,9 @@ class Viewer:
 
         def compare(_: object, **arguments: str) -> Json:
             if (head := repo.resolve(arguments["headRef"])) is None:
-                raise Problem("NOT_FOUND", f"Could not resolve head ref '{arguments['headRef']}'.")
+                raise QueryProblem(
+                    "NOT_FOUND", f"Could not resolve head ref '{arguments['headRef']}'."
+                )
             ahead, behind = repo.history.between(base, head), repo.history.between(head, base)
             return {
                 "aheadBy": len(ahead),
@@ -186,7 +188,7 @@ class Viewer:
         }
 
     def tree(self, repo: Repo, sha: str) -> Json:
-        def entry(name: str, item: Entry) -> Json:
+        def entry(name: str, item: TreeItem) -> Json:
             return {
                 "name": name,
                 "mode": int(item.mode, 8),
@@ -307,14 +309,14 @@ class Viewer:
                 self.guard(pr.repo, "contents=write", lambda _: None)(info)
                 pr.resolve(root, self.hub.bot)
                 return {"thread": self.thread(pr, root)}
-        raise Problem("NOT_FOUND", "Could not resolve to a node with that global id")
+        raise QueryProblem("NOT_FOUND", "Could not resolve to a node with that global id")
 
 
 def _state(pr: PullRequest) -> str:
     return "MERGED" if pr.merged else pr.state.upper()
 
 
-def _file(change: Change) -> Json:
+def _file(change: FileChange) -> Json:
     return {
         "path": change.path,
         "changeType": "DELETED" if change.status == "removed" else change.status.upper(),

@@ -13,15 +13,15 @@ from bot.sandbox.rest.routing import (
     PAGING,
     REPO,
     TEXT,
-    Call,
-    Routes,
+    RestCall,
+    RouteTable,
     array,
     fields,
     one_of,
 )
 from bot.sandbox.webhooks import is_loopback
 
-routes = Routes()
+routes = RouteTable()
 HOUR, DAY = 3600, 86_400
 TOKEN_LENGTH = 520
 NARROWING = fields(
@@ -32,12 +32,12 @@ NARROWING = fields(
 
 
 @routes.add("GET /app", APP)
-def get_app(call: Call) -> Json:
+def get_app(call: RestCall) -> Json:
     return shapes.app(call.hub) | {"installations_count": len(call.hub.installations)}
 
 
 @routes.add("GET /app/hook/config", APP)
-def get_hook_config(call: Call) -> Json:
+def get_hook_config(call: RestCall) -> Json:
     hub = call.hub
     config = {"content_type": "json", "insecure_ssl": "0"}
     config["url"] = hub.hook_url or next(iter(hub.webhook_urls), "")
@@ -45,18 +45,18 @@ def get_hook_config(call: Call) -> Json:
 
 
 @routes.add("GET /app/installations", APP, query=PAGING)
-def list_installations(call: Call) -> list[Json]:
+def list_installations(call: RestCall) -> list[Json]:
     page = call.page(list(call.hub.installations.values()))
     return [shapes.installation(call.hub, item) for item in page]
 
 
 @routes.add("GET /app/installations/{installation_id}", APP)
-def get_installation(call: Call) -> Json:
+def get_installation(call: RestCall) -> Json:
     return shapes.installation(call.hub, _installation(call))
 
 
 @routes.add(f"GET {REPO}/installation", APP)
-def get_repo_installation(call: Call) -> Json:
+def get_repo_installation(call: RestCall) -> Json:
     repo = call.hub.repos.get("{owner}/{repo}".format(**call.params).lower())
     if repo is None or repo.installation is None:
         raise not_found()
@@ -66,7 +66,7 @@ def get_repo_installation(call: Call) -> Json:
 @routes.add(
     "POST /app/installations/{installation_id}/access_tokens", APP, status=201, body=NARROWING
 )
-def create_token(call: Call) -> Json:
+def create_token(call: RestCall) -> Json:
     hub, installation = call.hub, _installation(call)
     if installation.suspended:
         raise Lapsed(403, "This installation has been suspended")
@@ -93,7 +93,7 @@ def create_token(call: Call) -> Json:
 
 
 @routes.add("GET /app/hook/deliveries", APP, query="per_page cursor status")
-def list_deliveries(call: Call) -> list[Json]:
+def list_deliveries(call: RestCall) -> list[Json]:
     cursor = call.query.get("cursor", f"v1_{2**63}").removeprefix("v1_")
     # The `failure` filter misses deliveries that got no answer at all.
     codes = {"": range(600), "success": range(200, 400), "failure": range(400, 600)}
@@ -107,20 +107,20 @@ def list_deliveries(call: Call) -> list[Json]:
 
 
 @routes.add("GET /app/hook/deliveries/{delivery_id}", APP)
-def get_delivery(call: Call) -> Json:
+def get_delivery(call: RestCall) -> Json:
     found = _find_delivery(call)
     request = {"headers": {"X-GitHub-Event": found.event}, "payload": found.payload}
     return _delivery(found) | {"request": request, "response": {"headers": {}, "payload": None}}
 
 
 @routes.add("POST /app/hook/deliveries/{delivery_id}/attempts", APP, status=202)
-def redeliver(call: Call) -> Json:
+def redeliver(call: RestCall) -> Json:
     call.hub.webhooks.redeliver(_find_delivery(call))
     return {}
 
 
 @routes.add("POST /app-manifests/{code}/conversions", NOBODY, status=201)
-def convert_manifest(call: Call) -> Json:
+def convert_manifest(call: RestCall) -> Json:
     hub = call.hub
     manifest, started = hub.manifest_codes.pop(call.params["code"], ({}, 0.0))
     if hub.clock.now() > started + HOUR:
@@ -136,18 +136,18 @@ def convert_manifest(call: Call) -> Json:
     }
 
 
-def _installation(call: Call) -> Installation:
+def _installation(call: RestCall) -> Installation:
     if installation := call.hub.installations.get(int(call.params["installation_id"])):
         return installation
     raise not_found()
 
 
-def _kept(call: Call) -> list[Delivery]:
+def _kept(call: RestCall) -> list[Delivery]:
     oldest = call.hub.clock.now() - (7 if call.hub.enterprise else 3) * DAY
     return [d for d in call.hub.deliveries if d.status is not None and d.delivered_at > oldest]
 
 
-def _find_delivery(call: Call) -> Delivery:
+def _find_delivery(call: RestCall) -> Delivery:
     for delivery in _kept(call):
         if delivery.id == int(call.params["delivery_id"]):
             return delivery

@@ -9,14 +9,14 @@ from bot.sandbox.rest.routing import (
     PAGING,
     REPO,
     TEXT,
-    Call,
-    Routes,
+    RestCall,
+    RouteTable,
     array,
     fields,
     one_of,
 )
 
-routes = Routes()
+routes = RouteTable()
 READ, WRITE = "checks=read", "checks=write"
 RUN = f"{REPO}/check-runs/{{check_run_id}}"
 MAX_OUTPUT_BYTES = 65_535
@@ -51,7 +51,7 @@ UPDATE = fields(output=fields("summary", **OUTPUT), **COMMON)
 
 
 @routes.add(f"POST {REPO}/check-runs", WRITE, status=201, body=CREATE)
-def create_run(call: Call) -> Json:
+def create_run(call: RestCall) -> Json:
     repo, hub, sha = call.repo, call.hub, call.body["head_sha"]
     if repo.store.kind(sha) != "commit":
         raise Refusal(422, f"No commit found for SHA: {sha}")
@@ -66,7 +66,7 @@ def create_run(call: Call) -> Json:
 
 
 @routes.add(f"PATCH {RUN}", WRITE, body=UPDATE)
-def update_run(call: Call) -> Json:
+def update_run(call: RestCall) -> Json:
     run = _run(call)
     _validate(run, call.body)
     before = run.status
@@ -77,12 +77,12 @@ def update_run(call: Call) -> Json:
 
 
 @routes.add(f"GET {RUN}", READ)
-def get_run(call: Call) -> Json:
+def get_run(call: RestCall) -> Json:
     return shapes.check_run(call.repo, _run(call))
 
 
 @routes.add(f"GET {RUN}/annotations", READ, query=PAGING)
-def list_annotations(call: Call) -> list[Json]:
+def list_annotations(call: RestCall) -> list[Json]:
     run = _run(call)
     unset = dict.fromkeys(("start_column", "end_column", "title", "raw_details"))
     href = {"blob_href": f"{shapes.web_url(call.repo)}/blob/{run.head_sha}"}
@@ -94,7 +94,7 @@ def list_annotations(call: Call) -> list[Json]:
     READ,
     query=f"{PAGING} check_name status filter app_id",
 )
-def list_runs(call: Call) -> Json:
+def list_runs(call: RestCall) -> Json:
     query, runs = call.query, call.repo.checks(commit_for(call, call.params["ref"]))
     if query.get("filter") != "all":
         runs = list({run.name: run for run in runs}.values())
@@ -109,7 +109,7 @@ def list_runs(call: Call) -> Json:
     return {"total_count": len(found), "check_runs": page}
 
 
-def _run(call: Call) -> CheckRun:
+def _run(call: RestCall) -> CheckRun:
     for run in reversed(call.repo.check_runs):
         if run.id == int(call.params["check_run_id"]):
             return run
@@ -146,7 +146,7 @@ def _sound(note: Json) -> bool:
     )
 
 
-def _apply(call: Call, run: CheckRun) -> None:
+def _apply(call: RestCall, run: CheckRun) -> None:
     output = call.body.get("output", {})
     for name, value in (call.body | output).items():
         if name == "annotations":

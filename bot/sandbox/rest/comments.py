@@ -10,13 +10,13 @@ from bot.sandbox.rest.routing import (
     PAGING,
     REPO,
     TEXT,
-    Call,
-    Routes,
+    RestCall,
+    RouteTable,
     fields,
     one_of,
 )
 
-routes = Routes()
+routes = RouteTable()
 # On a pull request these need `pull_requests`, although the routes say "issues".
 READ, WRITE = "pull_requests=read", "pull_requests=write"
 CONVERSATION = f"{REPO}/issues/{{issue_number}}/comments"
@@ -26,25 +26,25 @@ REACTION = fields("content", content=one_of(" ".join(pull_shapes.REACTIONS)))
 
 
 @routes.add(f"GET {CONVERSATION}", READ, query=f"{PAGING} since")
-def list_comments(call: Call) -> list[Json]:
+def list_comments(call: RestCall) -> list[Json]:
     found = [c for c in call.pull.comments if iso(c.updated_at) >= call.query.get("since", "")]
     return [_shape(call.pull, comment) for comment in call.page(found)]
 
 
 @routes.add(f"POST {CONVERSATION}", WRITE, status=201, body=BODY)
-def create_comment(call: Call) -> Json:
+def create_comment(call: RestCall) -> Json:
     return _shape(call.pull, call.pull.comment(checked_body(call, "IssueComment"), call.hub.bot))
 
 
 @routes.add(f"GET {ON_ISSUE}", READ)
 @routes.add(f"GET {ON_DIFF}", READ)
-def get_comment(call: Call) -> Json:
+def get_comment(call: RestCall) -> Json:
     return _shape(*_find(call))
 
 
 @routes.add(f"PATCH {ON_ISSUE}", WRITE, body=BODY)
 @routes.add(f"PATCH {ON_DIFF}", WRITE, body=BODY)
-def edit_comment(call: Call) -> Json:
+def edit_comment(call: RestCall) -> Json:
     pr, comment = _find(call)
     require_own(call, comment)
     pr.edit_comment(comment, checked_body(call, "Comment"))
@@ -53,7 +53,7 @@ def edit_comment(call: Call) -> Json:
 
 @routes.add(f"POST {ON_ISSUE}/reactions", WRITE, status=201, body=REACTION)
 @routes.add(f"POST {ON_DIFF}/reactions", WRITE, status=201, body=REACTION)
-def react(call: Call) -> Json:
+def react(call: RestCall) -> Json:
     comment, key = _find(call)[1], (call.hub.bot, call.body["content"])
     if key in comment.reaction_ids:
         call.status = 200
@@ -63,13 +63,13 @@ def react(call: Call) -> Json:
 
 @routes.add(f"GET {ON_ISSUE}/reactions", READ, query=f"{PAGING} content")
 @routes.add(f"GET {ON_DIFF}/reactions", READ, query=f"{PAGING} content")
-def list_reactions(call: Call) -> list[Json]:
+def list_reactions(call: RestCall) -> list[Json]:
     comment = _find(call)[1]
     found = [key for key in comment.reactions if call.query.get("content") in (None, key[1])]
     return [_reaction(call, comment, key) for key in call.page(found)]
 
 
-def checked_body(call: Call, resource: str) -> str:
+def checked_body(call: RestCall, resource: str) -> str:
     """The request's Markdown, noted as written by the App."""
     body: str = call.body["body"]
     if not body.strip():
@@ -80,13 +80,13 @@ def checked_body(call: Call, resource: str) -> str:
     return body
 
 
-def require_own(call: Call, comment: Comment) -> None:
+def require_own(call: RestCall, comment: Comment) -> None:
     """Stricter than GitHub: an App that edits a person's words has trusted a forged marker."""
     if comment.author != call.hub.bot:
         raise Refusal(403, NOT_ACCESSIBLE)
 
 
-def _find(call: Call) -> tuple[PullRequest, Comment]:
+def _find(call: RestCall) -> tuple[PullRequest, Comment]:
     for pr in call.repo.pulls.values():
         for comment in pr.comments if "/issues/" in call.request.route else pr.review_comments:
             if comment.id == int(call.params["comment_id"]):
@@ -100,7 +100,7 @@ def _shape(pr: PullRequest, comment: Comment) -> Json:
     return pull_shapes.issue_comment(pr, comment)
 
 
-def _reaction(call: Call, comment: Comment, key: tuple[str, str]) -> Json:
+def _reaction(call: RestCall, comment: Comment, key: tuple[str, str]) -> Json:
     return {
         **shapes.identity("Reaction", comment.reaction_ids[key]),
         "user": shapes.user(call.hub, key[0]),

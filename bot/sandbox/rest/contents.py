@@ -4,23 +4,23 @@ import base64
 import itertools
 
 from bot.sandbox import shapes
-from bot.sandbox.git import Entry
+from bot.sandbox.git import TreeItem
 from bot.sandbox.model import Json, Refusal, not_found
 from bot.sandbox.repo import Repo
-from bot.sandbox.rest.routing import PAGING, REPO, Call, Routes
+from bot.sandbox.rest.routing import PAGING, REPO, RestCall, RouteTable
 
-routes = Routes()
+routes = RouteTable()
 READ = "contents=read"
 ROLES = {"maintain": "write", "triage": "read"}
 
 
 @routes.add(f"GET {REPO}", "metadata=read")
-def get_repo(call: Call) -> Json:
+def get_repo(call: RestCall) -> Json:
     return shapes.repository(call.repo)
 
 
 @routes.add(f"GET {REPO}/collaborators/{{username}}/permission", "metadata=read")
-def get_permission(call: Call) -> Json:
+def get_permission(call: RestCall) -> Json:
     repo, login = call.repo, call.params["username"]
     if repo.installation is None or repo.installation.id != call.request.installation_id:
         raise Refusal(403, "Must have push access to view collaborator permission.")
@@ -30,7 +30,7 @@ def get_permission(call: Call) -> Json:
 
 
 @routes.add(f"GET {REPO}/git/ref/{{ref}}", READ)
-def get_ref(call: Call) -> Json:
+def get_ref(call: RestCall) -> Json:
     repo, name = _with_commits(call), "refs/" + call.params["ref"]
     if not (sha := repo.refs().get(name)):
         raise not_found()
@@ -40,7 +40,7 @@ def get_ref(call: Call) -> Json:
 
 
 @routes.add(f"GET {REPO}/commits/{{ref}}", READ, query=PAGING)
-def get_commit(call: Call) -> Json:
+def get_commit(call: RestCall) -> Json:
     repo = _with_commits(call)
     sha = commit_for(call, call.params["ref"])
     parents = repo.store.commit(sha).parents
@@ -50,7 +50,7 @@ def get_commit(call: Call) -> Json:
 
 
 @routes.add(f"GET {REPO}/git/trees/{{tree_sha}}", READ, query="recursive")
-def get_tree(call: Call) -> Json:
+def get_tree(call: RestCall) -> Json:
     repo, limits = _with_commits(call), call.hub.limits
     found = find_object(repo, call.params["tree_sha"])
     if found is None or repo.store.kind(found) == "blob":
@@ -73,7 +73,7 @@ def get_tree(call: Call) -> Json:
 
 
 @routes.add(f"GET {REPO}/git/blobs/{{file_sha}}", READ)
-def get_blob(call: Call) -> Json:
+def get_blob(call: RestCall) -> Json:
     repo, sha = call.repo, call.params["file_sha"]
     if repo.store.kind(sha) != "blob":
         raise not_found()
@@ -89,7 +89,7 @@ def get_blob(call: Call) -> Json:
 
 
 @routes.add(f"GET {REPO}/compare/{{basehead}}", READ, query=PAGING)
-def compare(call: Call) -> Json:
+def compare(call: RestCall) -> Json:
     repo, limits = call.repo, call.hub.limits
     base, head = map(repo.resolve, call.params["basehead"].partition("...")[::2])
     if base is None or head is None:
@@ -122,7 +122,7 @@ def standing(ahead: int, behind: int) -> str:
     return "behind" if behind else "identical"
 
 
-def commit_for(call: Call, ref: str) -> str:
+def commit_for(call: RestCall, ref: str) -> str:
     if sha := call.repo.resolve(ref):
         return sha
     raise Refusal(422, f"No commit found for SHA: {ref}")
@@ -140,13 +140,13 @@ def find_object(repo: Repo, expression: str) -> str | None:
     return entry.sha if entry and entry.kind != "commit" else None
 
 
-def _with_commits(call: Call) -> Repo:
+def _with_commits(call: RestCall) -> Repo:
     if not call.repo.branches:
         raise Refusal(409, "Git Repository is empty.")
     return call.repo
 
 
-def _tree_entry(repo: Repo, path: str, entry: Entry) -> Json:
+def _tree_entry(repo: Repo, path: str, entry: TreeItem) -> Json:
     shape: Json = {"path": path, "mode": entry.mode, "type": entry.kind, "sha": entry.sha}
     if not path.isascii():
         shape["path"] = path.encode(errors="surrogateescape").decode(errors="replace")

@@ -3,14 +3,14 @@
 from bot.sandbox import pull_shapes, shapes
 from bot.sandbox.model import Json
 from bot.sandbox.rest.contents import commit_for
-from bot.sandbox.rest.routing import PAGING, REPO, Call, Routes
+from bot.sandbox.rest.routing import PAGING, REPO, RestCall, RouteTable
 
-routes = Routes()
+routes = RouteTable()
 READ = "pull_requests=read"
 
 
 @routes.add(f"GET {REPO}/pulls", READ, query=f"{PAGING} state head base sort direction")
-def list_pulls(call: Call) -> list[Json]:
+def list_pulls(call: RestCall) -> list[Json]:
     query = call.query
     found = [
         pr
@@ -24,25 +24,25 @@ def list_pulls(call: Call) -> list[Json]:
 
 
 @routes.add(f"GET {REPO}/pulls/{{pull_number}}", READ)
-def get_pull(call: Call) -> Json:
+def get_pull(call: RestCall) -> Json:
     return pull_shapes.full_pull(call.pull)
 
 
 @routes.add(f"GET {REPO}/pulls/{{pull_number}}/files", READ, query=PAGING)
-def list_files(call: Call) -> list[Json]:
+def list_files(call: RestCall) -> list[Json]:
     pr = call.pull
     page = call.page(pr.changes()[: call.hub.limits.pull_files])
     return [shapes.changed_file(pr.repo, pr.head_sha, change) for change in page]
 
 
 @routes.add(f"GET {REPO}/pulls/{{pull_number}}/commits", READ, query=PAGING)
-def list_commits(call: Call) -> list[Json]:
+def list_commits(call: RestCall) -> list[Json]:
     page = call.page(call.pull.commits()[: call.hub.limits.compare_commits])
     return [shapes.commit(call.repo, sha) for sha in page]
 
 
 @routes.add(f"GET {REPO}/commits/{{commit_sha}}/pulls", READ, query=PAGING)
-def list_pulls_of_commit(call: Call) -> list[Json]:
+def list_pulls_of_commit(call: RestCall) -> list[Json]:
     """GitHub finds no pull request for a fork's commit."""
     sha, repo = commit_for(call, call.params["commit_sha"]), call.repo
     own = [pr for pr in repo.pulls.values() if pr.head_repo is repo]

@@ -9,14 +9,14 @@ from bot.sandbox.rest.routing import (
     PAGING,
     REPO,
     TEXT,
-    Call,
-    Routes,
+    RestCall,
+    RouteTable,
     array,
     fields,
     one_of,
 )
 
-routes = Routes()
+routes = RouteTable()
 READ, WRITE = "pull_requests=read", "pull_requests=write"
 PULL = f"{REPO}/pulls/{{pull_number}}"
 REVIEW = f"{PULL}/reviews/{{review_id}}"
@@ -44,7 +44,7 @@ NEW_COMMENT = fields(
 
 
 @routes.add(f"POST {PULL}/reviews", WRITE, body=NEW_REVIEW)
-def create_review(call: Call) -> Json:
+def create_review(call: RestCall) -> Json:
     pr, hub = call.pull, call.hub
     text, specs = call.body.get("body", ""), call.body.get("comments", [])
     commit = call.body.get("commit_id", pr.head_sha)
@@ -67,17 +67,17 @@ def create_review(call: Call) -> Json:
 
 
 @routes.add(f"GET {PULL}/reviews", READ, query=PAGING)
-def list_reviews(call: Call) -> list[Json]:
+def list_reviews(call: RestCall) -> list[Json]:
     return [pull_shapes.review(call.pull, review) for review in call.page(_visible(call))]
 
 
 @routes.add(f"GET {REVIEW}", READ)
-def get_review(call: Call) -> Json:
+def get_review(call: RestCall) -> Json:
     return pull_shapes.review(call.pull, _review(call))
 
 
 @routes.add(f"PUT {REVIEW}", WRITE, body=BODY)
-def update_review(call: Call) -> Json:
+def update_review(call: RestCall) -> Json:
     review = _review(call)
     require_own(call, review)
     call.pull.edit_comment(review, checked_body(call, "PullRequestReview"))
@@ -85,7 +85,7 @@ def update_review(call: Call) -> Json:
 
 
 @routes.add(f"DELETE {REVIEW}", WRITE)
-def delete_review(call: Call) -> Json:
+def delete_review(call: RestCall) -> Json:
     review = _review(call)
     if review.state != "PENDING":
         raise Refusal(422, "Unprocessable Entity", ["Can not delete a non-pending review"])
@@ -94,12 +94,12 @@ def delete_review(call: Call) -> Json:
 
 
 @routes.add(f"GET {PULL}/comments", READ, query=PAGING)
-def list_comments(call: Call) -> list[Json]:
+def list_comments(call: RestCall) -> list[Json]:
     return [pull_shapes.review_comment(call.pull, c) for c in call.page(call.pull.review_comments)]
 
 
 @routes.add(f"POST {PULL}/comments", WRITE, status=201, body=NEW_COMMENT)
-def create_comment(call: Call) -> Json:
+def create_comment(call: RestCall) -> Json:
     if "in_reply_to" in call.body:
         return _reply(call, call.body["in_reply_to"])
     pr, commit = call.pull, call.body["commit_id"]
@@ -113,11 +113,11 @@ def create_comment(call: Call) -> Json:
 
 
 @routes.add(f"POST {PULL}/comments/{{comment_id}}/replies", WRITE, status=201, body=BODY)
-def create_reply(call: Call) -> Json:
+def create_reply(call: RestCall) -> Json:
     return _reply(call, int(call.params["comment_id"]))
 
 
-def _reply(call: Call, comment_id: int) -> Json:
+def _reply(call: RestCall, comment_id: int) -> Json:
     pr, kind = call.pull, "PullRequestReviewComment"
     parent: ReviewComment | None = next((c for c in pr.review_comments if c.id == comment_id), None)
     if parent is None:
@@ -129,7 +129,7 @@ def _reply(call: Call, comment_id: int) -> Json:
     return pull_shapes.review_comment(pr, pr.reply(parent, checked_body(call, kind), call.hub.bot))
 
 
-def _place(call: Call, commit: str, specs: list[Json]) -> list[tuple[Anchor, str]]:
+def _place(call: RestCall, commit: str, specs: list[Json]) -> list[tuple[Anchor, str]]:
     pr = call.pull
     if _has_draft(call):
         raise ValueError(ONE_DRAFT)
@@ -138,15 +138,15 @@ def _place(call: Call, commit: str, specs: list[Json]) -> list[tuple[Anchor, str
     return [(anchors.place(pr, commit, spec), spec["body"]) for spec in specs]
 
 
-def _has_draft(call: Call) -> bool:
+def _has_draft(call: RestCall) -> bool:
     return any(review.state == "PENDING" for review in _visible(call))
 
 
-def _visible(call: Call) -> list[Review]:
+def _visible(call: RestCall) -> list[Review]:
     return [r for r in call.pull.all_reviews if r.state != "PENDING" or r.author == call.hub.bot]
 
 
-def _review(call: Call) -> Review:
+def _review(call: RestCall) -> Review:
     for review in _visible(call):
         if review.id == int(call.params["review_id"]):
             return review

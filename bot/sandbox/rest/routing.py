@@ -41,7 +41,7 @@ def array(item: Json, most: int | None = None) -> Json:
 
 
 @dataclass
-class Call:
+class RestCall:
     hub: Hub
     request: Exchange
     params: dict[str, str]
@@ -87,7 +87,7 @@ class Call:
         return items[(page - 1) * size : page * size]
 
 
-Handler = Callable[[Call], Any]
+Handler = Callable[[RestCall], Any]
 
 
 @dataclass
@@ -109,7 +109,7 @@ class Route:
             raise Refusal(422, f"Invalid request.\n\n{error.json_path}: {error.message[-200:]}")
 
 
-class Routes(list[Route]):
+class RouteTable(list[Route]):
     def add(
         self, line: str, needs: str, *, status: int = 200, query: str = "", body: Json | None = None
     ) -> Callable[[Handler], Handler]:
