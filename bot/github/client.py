@@ -104,9 +104,10 @@ class Repository:
     async def write(
         self, method: str, path: str, body: Any, /, *, look: Look | None, **values: Any
     ) -> Any:
-        """GitHub can fail after a write took effect, so `look` is asked before any retry.
+        """GitHub's answer to a write, or what `look` finds that the write has made.
 
-        Pass None only for a write that does no harm when repeated.
+        GitHub can fail after a write took effect, so `look` is asked before any retry. Pass None
+        only for a write that does no harm when repeated.
         """
         call = ApiCall(method, self._url(path, values), body, look, is_write=True)
         return (await self.github.transport.send(call, self.auth)).data

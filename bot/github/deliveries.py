@@ -35,7 +35,7 @@ def _attempt(row: dict[str, Any]) -> DeliveryAttempt:
 
 
 async def read_payload(github: GitHub, attempt: DeliveryAttempt) -> dict[str, Any]:
-    """Empty if GitHub no longer has it."""
+    """The event that the attempt carried, or an empty one if GitHub no longer has it."""
     try:
         data = await github.request("GET", "/app/hook/deliveries/{id}", id=attempt.id)
     except RequestRefused as error:

@@ -76,7 +76,7 @@ async def _ask(repo: Repository, names: Sequence[str], oids: Sequence[str]) -> d
 
 
 def _intact(blob: dict[str, Any]) -> bytes | None:
-    """GraphQL re-encodes and cuts text, which the id gives away."""
+    """The blob's content, or None if GraphQL has re-encoded or cut it, as its id shows."""
     data = (blob.get("text") or "").encode(errors="replace")
     return data if blob_id(data) == blob["oid"] else None
 
@@ -92,7 +92,7 @@ async def _describe(repo: Repository) -> Neighbour | None:
 
 
 async def private_sibling(repo: Repository, name: str) -> Neighbour | None:
-    """A repository of the same installation, and only if `repo` is private too."""
+    """The repository `name`, if the same installation holds it and `repo` is private too."""
     owner = repo.full_name.partition("/")[0].lower()
     if name.partition("/")[0].lower() != owner:
         return None

@@ -55,7 +55,10 @@ async def read_pull(repo: Repository, number: int) -> Pull:
 
 
 async def pulls_with_head(repo: Repository, head: str) -> list[int]:
-    """By a scan, because GitHub's own lookup leaves out pull requests from forks."""
+    """The numbers of the open pull requests at this commit.
+
+    It scans them all, because GitHub's own lookup leaves out pull requests from forks.
+    """
     return [p["number"] async for p in repo.each("/pulls?state=open") if p["head"]["sha"] == head]
 
 
@@ -80,7 +83,10 @@ async def compare(repo: Repository, base: str, head: str) -> BranchComparison:
 
 
 async def read_patches(repo: Repository, number: int) -> dict[str, str]:
-    """Of up to 3,000 files. The list takes no commit, so check the head again afterwards."""
+    """The patches of up to 3,000 changed files, by path.
+
+    The list takes no commit, so check the head again afterwards.
+    """
     return _patches([file async for file in repo.each("/pulls/{number}/files", number=number)])
 
 

@@ -71,7 +71,7 @@ class Conversation:
 
 
 async def read_conversation(repo: Repository, pull: Pull) -> Conversation:
-    """One request, and one more for each further hundred comments or threads."""
+    """All comments and threads, in one request for each hundred of either."""
     nodes: dict[str, list[Any]] = {name: [] for name in LISTS}
     cursors: dict[str, str | None] = dict.fromkeys(LISTS)
     try:

@@ -48,7 +48,7 @@ marks = sa.Table(
 
 
 def cause(error: Exception) -> str:
-    """One line, without the statement and its values."""
+    """The error's text in one line, without the statement and its values."""
     return str(getattr(error, "orig", error)).partition("\n")[0]
 
 
@@ -123,7 +123,7 @@ class Database:
         return postgresql.insert(table) if self.is_shared else sqlite.insert(table)
 
     async def run(self, statement: sa.Executable, *, patient: bool = False) -> list[sa.Row[Any]]:
-        """Raises SQLAlchemyError, unless it is patient."""
+        """The statement's rows. An outage raises SQLAlchemyError, unless `patient` waits."""
         if patient:
             return await patiently(lambda: self._execute(statement), self._threads)
         loop = asyncio.get_running_loop()

@@ -60,7 +60,7 @@ class Engine:
         self._threads = _Daemons()
 
     def launch(self, settings: Settings, replica: str) -> None:
-        """Blocks. Jobs may start before it returns."""
+        """Start DBOS. This blocks, and jobs may start before it returns."""
         if Engine.current:
             raise RuntimeError("a queue is already running in this process")
         Engine.current = self
@@ -96,7 +96,7 @@ class Engine:
         return await patiently(partial(function, *args, **options), self._threads)
 
     async def enqueue(self, run_id: str, lane: str, stored: Stored, delay: float = 0) -> None:
-        """Does nothing if the id is known."""
+        """Queue a job, unless one with this id is known already."""
 
         def enqueue() -> None:
             options = SetEnqueueOptions(queue_partition_key=lane, delay_seconds=delay or None)

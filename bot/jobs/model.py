@@ -90,7 +90,7 @@ def dump(job: QueuedJob) -> dict[str, Any]:
 
 
 def load(stored: dict[str, Any]) -> QueuedJob | None:
-    """None for a job that only a newer release can run."""
+    """The stored job, or None if only a newer release can run it."""
     cls = KINDS.get(stored["kind"])
     if cls is None or stored["version"] > VERSION:
         return None

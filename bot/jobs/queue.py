@@ -105,7 +105,10 @@ class Queue:
             await run.confirm()
 
     async def _dispatch(self) -> None:
-        """Every replica does this. Two that move the same job give it the same id."""
+        """Move the jobs whose turn has come from the inbox to the engine.
+
+        Every replica does this. Two that move the same job give it the same id.
+        """
         ready = await self.inbox.ready(self._settings.debounce)
         if not ready:
             return
@@ -169,8 +172,16 @@ class Queue:
         if (claim.recovery_attempts or 0) > MAX_STARTS:
             raise TryLater(insist=True)
         return JobRun(
-            *(claim.workflow_id, events[-1], events, stored["queued_at"], stored["attempt"], notes),
-            *(claim, self._engine, self._replica, self.marks),
+            id=claim.workflow_id,
+            job=events[-1],
+            events=events,
+            queued_at=stored["queued_at"],
+            attempt=stored["attempt"],
+            notes=notes,
+            _claim=claim,
+            _engine=self._engine,
+            _replica=self._replica,
+            _marks=self.marks,
         )
 
     async def _postpone(self, claim: WorkflowStatus, stored: Stored, later: TryLater) -> None:
@@ -188,7 +199,7 @@ class Queue:
 
 
 def _next_job(rows: list[Waiting]) -> list[Waiting]:
-    """The first row. If it is an audit, the later audits join it."""
+    """The rows that become the next job: the first, and with an audit all later audits."""
     return [row for row in rows if row.coalesces] if rows and rows[0].coalesces else rows[:1]
 
 

@@ -46,7 +46,7 @@ class Replica:
         return job.status == RUNNING and job.executor_id == self.name
 
     async def confirm(self, claim: WorkflowStatus) -> None:
-        """Cancel the caller if its job was taken over. If not, it is safe for a lease from now."""
+        """Cancel the caller if its job was taken over. Otherwise it keeps the job for a lease."""
         await self.beat()
         now = await self._engine.status(claim.workflow_id)
         # The count tells this run from a later one that came back to the same replica.

@@ -16,7 +16,10 @@ log = logging.getLogger(__name__)
 
 
 async def patches_of(repo: Repository, pull: Pull, comparison: BranchComparison) -> dict[str, str]:
-    """Call it before `recall`, which tells whether the head has moved in the meantime."""
+    """Each changed file's patch, by path.
+
+    Call it before `recall`, which tells whether the head has moved in the meantime.
+    """
     return (
         dict(comparison.patches) if comparison.is_whole else await read_patches(repo, pull.number)
     )
@@ -25,7 +28,10 @@ async def patches_of(repo: Repository, pull: Pull, comparison: BranchComparison)
 async def post_review(
     repo: Repository, pull: Pull, memory: Memory, text: str, drafts: Sequence[Draft]
 ) -> bool:
-    """False if GitHub refuses it. One comment can sink them all, and GitHub does not say which."""
+    """Whether GitHub took the review.
+
+    One comment can sink them all, and GitHub does not say which.
+    """
     earlier = {comment.id for comment in memory.markers}
 
     async def landed() -> bool:

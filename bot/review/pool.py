@@ -77,7 +77,10 @@ class Pool:
         # -P: the working folder may hold somebody else's `bot` or `rules`.
         # A session of its own: Ctrl-C is for the server, which then lets audits finish.
         return await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "bot.review.worker"),
+            sys.executable,
+            "-P",
+            "-m",
+            "bot.review.worker",
             stdin=PIPE,
             stdout=PIPE,
             env=env,

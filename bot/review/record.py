@@ -138,7 +138,9 @@ class Record:
     def section(self, comparison: BranchComparison) -> Part:
         """For the check: the closing line, which opens to show the entries."""
         entries = self.entries
-        columns = ("Definition", "State", "By", "Note")[: 3 + any(e.note for e in entries)]
+        columns = ["Definition", "State", "By"]
+        if any(entry.note for entry in entries):
+            columns.append("Note")
 
         def line(cells: Sequence[str]) -> str:
             return f"| {' | '.join(map(cell, cells[: len(columns)]))} |"

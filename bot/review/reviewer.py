@@ -1,12 +1,11 @@
 """Run a job from start to end, and see that it ends in a check even when it fails."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import asdict, replace
 from functools import partial
 
-from bot.commands.run import run_command
 from bot.github.client import GitHub, Repository
 from bot.github.errors import GitHubError, RateLimited, RequestRefused, Unavailable
 from bot.github.pulls import Pull, compare, pulls_with_head, read_pull
@@ -31,9 +30,24 @@ AUDITED = "audited"  # it has audited the pull request once
 EXPLAINED = "explained"  # the head has a check, if only one that says what went wrong
 
 
+# Carries out a command, given a way to audit the pull request and a way to review it.
+CommandRunner = Callable[
+    [
+        Repository,
+        RunCommand,
+        Callable[[Pull, str | None], Awaitable[Visit]],
+        Callable[[Pull], Awaitable[None]],
+    ],
+    Awaitable[None],
+]
+
+
 class Reviewer:
-    def __init__(self, github: GitHub, pool: Pool, queue: Queue) -> None:
+    def __init__(
+        self, github: GitHub, pool: Pool, queue: Queue, run_command: CommandRunner
+    ) -> None:
         self._github, self._pool, self._queue = github, pool, queue
+        self._run_command = run_command
         self._reader = GitHubReader()
 
     async def handle(self, run: JobRun) -> None:
@@ -117,7 +131,7 @@ class Reviewer:
 
     async def _command(self, repo: Repository, run: JobRun, job: RunCommand) -> None:
         review = partial(self._review, repo, run)
-        await run_command(repo, job, partial(self._visit, repo, run), review)
+        await self._run_command(repo, job, partial(self._visit, repo, run), review)
 
     async def _recheck(self, repo: Repository, job: Recheck) -> None:
         runs = await own_runs(repo, job.head)

@@ -1,12 +1,9 @@
 """Where a review comment may sit, how pushes move it, and what its suggestion does."""
 
 import re
-from typing import TYPE_CHECKING
 
 from bot.sandbox.model import Anchor, Json, ReviewComment
-
-if TYPE_CHECKING:
-    from bot.sandbox.pull import PullRequest
+from bot.sandbox.state import PullState
 
 # GitHub's wording varies, so a client must not depend on it.
 OFF_DIFF = (
@@ -16,7 +13,7 @@ OFF_DIFF = (
 )
 
 
-def place(pr: "PullRequest", commit: str, spec: Json) -> Anchor:
+def place(pr: PullState, commit: str, spec: Json) -> Anchor:
     """Anchor a comment in the diff at `commit`, or raise ValueError with GitHub's reason."""
     change = next((c for c in pr.changes(commit) if c.path == spec["path"]), None)
     if change is None:
@@ -49,7 +46,7 @@ def place(pr: "PullRequest", commit: str, spec: Json) -> Anchor:
     return anchor
 
 
-def follow(pr: "PullRequest", anchor: Anchor) -> None:
+def follow(pr: PullState, anchor: Anchor) -> None:
     """Carry an anchor to the current head. Editing one of its lines outdates it."""
     if anchor.outdated:
         return
@@ -65,7 +62,7 @@ def follow(pr: "PullRequest", anchor: Anchor) -> None:
         anchor.outdated, anchor.line, anchor.start_line = True, None, None
 
 
-def _moved_lines(pr: "PullRequest", anchor: Anchor) -> list[int]:
+def _moved_lines(pr: PullState, anchor: Anchor) -> list[int]:
     assert anchor.line
     lines = list(range(anchor.start_line or anchor.line, anchor.line + 1))
     if anchor.side == "LEFT" or anchor.commit_id == pr.head_sha:
@@ -79,7 +76,7 @@ def _moved_lines(pr: "PullRequest", anchor: Anchor) -> list[int]:
     return moved if intact else []
 
 
-def apply_suggestions(pr: "PullRequest", comments: list[ReviewComment]) -> dict[str, bytes]:
+def apply_suggestions(pr: PullState, comments: list[ReviewComment]) -> dict[str, bytes]:
     """The files as a batch would leave them, or ValueError if GitHub would not apply it."""
     if pr.state != "open" or pr.queued:
         raise ValueError("suggestions cannot be applied to a closed or queued pull request")

@@ -1,14 +1,11 @@
 """Who is calling, and what they may touch."""
 
-from typing import TYPE_CHECKING
-
 import jwt
 
 from bot.sandbox.hub import Hub, app_key
 from bot.sandbox.model import Refusal, Token, grants, not_found
-
-if TYPE_CHECKING:
-    from bot.sandbox.repo import Repo
+from bot.sandbox.repo import Repo
+from bot.sandbox.state import RepoState
 
 LONGEST_JWT = 600
 NOT_ACCESSIBLE = "Resource not accessible by integration"
@@ -53,12 +50,12 @@ def require_token(hub: Hub, header: str) -> Token:
     return token
 
 
-def covers(token: Token, repo: "Repo") -> bool:
+def covers(token: Token, repo: RepoState) -> bool:
     chosen = token.repository_ids is None or repo.id in token.repository_ids
     return chosen and repo.installation is token.installation
 
 
-def visible_repo(hub: Hub, token: Token, owner: str, name: str) -> "Repo":
+def visible_repo(hub: Hub, token: Token, owner: str, name: str) -> Repo:
     repo = hub.repos.get(f"{owner}/{name}".lower())
     # A fork may be private or gone, so none is ever readable without its own installation.
     if repo is None or ((repo.private or repo.parent) and not covers(token, repo)):
@@ -66,7 +63,7 @@ def visible_repo(hub: Hub, token: Token, owner: str, name: str) -> "Repo":
     return repo
 
 
-def require_permission(token: Token, repo: "Repo", needs: str) -> None:
+def require_permission(token: Token, repo: RepoState, needs: str) -> None:
     """`needs` is "name=level". Outside its own repositories a token may only read."""
     name, level = needs.split("=")
     if not (grants(token.permissions, name, level) if covers(token, repo) else level == "read"):

@@ -10,8 +10,16 @@ from bot.sandbox.model import Exchange, Refusal
 
 Kind = int | str | Callable[[], object]
 NAMED = {
-    *("drop", "hang", "too-quick", "graphql-error", "graphql-partial"),
-    *("primary-403", "primary-429", "secondary-403", "secondary-429", "secondary-bare"),
+    "drop",
+    "hang",
+    "too-quick",
+    "graphql-error",
+    "graphql-partial",
+    "primary-403",
+    "primary-429",
+    "secondary-403",
+    "secondary-429",
+    "secondary-bare",
 }
 MESSAGES = {401: "Bad credentials", 403: "Resource not accessible by integration", 404: "Not Found"}
 

@@ -144,7 +144,9 @@ class Gateway:
         if fault.kind not in ("drop", "hang"):
             return self._refuse(fault.refusal(self.hub.clock.now()))
         self.request.status, self.request.reply = 0, None
-        until = self.hub.clock.now() + self.hub.limits.hang_seconds * (fault.kind == "hang")
+        until = self.hub.clock.now()
+        if fault.kind == "hang":
+            until += self.hub.limits.hang_seconds
         while self.http.transport and self.hub.clock.now() < until:  # noqa: ASYNC110
             await asyncio.sleep(0.01)  # The clock may jump, so it is polled.
         if self.http.transport:

@@ -246,8 +246,11 @@ class ObjectStore:
         def raw(name: str) -> bytes:
             return name.encode(errors="surrogateescape")
 
-        # git sorts a folder as if its name ended in a slash.
-        ordered = sorted(entries.items(), key=lambda e: raw(e[0]) + b"/" * (e[1].mode == TREE))
+        def sort_key(name: str) -> bytes:
+            """git sorts a folder as if its name ended in a slash."""
+            return raw(f"{name}/" if entries[name].mode == TREE else name)
+
+        ordered = [(name, entries[name]) for name in sorted(entries, key=sort_key)]
         rows = (
             b"%s %s\0%s" % (mode.lstrip("0").encode(), raw(name), bytes.fromhex(sha))
             for name, (mode, sha) in ordered

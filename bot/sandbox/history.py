@@ -46,7 +46,10 @@ class FileChange:
                 hunks[-1].append(
                     HunkLine(left if in_left else None, right if in_right else None, text)
                 )
-                left, right = left + in_left, right + in_right
+                if in_left:
+                    left += 1
+                if in_right:
+                    right += 1
         return hunks
 
     def count(self, sign: str) -> int:
@@ -68,7 +71,10 @@ class FileChange:
         for row in (row for hunk in self.hunks for row in hunk):
             if row.left is not None and row.left >= line:
                 return row.right if row.left == line else line + shift
-            shift += (row.right is not None) - (row.left is not None)
+            if row.right is not None:
+                shift += 1
+            if row.left is not None:
+                shift -= 1
         return line + shift
 
 

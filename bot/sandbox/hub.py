@@ -1,14 +1,9 @@
 """Everything that the sandbox GitHub knows: the App, its installations and the repositories."""
 
-import asyncio
 import functools
-import itertools
-import secrets
-import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -19,12 +14,12 @@ from bot.sandbox.clock import Clock
 from bot.sandbox.faults import Faults
 from bot.sandbox.git import Files, ObjectStore
 from bot.sandbox.history import History
-from bot.sandbox.limits import Limits, Meter
-from bot.sandbox.model import Delivery, Exchange, Installation, Json, Token
+from bot.sandbox.hub_state import HubState
+from bot.sandbox.limits import Meter
+from bot.sandbox.model import Exchange, Installation, Json, Token
 from bot.sandbox.repo import Repo
 from bot.sandbox.webhooks import Webhooks
 
-T = TypeVar("T")
 _manifest = functools.cache(load_manifest)
 
 
@@ -34,46 +29,22 @@ def app_key() -> rsa.RSAPrivateKey:
     return rsa.generate_private_key(public_exponent=65537, key_size=2048)
 
 
-class Hub:
-    app_id = 4242
-    client_id = "Iv23sandbox000004242"
-    folder: Path  # set when the server starts, as are the URLs
-    web_url = api_url = graphql_url = ""
+class Hub(HubState):
+    folder: Path  # set when the server starts
 
     def __init__(
         self, *, enterprise: bool = False, clock: Clock | None = None, manifest: Json | None = None
     ) -> None:
-        self.enterprise = enterprise
-        self.clock = clock or Clock()
-        self.configure(manifest or _manifest())
-        self.webhook_secret = secrets.token_hex(20)
-        self.webhook_urls: list[str] = []
-        self.hook_url: str | None = None  # what the App's settings show, if not webhook_urls[0]
-        self.limits = Limits()
+        super().__init__(manifest or _manifest(), clock or Clock(), enterprise=enterprise)
         self.faults = Faults()
         self.webhooks = Webhooks(self)
         self.meters: dict[int, Meter] = defaultdict(lambda: Meter(self.limits, self.clock))
-        self.organizations = {"acme"}
         self.installations: dict[int, Installation] = {}
         self.repos: dict[str, Repo] = {}  # by full name in lower case
         self.tokens: dict[str, Token] = {}
         self.manifest_codes: dict[str, tuple[Json, float]] = {}
-        self.requests: list[Exchange] = []
-        self.deliveries: list[Delivery] = []
         self.written: list[str] = []  # each piece of Markdown that the App has sent
         self.stores: list[ObjectStore] = []
-        self._ids = itertools.count(1001)
-        self._user_ids: dict[str, int] = {}
-
-    def configure(self, manifest: Json) -> None:
-        self.name: str = manifest.get("name", "app")
-        self.slug = "-".join(self.name.lower().split())
-        self.permissions = {"metadata": "read", **manifest.get("default_permissions", {})}
-        self.events: list[str] = list(manifest.get("default_events", []))
-
-    @property
-    def bot(self) -> str:
-        return f"{self.slug}[bot]"
 
     @property
     def private_key(self) -> str:
@@ -101,13 +72,6 @@ class Hub:
         """The mentions, cross-links, links and images in all that the App has written."""
         return [item for text in self.written for item in markdown.fired(text)]
 
-    def next_id(self) -> int:
-        return next(self._ids)
-
-    def user_id(self, login: str) -> int:
-        """A person exists from the first time that they are named."""
-        return self._user_ids.setdefault(login.lower(), len(self._user_ids) + 1)
-
     def create_repo(
         self,
         full_name: str,
@@ -118,10 +82,10 @@ class Hub:
         default_branch: str = "main",
     ) -> Repo:
         """A repository with one commit, or with none if `files` is None."""
-        repo = Repo(self, full_name, self._history(), default_branch, private=private)
+        repo = self._new_repo(full_name, default_branch, private=private)
         if files is not None:
             repo.commit(files, message="First commit")
-        return self.add(repo, installed=installed)
+        return self._add(repo, installed=installed)
 
     def import_repo(
         self,
@@ -133,13 +97,17 @@ class Hub:
         installed: bool = True,
     ) -> Repo:
         """Serve refs of a local repository, which is only read. The first is the default branch."""
-        repo = Repo(self, full_name, self._history(), next(iter(branches)), private=private)
+        repo = self._new_repo(full_name, next(iter(branches)), private=private)
         repo.branches = repo.store.borrow(Path(path), branches)
-        return self.add(repo, installed=installed)
+        return self._add(repo, installed=installed)
 
-    def add(self, repo: Repo, *, installed: bool) -> Repo:
-        if self.repos.setdefault(repo.full_name.lower(), repo) is not repo:
-            raise ValueError(f"{repo.full_name} exists already")
+    def _new_repo(self, full_name: str, default_branch: str, *, private: bool) -> Repo:
+        self.stores.append(ObjectStore(self.folder / f"{self.next_id()}.git"))
+        history = History(self.stores[-1])
+        return Repo(self.webhooks, self.repos, full_name, history, default_branch, private=private)
+
+    def _add(self, repo: Repo, *, installed: bool) -> Repo:
+        repo.publish()
         if installed:
             repo.installation = self._installation(repo.owner)
         return repo
@@ -178,24 +146,6 @@ class Hub:
     async def delivered(self) -> None:
         """Wait until no webhook is on its way."""
         await self.webhooks.drain()
-
-    async def wait_for(self, condition: Callable[[], T | None], timeout: float = 30) -> T:  # noqa: ASYNC109
-        """Wait until `condition` gives something true, and return that."""
-        deadline = time.monotonic() + timeout
-        while not (result := condition()):
-            if time.monotonic() > deadline:
-                raise TimeoutError(f"still waiting after {timeout} s\n{self._recent()}")
-            await asyncio.sleep(0.005)
-        return result
-
-    def _recent(self) -> str:
-        lines = [f"webhook {d.event}.{d.action}: {d.status}" for d in self.deliveries[-5:]]
-        lines += [f"{r.method} {r.path}: {r.status} {r.refusal or ''}" for r in self.requests[-10:]]
-        return "\n".join(lines)
-
-    def _history(self) -> History:
-        self.stores.append(ObjectStore(self.folder / f"{self.next_id()}.git"))
-        return History(self.stores[-1])
 
     def _installation(self, account: str) -> Installation:
         for installation in self.installations.values():

@@ -94,7 +94,8 @@ class Meter:
             self._recent[name].extend([self._clock.now()] * amount)
         self.used[resource] += 1
         self.points += points
-        self.writes += write
+        if write:
+            self.writes += 1
 
     def _require_room(self, name: str, amount: int, most: int, seconds: int) -> None:
         now, recent = self._clock.now(), self._recent[name]

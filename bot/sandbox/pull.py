@@ -1,91 +1,15 @@
 """A pull request, and what people do to one. Each action sends the webhook that GitHub would."""
 
-from typing import TYPE_CHECKING
-
 from bot.sandbox import anchors, pull_shapes, shapes
 from bot.sandbox.git import Files
-from bot.sandbox.history import FileChange
 from bot.sandbox.model import Anchor, CheckRun, Comment, Json, Review, ReviewComment
+from bot.sandbox.remote import Remote
+from bot.sandbox.state import PullState
 
-if TYPE_CHECKING:
-    from bot.sandbox.repo import Repo
 
-
-class PullRequest:
-    def __init__(
-        self,
-        repo: "Repo",
-        number: int,
-        source: "Repo",
-        branch: str,
-        base: str,
-        author: str,
-        title: str,
-    ) -> None:
-        self.repo, self.hub = repo, repo.hub
-        self.id, self.number = self.hub.next_id(), number
-        self.author, self.title, self.body = author, title, ""
-        self.head_repo: Repo | None = source
-        self.head_owner, self.branch, self.base = source.owner, branch, base
-        self.head_sha = source.branches[branch]
-        # As at GitHub, this goes stale when the base branch moves.
-        self.base_sha = repo.branches[base]
-        self.state = "open"
-        self.draft = self.merged = self.queued = False
-        self.created_at = self.hub.clock.now()
-        self.comments: list[Comment] = []
-        self.all_reviews: list[Review] = []
-
-    def __repr__(self) -> str:
-        return f"<PullRequest {self.repo.full_name}#{self.number}>"
-
-    # What there is to see
-
-    @property
-    def reviews(self) -> list[Review]:
-        """Without the empty reviews that wrap lone comments and replies."""
-        return [review for review in self.all_reviews if not review.implicit]
-
-    @property
-    def review_comments(self) -> list[ReviewComment]:
-        return [c for r in self.all_reviews if r.state != "PENDING" for c in r.comments]
-
-    @property
-    def threads(self) -> list[ReviewComment]:
-        return [comment for comment in self.review_comments if comment.in_reply_to is None]
-
-    def replies(self, thread: ReviewComment) -> list[ReviewComment]:
-        return [comment for comment in self.review_comments if comment.in_reply_to is thread]
-
-    @property
-    def checks(self) -> list[CheckRun]:
-        return self.repo.checks(self.head_sha)
-
-    @property
-    def check(self) -> CheckRun | None:
-        return next(reversed(self.checks), None)
-
-    def can_merge(self, required: str = "reaudit") -> bool:
-        return self.repo.passes(self.head_sha, required)
-
-    async def wait_for_check(self, after: CheckRun | None = None, timeout: float = 30) -> CheckRun:  # noqa: ASYNC109
-        return await self.repo.wait_for_check(self.head_sha, after, timeout)
-
-    def read(self, path: str) -> bytes:
-        return self.repo.read(path, self.head_sha)
-
-    def merge_base(self, head: str | None = None) -> str:
-        return self.repo.history.merge_base(self._base_tip, head or self.head_sha) or self.base_sha
-
-    def changes(self, head: str | None = None) -> list[FileChange]:
-        return self.repo.history.diff(self.merge_base(head), head or self.head_sha)
-
-    def commits(self) -> list[str]:
-        return self.repo.history.between(self._base_tip, self.head_sha)
-
-    @property
-    def _base_tip(self) -> str:
-        return self.base_sha if self.merged else self.repo.branches.get(self.base, self.base_sha)
+class PullRequest(PullState):
+    repo: Remote
+    head_repo: Remote | None
 
     # The branch
 
@@ -111,6 +35,10 @@ class PullRequest:
     def rename(self, old: str, new: str) -> str:
         return self.push({old: None, new: self.read(old)}, message="Rename")
 
+    def follow_push(self, branch: str, sha: str) -> None:
+        if self.state == "open" and self.head_repo and branch == self.branch:
+            self.synchronize(sha)
+
     def synchronize(self, sha: str) -> None:
         before, self.head_sha = self.head_sha, sha
         if before != sha:
@@ -129,7 +57,7 @@ class PullRequest:
         fork = self._source
         if fork is self.repo:
             raise ValueError("this pull request is not from a fork")
-        del self.hub.repos[fork.full_name.lower()]
+        fork.delete()
         for pr in self.repo.pulls.values():
             if pr.head_repo is fork:
                 pr.head_repo = None
@@ -170,7 +98,7 @@ class PullRequest:
         group |= {"base_sha": base, "base_ref": f"refs/heads/{self.base}"}
         group["head_commit"] = shapes.simple_commit(self.repo, sha)
         payload = {"action": "checks_requested", "merge_group": group}
-        self.hub.webhooks.emit("merge_group", self.repo, self.author, payload)
+        self.repo.webhooks.emit("merge_group", self.repo, self.author, payload)
         return sha
 
     # The conversation
@@ -211,8 +139,16 @@ class PullRequest:
         self.all_reviews.append(review)
         for anchor, text in comments:
             anchors.follow(self, anchor)
-            fields = self.hub.next_id(), author, text, now, now
-            comment = ReviewComment(*fields, anchor=anchor, review=review, in_reply_to=reply_to)
+            comment = ReviewComment(
+                id=self.hub.next_id(),
+                author=author,
+                body=text,
+                created_at=now,
+                updated_at=now,
+                anchor=anchor,
+                review=review,
+                in_reply_to=reply_to,
+            )
             review.comments.append(comment)
             if state != "PENDING":
                 self._announce(comment, "created", author)
@@ -257,7 +193,7 @@ class PullRequest:
     def rerun_suite(self, by: str | None = None) -> None:
         suite = shapes.check_suite(self.repo, self.head_sha)
         payload = {"action": "rerequested", "check_suite": suite}
-        self.hub.webhooks.emit("check_suite", self.repo, by or self.author, payload)
+        self.repo.webhooks.emit("check_suite", self.repo, by or self.author, payload)
 
     def press(self, button: str, check: CheckRun | None = None, by: str | None = None) -> None:
         run = self._finished(check)
@@ -268,10 +204,10 @@ class PullRequest:
         self.repo.emit_check("requested_action", run, by or self.author, requested_action=pressed)
 
     def emit(self, action: str, **extra: object) -> None:
-        if self.hub.webhooks.wants("pull_request", self.repo):
+        if self.repo.webhooks.wants("pull_request", self.repo):
             payload = {"action": action, "number": self.number, **extra}
             payload["pull_request"] = pull_shapes.full_pull(self)
-            self.hub.webhooks.emit("pull_request", self.repo, self.author, payload)
+            self.repo.webhooks.emit("pull_request", self.repo, self.author, payload)
 
     def _announce(self, comment: Comment, action: str, sender: str, **extra: object) -> None:
         payload: Json = {"action": action, **extra}
@@ -283,7 +219,7 @@ class PullRequest:
             event = "issue_comment"
             payload["comment"] = pull_shapes.issue_comment(self, comment)
             payload["issue"] = pull_shapes.issue(self)
-        self.hub.webhooks.emit(event, self.repo, sender, payload)
+        self.repo.webhooks.emit(event, self.repo, sender, payload)
 
     def _finished(self, check: CheckRun | None) -> CheckRun:
         run = check or self.check
@@ -300,7 +236,7 @@ class PullRequest:
             anchors.follow(self, thread.anchor)
 
     @property
-    def _source(self) -> "Repo":
+    def _source(self) -> Remote:
         if self.head_repo is None:
             raise ValueError("the fork has been deleted")
         return self.head_repo

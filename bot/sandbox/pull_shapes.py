@@ -1,31 +1,27 @@
 """The JSON for pull requests, reviews and comments."""
 
-from typing import TYPE_CHECKING
-
 from bot.sandbox import shapes
 from bot.sandbox.clock import iso
 from bot.sandbox.model import Comment, Json, Review, ReviewComment
-
-if TYPE_CHECKING:
-    from bot.sandbox.pull import PullRequest
+from bot.sandbox.state import PullState
 
 REACTIONS = ("+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes")
 
 
-def web_url(pr: "PullRequest") -> str:
+def web_url(pr: PullState) -> str:
     return f"{shapes.web_url(pr.repo)}/pull/{pr.number}"
 
 
-def _url(pr: "PullRequest", kind: str = "pulls") -> str:
+def _url(pr: PullState, kind: str = "pulls") -> str:
     return f"{shapes.api_url(pr.repo)}/{kind}/{pr.number}"
 
 
-def association(pr: "PullRequest", login: str) -> str:
+def association(pr: PullState, login: str) -> str:
     # GitHub shows an App a private member as an outsider, so this says nothing about access.
     return "OWNER" if login == pr.repo.owner else "NONE"
 
 
-def _by(pr: "PullRequest", login: str) -> Json:
+def _by(pr: PullState, login: str) -> Json:
     return {"user": shapes.user(pr.hub, login), "author_association": association(pr, login)}
 
 
@@ -38,7 +34,7 @@ def _reactions(url: str, given: list[tuple[str, str]]) -> Json:
     return {"url": f"{url}/reactions", "total_count": len(given), **counts}
 
 
-def _as_issue(pr: "PullRequest") -> Json:
+def _as_issue(pr: PullState) -> Json:
     return {
         **_by(pr, pr.author),
         **dict.fromkeys(("assignee", "milestone", "active_lock_reason")),
@@ -58,7 +54,7 @@ def _as_issue(pr: "PullRequest") -> Json:
     }
 
 
-def issue(pr: "PullRequest") -> Json:
+def issue(pr: PullState) -> Json:
     url = _url(pr, "issues")
     return {
         **shapes.identity("Issue", pr.id),
@@ -72,7 +68,7 @@ def issue(pr: "PullRequest") -> Json:
     }
 
 
-def pull(pr: "PullRequest") -> Json:
+def pull(pr: PullState) -> Json:
     def end(owner: str, ref: str, sha: str, repo: Json | None) -> Json:
         who = shapes.user(pr.hub, owner)
         return {"label": f"{owner}:{ref}", "ref": ref, "sha": sha, "user": who, "repo": repo}
@@ -99,7 +95,7 @@ def pull(pr: "PullRequest") -> Json:
     }
 
 
-def full_pull(pr: "PullRequest") -> Json:
+def full_pull(pr: PullState) -> Json:
     changes = pr.changes()
     return pull(pr) | {
         "changed_files": len(changes),
@@ -116,12 +112,12 @@ def full_pull(pr: "PullRequest") -> Json:
     }
 
 
-def comment_url(pr: "PullRequest", comment: Comment) -> str:
+def comment_url(pr: PullState, comment: Comment) -> str:
     kinds = {Review: "pullrequestreview-", ReviewComment: "discussion_r"}
     return f"{web_url(pr)}#{kinds.get(type(comment), 'issuecomment-')}{comment.id}"
 
 
-def _comment(pr: "PullRequest", comment: Comment, kind: str) -> Json:
+def _comment(pr: PullState, comment: Comment, kind: str) -> Json:
     url = f"{shapes.api_url(pr.repo)}/{kind}/comments/{comment.id}"
     return {
         **shapes.identity("Comment", comment.id),
@@ -135,13 +131,13 @@ def _comment(pr: "PullRequest", comment: Comment, kind: str) -> Json:
     }
 
 
-def issue_comment(pr: "PullRequest", comment: Comment) -> Json:
+def issue_comment(pr: PullState, comment: Comment) -> Json:
     app = shapes.app(pr.hub) if comment.author == pr.hub.bot else None
     extra = {"issue_url": _url(pr, "issues"), "performed_via_github_app": app}
     return _comment(pr, comment, "issues") | extra
 
 
-def review_comment(pr: "PullRequest", comment: ReviewComment) -> Json:
+def review_comment(pr: PullState, comment: ReviewComment) -> Json:
     anchor, shape = comment.anchor, _comment(pr, comment, "pulls")
     plain = (
         "path side line start_line original_line original_start_line commit_id "
@@ -161,7 +157,7 @@ def review_comment(pr: "PullRequest", comment: ReviewComment) -> Json:
     }
 
 
-def review(pr: "PullRequest", item: Review) -> Json:
+def review(pr: PullState, item: Review) -> Json:
     submitted = {} if item.state == "PENDING" else {"submitted_at": iso(item.created_at)}
     return {
         **shapes.identity("Comment", item.id),

@@ -2,17 +2,14 @@
 
 import base64
 import functools
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from bot.sandbox.clock import iso
 from bot.sandbox.git import AUTHOR_EMAIL, AUTHOR_NAME
 from bot.sandbox.history import FileChange
+from bot.sandbox.hub_state import HubState
 from bot.sandbox.model import CheckRun, Installation, Json
-
-if TYPE_CHECKING:
-    from bot.sandbox.hub import Hub
-    from bot.sandbox.repo import Repo
+from bot.sandbox.state import RepoState
 
 LONG_AGO = "2025-01-01T00:00:00Z"
 DATES = {"created_at": LONG_AGO, "updated_at": LONG_AGO}
@@ -57,15 +54,15 @@ def links(url: str, names: str) -> Json:
     return {f"{name}_url": f"{url}/{name}" for name in names.split()}
 
 
-def api_url(repo: "Repo") -> str:
+def api_url(repo: RepoState) -> str:
     return f"{repo.hub.api_url}/repos/{repo.full_name}"
 
 
-def web_url(repo: "Repo") -> str:
+def web_url(repo: RepoState) -> str:
     return f"{repo.hub.web_url}/{repo.full_name}"
 
 
-def user(hub: "Hub", login: str) -> Json:
+def user(hub: HubState, login: str) -> Json:
     url = f"{hub.api_url}/users/{quote(login)}"
     kind = "Organization" if login in hub.organizations else "User"
     return {
@@ -80,7 +77,7 @@ def user(hub: "Hub", login: str) -> Json:
     }
 
 
-def app(hub: "Hub") -> Json:
+def app(hub: HubState) -> Json:
     return {
         **identity("App", hub.app_id),
         **DATES,
@@ -96,7 +93,7 @@ def app(hub: "Hub") -> Json:
     }
 
 
-def installation(hub: "Hub", item: Installation) -> Json:
+def installation(hub: HubState, item: Installation) -> Json:
     account = user(hub, item.account)
     return {
         **DATES,
@@ -117,12 +114,12 @@ def installation(hub: "Hub", item: Installation) -> Json:
     }
 
 
-def repository_name(repo: "Repo") -> Json:
+def repository_name(repo: RepoState) -> Json:
     names = {"name": repo.name, "full_name": repo.full_name, "private": repo.private}
     return identity("Repository", repo.id) | names
 
 
-def repository(repo: "Repo") -> Json:
+def repository(repo: RepoState) -> Json:
     return {
         **repository_name(repo),
         **REPO_CONSTANTS,
@@ -136,13 +133,13 @@ def repository(repo: "Repo") -> Json:
     }
 
 
-def simple_commit(repo: "Repo", sha: str) -> Json:
+def simple_commit(repo: RepoState, sha: str) -> Json:
     found, who = repo.store.commit(sha), {"name": AUTHOR_NAME, "email": AUTHOR_EMAIL}
     facts = {"id": sha, "tree_id": found.tree, "message": found.message}
     return facts | {"timestamp": iso(found.time), "author": who, "committer": who}
 
 
-def commit(repo: "Repo", sha: str) -> Json:
+def commit(repo: RepoState, sha: str) -> Json:
     found, url = repo.store.commit(sha), api_url(repo)
     who = {"name": AUTHOR_NAME, "email": AUTHOR_EMAIL, "date": iso(found.time)}
     return {
@@ -165,7 +162,7 @@ def commit(repo: "Repo", sha: str) -> Json:
     }
 
 
-def changed_file(repo: "Repo", head: str, change: FileChange) -> Json:
+def changed_file(repo: RepoState, head: str, change: FileChange) -> Json:
     entry, path = change.new or change.old, quote(change.path)
     shape: Json = {
         "sha": entry.sha if entry else None,
@@ -185,7 +182,7 @@ def changed_file(repo: "Repo", head: str, change: FileChange) -> Json:
     return shape
 
 
-def _check_pulls(repo: "Repo", sha: str) -> list[Json]:
+def _check_pulls(repo: RepoState, sha: str) -> list[Json]:
     """The open pull requests at `sha`. GitHub leaves out those from forks."""
     where = {"id": repo.id, "name": repo.name, "url": api_url(repo)}
     return [
@@ -201,7 +198,7 @@ def _check_pulls(repo: "Repo", sha: str) -> list[Json]:
     ]
 
 
-def check_suite(repo: "Repo", sha: str) -> Json:
+def check_suite(repo: RepoState, sha: str) -> Json:
     url = f"{api_url(repo)}/check-suites/{repo.suite_id(sha)}"
     return {
         **identity("CheckSuite", repo.suite_id(sha)),
@@ -221,7 +218,7 @@ def check_suite(repo: "Repo", sha: str) -> Json:
     }
 
 
-def check_run(repo: "Repo", run: CheckRun) -> Json:
+def check_run(repo: RepoState, run: CheckRun) -> Json:
     url = f"{api_url(repo)}/check-runs/{run.id}"
     plain = "name head_sha status conclusion started_at completed_at external_id"
     return {

@@ -7,17 +7,14 @@ import ipaddress
 import json
 import time
 import uuid
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import aiohttp
 
 from bot.sandbox import shapes
+from bot.sandbox.hub_state import HubState
 from bot.sandbox.model import EVENT_PERMISSIONS, Delivery, Installation, Json, grants
-
-if TYPE_CHECKING:
-    from bot.sandbox.hub import Hub
-    from bot.sandbox.repo import Repo
+from bot.sandbox.state import RepoState
 
 FIRST_DELIVERY_ID = 2**53  # real ids need all 64 bits
 PARALLEL_DELIVERIES = 100
@@ -32,8 +29,8 @@ def is_loopback(url: str) -> bool:
 
 
 class Webhooks:
-    def __init__(self, hub: "Hub") -> None:
-        self._hub = hub
+    def __init__(self, hub: HubState) -> None:
+        self.hub = hub
         self._held: list[Delivery] | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._slots = asyncio.Semaphore(PARALLEL_DELIVERIES)
@@ -42,33 +39,33 @@ class Webhooks:
         self.padding = 0  # bytes of white space added to each body
         self.muted: set[str] = set()  # events that are never sent
 
-    def wants(self, event: str, repo: "Repo") -> bool:
+    def wants(self, event: str, repo: RepoState) -> bool:
         installation = repo.installation
-        if not self._hub.webhook_urls or installation is None or installation.suspended:
+        if not self.hub.webhook_urls or installation is None or installation.suspended:
             return False
         if event in self.muted:
             return False
         permission = EVENT_PERMISSIONS[event]
         if permission == "checks" and grants(installation.permissions, "checks", "write"):
             return True  # GitHub subscribes such an App by itself.
-        return event in self._hub.events and grants(installation.permissions, permission)
+        return event in self.hub.events and grants(installation.permissions, permission)
 
-    def emit(self, event: str, repo: "Repo", sender: str, payload: Json) -> None:
+    def emit(self, event: str, repo: RepoState, sender: str, payload: Json) -> None:
         """Send a repository's event, if the App is entitled to it."""
         if self.wants(event, repo) and repo.installation:
             context = {
                 "repository": shapes.repository(repo),
-                "sender": shapes.user(self._hub, sender),
+                "sender": shapes.user(self.hub, sender),
                 "installation": shapes.identity("Installation", repo.installation.id),
             }
             self.send(event, payload | context)
 
     def emit_installation(self, event: str, installation: Installation, payload: Json) -> None:
         context = {
-            "installation": shapes.installation(self._hub, installation),
-            "sender": shapes.user(self._hub, installation.account),
+            "installation": shapes.installation(self.hub, installation),
+            "sender": shapes.user(self.hub, installation.account),
         }
-        if self._hub.webhook_urls:
+        if self.hub.webhook_urls:
             self.send(event, payload | context)
 
     def send(self, event: str, payload: Json) -> None:
@@ -115,7 +112,7 @@ class Webhooks:
             await self._session.close()
 
     def _attempt(self, guid: str, event: str, payload: Json, *, redelivery: bool) -> Delivery:
-        hub = self._hub
+        hub = self.hub
         if not all(map(is_loopback, hub.webhook_urls)):
             raise ValueError("the sandbox delivers webhooks to loopback addresses only")
         number = FIRST_DELIVERY_ID + len(hub.deliveries)
@@ -141,7 +138,7 @@ class Webhooks:
         task.add_done_callback(self._tasks.discard)
 
     async def _post(self, delivery: Delivery) -> int:
-        hub = self._hub
+        hub = self.hub
         body = json.dumps(delivery.payload).encode() + b" " * self.padding
         if len(body) > hub.limits.payload_bytes or not hub.webhook_urls:
             return 0
@@ -162,7 +159,7 @@ class Webhooks:
             return 0
 
     def _headers(self, delivery: Delivery, body: bytes) -> dict[str, str]:
-        hub = self._hub
+        hub = self.hub
         headers = {
             "Content-Type": "application/json",
             "User-Agent": "GitHub-Hookshot/sandbox",

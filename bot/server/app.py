@@ -11,6 +11,7 @@ from aiohttp import web
 from yarl import URL
 
 from bot import logs
+from bot.commands.run import run_command
 from bot.errors import CannotRun
 from bot.github.client import GitHub
 from bot.github.transport import Sleep
@@ -98,7 +99,7 @@ class Server:
             transport = CountingTransport(session, sleep, queue.before_write)
             transport.metrics = self._metrics
             github = GitHub(settings, transport)
-            reviewer = Reviewer(github, pool, queue)
+            reviewer = Reviewer(github, pool, queue, run_command)
 
             async def handle(run: JobRun) -> None:
                 logs.about(delivery=run.job.delivery, job=run.id, repository=run.job.repository)

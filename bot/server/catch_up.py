@@ -40,7 +40,10 @@ class CatchUp:
         self._has_started = False
 
     async def round(self) -> None:
-        """A replica always looks as it starts. After that, one of them looks in each period."""
+        """Queue the deliveries that were missed, if it is this replica's turn to look.
+
+        A replica always looks as it starts. After that, one of them looks in each period.
+        """
         period = self._github.settings.catch_up if self._has_started else 0
         self._has_started = True
         if await self._queue.marks.claim(TURN, period):

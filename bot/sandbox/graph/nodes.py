@@ -9,9 +9,8 @@ from bot.sandbox.git import TreeItem
 from bot.sandbox.history import FileChange
 from bot.sandbox.hub import Hub
 from bot.sandbox.model import Comment, Json, Refusal, Review, ReviewComment, Token
-from bot.sandbox.pull import PullRequest
-from bot.sandbox.repo import Repo
 from bot.sandbox.rest.contents import find_object, standing
+from bot.sandbox.state import PullState, RepoState
 
 T = TypeVar("T")
 Field = Callable[..., Any]
@@ -87,7 +86,7 @@ class Viewer:
             "resolveReviewThread": self.resolve_thread,
         }
 
-    def guard(self, repo: Repo, needs: str, field: Field) -> Field:
+    def guard(self, repo: RepoState, needs: str, field: Field) -> Field:
         def resolve(info: object, **arguments: Any) -> Any:
             try:
                 auth.require_permission(self.token, repo, needs)
@@ -112,7 +111,7 @@ class Viewer:
             message = f"Could not resolve to a Repository with the name '{owner}/{name}'."
             raise QueryProblem("NOT_FOUND", message) from None
 
-    def repo(self, repo: Repo) -> Json:
+    def repo(self, repo: RepoState) -> Json:
         def lookup(_: object, oid: str | None = None, expression: str = "") -> Json | None:
             if oid is not None and (len(oid) != 40 or oid.strip("0123456789abcdef")):
                 raise QueryProblem("INVALID", f"Could not coerce {oid!r} to GitObjectID")
@@ -147,7 +146,7 @@ class Viewer:
             "pullRequests": self.guard(repo, "pull_requests=read", pulls),
         }
 
-    def ref(self, repo: Repo, name: str) -> Json | None:
+    def ref(self, repo: RepoState, name: str) -> Json | None:
         if (full := repo.qualify(name)) is None:
             return None
         base = repo.refs()[full]
@@ -171,12 +170,12 @@ class Viewer:
         names = {"name": short, "prefix": f"refs/{kind}/"}
         return names | {"target": self.commit(repo, base), "compare": compare}
 
-    def git_object(self, repo: Repo, sha: str | None) -> Json | None:
+    def git_object(self, repo: RepoState, sha: str | None) -> Json | None:
         kind = repo.store.kind(sha) if sha else None
         builders = {"commit": self.commit, "tree": self.tree, "blob": self.blob}
         return builders[kind](repo, sha) if sha and kind in builders else None
 
-    def commit(self, repo: Repo, sha: str) -> Json:
+    def commit(self, repo: RepoState, sha: str) -> Json:
         found = repo.store.commit(sha)
         return {
             "__typename": "Commit",
@@ -187,7 +186,7 @@ class Viewer:
             "parents": connection(lambda: found.parents, lambda p: self.commit(repo, p)),
         }
 
-    def tree(self, repo: Repo, sha: str) -> Json:
+    def tree(self, repo: RepoState, sha: str) -> Json:
         def entry(name: str, item: TreeItem) -> Json:
             return {
                 "name": name,
@@ -205,7 +204,7 @@ class Viewer:
 
         return {"__typename": "Tree", "oid": sha, "entries": entries}
 
-    def blob(self, repo: Repo, sha: str) -> Json:
+    def blob(self, repo: RepoState, sha: str) -> Json:
         data, limits = repo.store.read(sha), self.hub.limits
         binary = None if limits.unknown_binary else b"\0" in data[:8000]
         # The stricter reading: a byte order mark is lost, as are bytes that are not UTF-8.
@@ -219,7 +218,7 @@ class Viewer:
             "text": text if binary is False else None,
         }
 
-    def pull(self, pr: PullRequest) -> Json:
+    def pull(self, pr: PullState) -> Json:
         repo, source = pr.repo, pr.head_repo
         readable = source and (source is repo or not source.private)
         reviews = [r for r in pr.all_reviews if r.state != "PENDING" or r.author == self.hub.bot]
@@ -251,7 +250,7 @@ class Viewer:
             "reviewThreads": connection(lambda: pr.threads, lambda t: self.thread(pr, t)),
         }
 
-    def comment(self, pr: PullRequest, comment: Comment) -> Json:
+    def comment(self, pr: PullState, comment: Comment) -> Json:
         groups = [
             {
                 "content": EMOJI.get(content, content.upper()),
@@ -271,14 +270,14 @@ class Viewer:
             "reactionGroups": groups,
         }
 
-    def review(self, pr: PullRequest, review: Review) -> Json:
+    def review(self, pr: PullState, review: Review) -> Json:
         return self.comment(pr, review) | {
             "state": review.state,
             "commit": self.commit(pr.repo, review.commit_id),
             "comments": connection(lambda: review.comments, lambda c: self.review_comment(pr, c)),
         }
 
-    def review_comment(self, pr: PullRequest, comment: ReviewComment) -> Json:
+    def review_comment(self, pr: PullState, comment: ReviewComment) -> Json:
         parent, anchor = comment.in_reply_to, comment.anchor
         return {
             **self.comment(pr, comment),
@@ -290,7 +289,7 @@ class Viewer:
             "pullRequestReview": lambda _: self.review(pr, comment.review),
         }
 
-    def thread(self, pr: PullRequest, root: ReviewComment) -> Json:
+    def thread(self, pr: PullState, root: ReviewComment) -> Json:
         return _place(root) | {
             "id": shapes.node_id("Thread", root.id),
             "isOutdated": root.outdated,
@@ -312,7 +311,7 @@ class Viewer:
         raise QueryProblem("NOT_FOUND", "Could not resolve to a node with that global id")
 
 
-def _state(pr: PullRequest) -> str:
+def _state(pr: PullState) -> str:
     return "MERGED" if pr.merged else pr.state.upper()
 
 

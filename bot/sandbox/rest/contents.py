@@ -8,6 +8,7 @@ from bot.sandbox.git import TreeItem
 from bot.sandbox.model import Json, Refusal, not_found
 from bot.sandbox.repo import Repo
 from bot.sandbox.rest.routing import PAGING, REPO, RestCall, RouteTable
+from bot.sandbox.state import RepoState
 
 routes = RouteTable()
 READ = "contents=read"
@@ -128,7 +129,7 @@ def commit_for(call: RestCall, ref: str) -> str:
     raise Refusal(422, f"No commit found for SHA: {ref}")
 
 
-def find_object(repo: Repo, expression: str) -> str | None:
+def find_object(repo: RepoState, expression: str) -> str | None:
     """Resolve an object id, a ref, or "REF:PATH"."""
     ref, colon, path = expression.partition(":")
     sha = ref if repo.store.kind(ref) else repo.resolve(ref)
