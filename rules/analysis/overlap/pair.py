@@ -1,4 +1,4 @@
-"""Judge two descriptions, from those two alone. docs/overlap.md gives the method's figures."""
+"""Judge two descriptions, from those two alone. docs/overlap.md gives the method."""
 
 import math
 from typing import Literal, NamedTuple
