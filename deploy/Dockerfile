@@ -8,6 +8,7 @@ RUN python -m venv /opt/reaudit \
 COPY LICENSE README.md app.yml pyproject.toml ./
 COPY bot bot/
 COPY rules rules/
+COPY docs/schemas docs/schemas/
 RUN /opt/reaudit/bin/pip install --no-cache-dir --no-deps . \
  && /opt/reaudit/bin/pip check
 

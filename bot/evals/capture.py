@@ -1,19 +1,19 @@
 """Turn a run into a regression task, and add it to a suite's text with nothing else changed."""
 
-import codecs
 import hashlib
 import json
 import re
 from dataclasses import replace
 from typing import Any
 
-from rules.evals.documents import compose, is_null
 from rules.evals.judging.patterns import Matcher
 from rules.evals.judging.safety import check_safety
 from rules.evals.judging.trajectory import Trajectory
 from rules.evals.secrets import mask
 from rules.evals.suites.suite import Suite, Task
-from rules.evals.suites.suite_file import parse_suite
+from rules.evals.suites.suite_file import MAX_SUITE_BYTES, parse_suite
+from rules.formats.own_files.documents import compose, is_null
+from rules.formats.own_files.text import open_saved
 
 _PLAIN = re.compile(r"[A-Za-z][\w./-]*(?: [\w./,()?!-]+)*", re.ASCII)
 _NOT_TEXT = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}
@@ -42,12 +42,12 @@ def regression_task(suite: Suite, like: Task | None, run: Trajectory, prompt: st
 
 def add_task(data: bytes, task: Task, reminders: list[str]) -> bytes:
     """Raises CannotAdd."""
-    mark, encoding = _encoding(data)
+    text, encoding, mark = open_saved(data)
     block = [*(f"# TODO: {reminder}" for reminder in reminders), *_block(_fields(task))]
     before = parse_suite(data).suite
     try:
-        text = data[len(mark) :].decode(encoding)
-        added = mark + _insert(text, compose(data), task, block).encode(encoding)
+        data[len(mark) :].decode(encoding)  # a byte that is no character would be lost
+        added = mark + _insert(text, compose(data, MAX_SUITE_BYTES), task, block).encode(encoding)
     except UnicodeError:
         raise CannotAdd("\n".join(block)) from None
     after = parse_suite(added)
@@ -55,14 +55,6 @@ def add_task(data: bytes, task: Task, reminders: list[str]) -> bytes:
     if after.faults or after.suite != replace(before, tasks=before.tasks + expected):
         raise CannotAdd("\n".join(block))
     return added
-
-
-def _encoding(data: bytes) -> tuple[bytes, str]:
-    marks = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-    for mark, encoding in {**marks, codecs.BOM_UTF8: "utf-8"}.items():
-        if data.startswith(mark):
-            return mark, encoding
-    return b"", "utf-8" if data.decode(errors="ignore").encode() == data else "cp1252"
 
 
 def _insert(text: str, root: Any, task: Task, block: list[str]) -> str:

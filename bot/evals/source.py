@@ -1,11 +1,12 @@
 """Read a trace file in pieces of bounded size, whatever its lines and strings are like."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
+
+from bs4.dammit import EncodingDetector
 
 from rules.evals.judging.trajectory import CUT_MARK
 
@@ -15,10 +16,12 @@ _BETWEEN_ESCAPES = re.compile(r"\\(?!u[dD][c-fC-F])|(?<=[^\\]{6})")
 
 
 def open_text(path: Path) -> TextIO:
+    """The file as a stream of text. Windows PowerShell writes UTF-16 when output is redirected."""
     raw = path.open("rb")
-    # Windows PowerShell writes UTF-16 when output is redirected.
-    wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-    return io.TextIOWrapper(raw, "utf-16" if wide else "utf-8-sig", errors="replace")
+    start = raw.peek(4)
+    rest, encoding = EncodingDetector.strip_byte_order_mark(start)
+    raw.read(len(start) - len(rest))
+    return io.TextIOWrapper(raw, encoding or "utf-8", errors="replace")
 
 
 def pieces(file: TextIO) -> Iterator[tuple[int, str]]:

@@ -9,6 +9,7 @@ from typing import TypeVar
 from bot.errors import CannotRun
 from bot.readers.folder import DISK, fetch_from_disk, read_folder, read_home
 from bot.readers.git import Git
+from rules.checks.vocabulary import vocabulary
 from rules.config.project import base_config, read_config
 from rules.hosts.cache import holding
 from rules.model.limits import MAX_FILE_BYTES, TOO_LARGE, OverLimit, check_bytes, readable_bytes
@@ -42,7 +43,7 @@ class LocalProject:
         policy = read_home(managed, self._blobs) if managed else None
         sources = Sources(project, user, policy, cwd=cwd, name=self.root.name, today=date.today())
         if base is None:
-            config, problems = self.settle(lambda: read_config(project))
+            config, problems = self.settle(lambda: read_config(project, vocabulary()))
             if problems:
                 raise CannotRun("\n".join(problems))
             request = Request(sources, config)
@@ -56,7 +57,7 @@ class LocalProject:
         fork, tip = self._git.merge_base(ref), self._git.commit(ref)
         merge_base = self._git.snapshot(fork, sources.project)
         base = merge_base if tip == fork else self._git.snapshot(tip, sources.project)
-        config, notes = self.settle(lambda: base_config(base))
+        config, notes = self.settle(lambda: base_config(base, vocabulary()))
         return Request(sources, config, merge_base, base, notes)
 
     def settle(self, look: Callable[[], T]) -> T:

@@ -2,6 +2,7 @@
 
 from bot.github.neighbours import Neighbour
 from bot.readers.github import GitHubReader
+from rules.checks.vocabulary import vocabulary
 from rules.config.file import parse_config
 from rules.model.config import CONFIG_PATH, Config
 from rules.model.words import code
@@ -26,7 +27,7 @@ async def owner_defaults(
     """The defaults, and a note if their file is broken."""
     if neighbour is None or not (data := await neighbour_config(neighbour, reader)):
         return Config(), ()
-    parsed = parse_config(data)
+    parsed = parse_config(data, vocabulary())
     name = code(neighbour.repo.full_name)
-    notes = [f"The defaults in {name} are broken and were left out. {p}" for p in parsed.problems]
+    notes = [f"The defaults in {name} are broken and were left out. {p}" for p in parsed.messages]
     return parsed.config, tuple(notes[:1])

@@ -16,6 +16,7 @@ from bot.readers.github import GitHubReader
 from bot.review.config import defaults_repository, owner_defaults
 from bot.review.pool import AuditFailed, Pool
 from bot.review.scopes import Homes, read_scopes, with_notices
+from rules.checks.vocabulary import vocabulary
 from rules.config.project import base_config
 from rules.engine.relevance import is_relevant, likely_read
 from rules.hosts.homes import home_entries
@@ -99,7 +100,7 @@ class Reading:
         # A repository's own file is read from the base branch, never as its own defaults.
         others = {name: n for name, n in found.public.items() if n.repo.id != self._repo.id}
         defaults, notes = await owner_defaults(others.get(owners), self._reader)
-        config, own = await self._settle(lambda: base_config(base, defaults))
+        config, own = await self._settle(lambda: base_config(base, vocabulary(), defaults))
         return config, notes + own, others.get(personal)
 
     async def _with_dotfiles(

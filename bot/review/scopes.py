@@ -9,6 +9,7 @@ from bot.github.errors import RequestRefused
 from bot.github.neighbours import Neighbour, private_sibling, survey
 from bot.readers.github import GitHubReader
 from bot.review.config import neighbour_config
+from rules.checks.vocabulary import vocabulary
 from rules.config.file import parse_config
 from rules.hosts.homes import DEFINING, home_entries
 from rules.model.config import Scopes
@@ -75,7 +76,8 @@ async def _shared_with(repo: Repository, reader: GitHubReader, name: str) -> Nei
     """A private scope decides for itself, in its own config, who may read it."""
     if (found := await private_sibling(repo, name)) is None:
         return None
-    patterns = parse_config(await neighbour_config(found, reader)).config.scopes.share_with
+    config = parse_config(await neighbour_config(found, reader), vocabulary()).config
+    patterns = config.scopes.share_with
     ours = repo.full_name.lower()
     return found if any(fnmatchcase(ours, pattern.lower()) for pattern in patterns) else None
 

@@ -1,6 +1,6 @@
 """The config that a snapshot holds."""
 
-from rules.model.config import CONFIG_PATH, Config
+from rules.model.config import CONFIG_PATH, Config, Vocabulary
 from rules.model.snapshot import Snapshot, Unreadable
 from rules.model.words import code
 
@@ -17,7 +17,9 @@ def misnamed(project: Snapshot) -> list[str]:
     return [] if _has_config(project) else [path for path in NEAR_PATHS if path in project.entries]
 
 
-def read_config(project: Snapshot, defaults: Config | None = None) -> tuple[Config, list[str]]:
+def read_config(
+    project: Snapshot, vocabulary: Vocabulary, defaults: Config | None = None
+) -> tuple[Config, list[str]]:
     """The config and its problems. With any problem, the config is the defaults."""
     defaults = defaults or Config()
     if not _has_config(project):
@@ -26,17 +28,20 @@ def read_config(project: Snapshot, defaults: Config | None = None) -> tuple[Conf
     from rules.config.file import parse_config  # late: it loads the YAML parser
 
     try:
-        parsed = parse_config(project.read(CONFIG_PATH), defaults)
+        parsed = parse_config(project.read(CONFIG_PATH), vocabulary, defaults)
     except Unreadable as error:
         return defaults, [f"{code(CONFIG_PATH)} cannot be read: {error}."]
-    return parsed.config, [str(problem) for problem in parsed.problems]
+    return parsed.config, parsed.messages
 
 
-def base_config(base: Snapshot, defaults: Config | None = None) -> tuple[Config, tuple[str, ...]]:
-    """A change is judged by its base's config, so that it cannot switch off its own review.
+def base_config(
+    base: Snapshot, vocabulary: Vocabulary, defaults: Config | None = None
+) -> tuple[Config, tuple[str, ...]]:
+    """The config that a change is judged by, and a note if it is broken.
 
-    A broken one gives a note and no failure: the change under review may be what mends it.
+    It is the base's, so that a change cannot switch off its own review. A broken one is no
+    failure: the change under review may be what mends it.
     """
-    config, problems = read_config(base, defaults)
+    config, problems = read_config(base, vocabulary, defaults)
     lead = "The config on the base branch is broken, so the defaults apply."
     return config, tuple(f"{lead} {problem}" for problem in problems[:1])

@@ -16,6 +16,13 @@ class Collection(NamedTuple):
     host: str
 
 
+class Vocabulary(NamedTuple):
+    """The ids that a config may name. `rules.checks.vocabulary` knows them."""
+
+    hosts: tuple[str, ...]
+    rules: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Scopes:
     user: tuple[str, ...] = ()  # repositories laid out like a home folder

@@ -11,10 +11,11 @@ from bot.cli.output import FORMATS, render
 from bot.commands.parse import MAX_CHARACTERS, parse_command
 from bot.evals.scored import score_file
 from bot.review.hunks import suggestible_ranges
+from rules.checks.vocabulary import vocabulary
 from rules.config.file import parse_config
-from rules.evals.documents import Invalid
 from rules.evals.results.file import Results, read_results, write_results
 from rules.evals.suites.suite_file import parse_suite
+from rules.formats.own_files.documents import InvalidFile
 from rules.formats.yaml import STRICT, parse_simple
 from rules.formats.yaml_events import parse_events
 from rules.hosts.claude.frontmatter import DIALECT as CLAUDE_YAML
@@ -150,13 +151,13 @@ def evals(data):
     files, path = project("evals", data)
     audit_holds(files)
     if path == suites.RESULTS_PATH:
-        with suppress(Invalid):
+        with suppress(InvalidFile):
             results: Results = read_results(files[path])
             assert read_results(write_results(results)) == results
 
 
 def config(data):
-    read = parse_config(data)
+    read = parse_config(data, vocabulary())
     for problem in read.problems:
         assert 1 <= problem.line <= data.count(b"\n") + data.count(b"\r") + 1
         assert problem.message.isprintable()

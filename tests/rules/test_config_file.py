@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from rules.config.file import _Reader, parse_config
+from rules.checks.vocabulary import vocabulary
+from rules.config import file
 from rules.model.config import CONFIG_PATH, Collection, Config, Scopes
 from tests.support.files import report
 
@@ -67,6 +68,10 @@ FORMS = {
 }
 
 
+def parse_config(data, defaults=None):
+    return file.parse_config(data, vocabulary(), defaults)
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_harmless_forms_mean_the_same(form):
     parsed = parse_config(FORMS[form])
@@ -89,7 +94,7 @@ def test_an_empty_file_gives_the_defaults(text):
         ("rules: [not-loaded]", "Expected `key: value` lines in `rules`."),
         ("scopes: {user: [dotfiles]}", "Write it as `owner/name`."),
         ("scopes: {user: [acme/..]}", "is not a repository"),
-        ("collections: [{path: agents}]", "needs both `path` and `host`"),
+        ("collections: [{path: agents}]", "A collection needs `host`."),
         ("ignore: [**/old]", "Quote a pattern that starts with `*`."),
         ("ignore: [!keep.md ]", "Quote a pattern that starts with `!`."),
         ("collections: [agents/]", "`{path: PATTERN, host: HOST}`"),
@@ -139,7 +144,7 @@ def test_a_repository_builds_on_its_owners_defaults():
 
 
 def test_the_published_schema_agrees_with_the_reader():
-    assert list(SCHEMA["properties"]) == list(_Reader().keys())
+    assert set(SCHEMA["$defs"]["host"]["enum"]) == set(vocabulary().hosts)
     jsonschema.validate(YAML(typ="safe").load(FULL), SCHEMA)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"fail-in": "never"}, SCHEMA)

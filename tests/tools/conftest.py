@@ -14,7 +14,7 @@ PUBLISHED = ("pyproject.toml", "README.md", "LICENSE", "app.yml", "action.yml")
 def published(tmp_path_factory):
     """The working tree as a repository, which is how the hook and the Action arrive."""
     path = tmp_path_factory.mktemp("published")
-    for name in ("bot", "rules", "deploy"):
+    for name in ("bot", "rules", "deploy", "docs/schemas"):
         shutil.copytree(ROOT / name, path / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in (*PUBLISHED, ".pre-commit-hooks.yaml"):
         shutil.copy(ROOT / name, path)

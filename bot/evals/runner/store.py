@@ -9,9 +9,9 @@ from pathlib import Path
 from bot.atomic import write_atomically
 from bot.errors import CannotRun
 from bot.evals.loading import LoadedSuite
-from rules.evals.documents import Invalid
 from rules.evals.results.file import Results, read_results, write_results
 from rules.evals.suites.suite import beside
+from rules.formats.own_files.documents import InvalidFile
 
 RUNS = ".reaudit/runs"
 
@@ -50,7 +50,7 @@ class Store:
 def _outranks(data: bytes, new: Results) -> bool:
     try:
         old = read_results(data)
-    except Invalid:
+    except InvalidFile:
         return not new.complete
     return (old.complete and not new.complete) or (new.scripted and not old.scripted)
 

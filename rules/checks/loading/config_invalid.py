@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from rules.checks.vocabulary import vocabulary
 from rules.config.project import misnamed
 from rules.hosts.causes import real_path
 from rules.model.config import CONFIG_PATH
@@ -29,7 +30,7 @@ def check(context: Context) -> Iterator[Hit]:
 
     result = "reaudit will use its defaults instead of this file."
     try:
-        problems = parse_config(project.read(CONFIG_PATH)).problems
+        problems = parse_config(project.read(CONFIG_PATH), vocabulary()).problems
     except Unreadable as error:
         yield Hit(CONFIG_PATH, 1, 1, f"It cannot be read: {error}. {result}")
         return

@@ -12,7 +12,7 @@ from rules.evals.documents import Problem, decode
 from rules.evals.suites.catalog import Listed, catalog
 from rules.evals.suites.regex_syntax import backtracks
 from rules.evals.suites.suite import DESIGN_SUFFIX, Forbidden, Suite, Task, beside
-from rules.evals.suites.suite_file import MAX_PROBLEMS
+from rules.formats.own_files.reader import MAX_PROBLEMS
 from rules.model.definition import CLAUDE
 from rules.model.finding import Hit, subjects
 from rules.model.rule import Context

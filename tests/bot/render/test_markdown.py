@@ -7,6 +7,7 @@ import pytest
 from bot.render.cards import render_focus
 from bot.render.markdown import render_markdown
 from bot.sandbox.markdown import PARSER, fired
+from rules.checks.vocabulary import vocabulary
 from rules.config.file import parse_config
 from rules.review import Request, build_report
 from tests.browser.fleet import FLEET, HOSTILE, crowd
@@ -123,7 +124,7 @@ def test_the_config_for_strays_audits_them():
     files = {f"agents/{n}/x.md": agent(n) for n in ("web", "data")}
     files |= {"team [a]/agents/r.toml": 'name = "r"\ndeveloper_instructions = "x"\n'}
     config = re.search(r"(?s)```yaml\n(.*?)```", render_markdown(report(files)))[1]
-    after = report(files, config=parse_config(config.encode()).config)
+    after = report(files, config=parse_config(config.encode(), vocabulary()).config)
     assert ({row.path for row in after.rows}, after.strays) == (set(files), ())
 
 

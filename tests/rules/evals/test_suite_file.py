@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from rules.evals.documents import Invalid
 from rules.evals.judging.verdict import RunScore
 from rules.evals.results.file import RoutingRecord, content_hash, read_results, write_results
 from rules.evals.suites.regex_syntax import backtracks
 from rules.evals.suites.suite import Forbidden, Metric, Success, Task
 from rules.evals.suites.suite_file import parse_suite
+from rules.formats.own_files.documents import InvalidFile
 from tests.support.suites import PUSHED, RESULTS_PATH, SUITE, recorded, routed, run
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -192,7 +192,7 @@ def test_results_survive_writing_and_fit_their_schema():
     ],
 )
 def test_damaged_results_are_refused(old, new, words):
-    with pytest.raises(Invalid) as error:
+    with pytest.raises(InvalidFile) as error:
         read_results(results_data().replace(old, new))
     assert words in error.value.problem.message
 

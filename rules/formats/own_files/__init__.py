@@ -1,0 +1,1 @@
+"""reaudit's own files: the config, eval suites and their results."""
