@@ -205,6 +205,14 @@ def base_url(text: str) -> str | None:
     return url if valid and url.isprintable() and not re.search(r'[ ?#@<>"{}\\]', url) else None
 
 
+def web_url(api_url: str) -> str:
+    """Where people find the GitHub that has this API."""
+    parts = urlsplit(api_url)
+    if parts.netloc.startswith("api.") and not parts.path:
+        return f"{parts.scheme}://{parts.netloc.removeprefix('api.')}"
+    return api_url.removesuffix("/api/v3")
+
+
 def _url(env: Mapping[str, str], name: str) -> str | None:
     if name not in env:
         return None

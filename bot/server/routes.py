@@ -20,6 +20,7 @@ from bot.jobs.queue import Queue
 from bot.server.events import BadPayload, job_for
 from bot.server.metrics import Metrics
 from bot.settings import Credentials
+from bot.setup.home import home
 
 log = logging.getLogger(__name__)
 
@@ -45,11 +46,15 @@ class Routes:
 
     def application(self) -> web.Application:
         application = web.Application(client_max_size=MAX_BODY_BYTES + 1)
+        application.router.add_get("/", self.home)
         application.router.add_post("/webhook", self.webhook)
         application.router.add_get("/healthz", self.healthz)
         application.router.add_get("/readyz", self.readyz)
         application.router.add_get("/metrics", self.metrics)
         return application
+
+    async def home(self, request: web.Request) -> web.Response:
+        return home(is_set_up=self.intake is not None)
 
     async def webhook(self, request: web.Request) -> web.Response:
         began, status = time.monotonic(), 503

@@ -11,9 +11,9 @@ from bot.github.errors import GitHubError, RequestRefused
 from bot.github.signature import sign
 from bot.github.transport import ApiCall, Reply, Transport
 from bot.manifest import load_manifest
-from bot.settings import Settings
+from bot.settings import Settings, web_url
+from bot.setup.addresses import is_out_of_reach, is_unencrypted, is_well_formed, typed_url
 from bot.setup.diagnosis import Diagnosis
-from bot.setup.flow import is_out_of_reach, web_url
 from rules.model.words import code, count, series
 
 LEVELS = {"read": 1, "write": 2, "admin": 3}
@@ -124,6 +124,9 @@ class Examination:
         if str(config.get("insecure_ssl")) == "1":
             remedy = f"Enable SSL verification at {self._settings_page}"
             yield Diagnosis("note", "webhook", "GitHub does not check the certificate", remedy)
+        if not faults and is_unencrypted(config["url"]):
+            remedy = f"Give an https address in REAUDIT_PUBLIC_URL and at {self._settings_page}"
+            yield Diagnosis("note", "webhook", "GitHub delivers without encryption", remedy)
         if not faults:
             yield Diagnosis("ok", "webhook", f"GitHub delivers to {code(config['url'], 300)}")
 
@@ -137,6 +140,8 @@ class Examination:
         if is_wrong:
             text = f"GitHub delivers to {code(url, 300)}, not to {code(wanted, 300)}"
             yield text, "Mend REAUDIT_PUBLIC_URL, or the webhook URL"
+        elif not typed_url(url):
+            yield f"{code(url, 300)} is mistyped", "Mend REAUDIT_PUBLIC_URL and the webhook URL"
         elif is_out_of_reach(url, self._settings.api_url):
             yield f"GitHub cannot reach {code(url, 300)}", "Give a public address"
         if not config.get("secret"):
@@ -149,6 +154,10 @@ class Examination:
         if not self._settings.public_url:
             text = "not tried, because its address is unknown"
             yield Diagnosis("note", "server", text, "Set REAUDIT_PUBLIC_URL.")
+            return
+        if not is_well_formed(self._settings.public_url):
+            text = f"its address, {code(self._settings.public_url, 300)}, is mistyped"
+            yield Diagnosis("mend", "server", text, "Set REAUDIT_PUBLIC_URL.")
             return
         url = f"{self._settings.public_url}/webhook"
         headers = {

@@ -41,7 +41,8 @@ def examine_local(settings: Settings) -> Iterator[Diagnosis]:
 def _sqlite(path: Path) -> Diagnosis:
     folder = next(parent for parent in path.parents if parent.exists())
     exists = path.exists()
-    if not (folder.is_dir() and all(os.access(p, os.W_OK) for p in [folder, *[path] * exists])):
+    written = [folder, path] if exists else [folder]
+    if not (folder.is_dir() and all(os.access(place, os.W_OK) for place in written)):
         remedy = "Run this as the user who runs the App, or change REAUDIT_DATA_DIR."
         return Diagnosis("mend", "database", f"{path} cannot be written", remedy)
     if not exists:

@@ -1,19 +1,18 @@
 """GitHub's manifest flow: what is asked, what is sent, and what comes back for the code."""
 
-import ipaddress
 import re
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
 import aiohttp
 
 from bot.github.transport import API_VERSION
 from bot.manifest import load_manifest
 from bot.registration import Registration
-from bot.settings import GITHUB_API, base_url
+from bot.settings import GITHUB_API, base_url, web_url
+from bot.setup.addresses import api_url_of, is_out_of_reach, typed_url
 from rules.model.words import code as quoted
 
 LOGIN = re.compile(r"[A-Za-z0-9][\w-]{0,38}", re.ASCII)
@@ -28,6 +27,16 @@ class Answers:
     organization: str  # empty for the user's own account
     api_url: str
     public_url: str
+    browser_url: str = ""  # where the browser found this server, if GitHub finds it elsewhere
+
+    def as_typed(self) -> dict[str, str]:
+        """The form's fields that give these answers."""
+        typed = {"name": self.name, "public_url": self.public_url}
+        if self.organization:
+            typed |= {"owner": "organization", "organization": self.organization}
+        if self.api_url != GITHUB_API:
+            typed |= {"github": "enterprise", "server": web_url(self.api_url)}
+        return typed
 
     @property
     def webhook_url(self) -> str:
@@ -61,44 +70,6 @@ class Issued:
     has_own_secret: bool  # GitHub issued none, so it has yet to be told this one
 
 
-def web_url(api_url: str) -> str:
-    parts = urlsplit(api_url)
-    if parts.netloc.startswith("api.") and not parts.path:
-        return f"{parts.scheme}://{parts.netloc.removeprefix('api.')}"
-    return api_url.removesuffix("/api/v3")
-
-
-def api_url_of(server: str) -> str:
-    parts = urlsplit(server)
-    host = parts.netloc.lower()
-    if host in ("github.com", "www.github.com", "api.github.com"):
-        return GITHUB_API
-    if host.endswith(".ghe.com"):  # Enterprise Cloud with data residency
-        return f"{parts.scheme}://api.{host.removeprefix('api.')}"
-    return f"{parts.scheme}://{host}/api/v3"
-
-
-def is_out_of_reach(url: str, api_url: str) -> bool:
-    """Whether that GitHub cannot deliver there. An Enterprise Server may be on the same network."""
-    if _is_loopback(url):
-        return not _is_loopback(api_url)
-    address = _address(url)
-    return api_url == GITHUB_API and address is not None and not address.is_global
-
-
-def _address(url: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    try:
-        return ipaddress.ip_address(urlsplit(url).hostname or "")
-    except ValueError:
-        return None
-
-
-def _is_loopback(url: str) -> bool:
-    if address := _address(url):
-        return address.is_loopback or address.is_unspecified
-    return f".{urlsplit(url).hostname}".endswith(".localhost")
-
-
 def read_answers(form: Mapping[str, str], api_url: str | None, public_url: str | None) -> Answers:
     """A URL that is passed is a setting, and is not taken from the form. Raises BadAnswers."""
     faults = {}
@@ -110,18 +81,18 @@ def read_answers(form: Mapping[str, str], api_url: str | None, public_url: str |
         faults["organization"] = "Give the organisation's name as it appears in its URL."
     server = form.get("server", "").strip()
     if not api_url and form.get("github") == "enterprise":
-        if url := _typed_url(server):
+        if url := typed_url(server):
             api_url = api_url_of(url)
         else:
             faults["server"] = "Give the server's address, such as `https://github.example.com`."
     elif not api_url and server:
         faults["server"] = "Choose “GitHub Enterprise” above, or leave this empty."
     api_url = api_url or GITHUB_API
-    public_url = public_url or _typed_url(form.get("public_url", "")).removesuffix("/webhook")
-    if not base_url(public_url):
-        faults["public_url"] = "Give an address such as `https://reaudit.example.com`."
-    elif "server" not in faults and is_out_of_reach(public_url, api_url):
-        faults["public_url"] = f"GitHub cannot reach {quoted(public_url)}. Use a tunnel's address."
+    public_url = typed_url(public_url or form.get("public_url", "")) or ""
+    # People paste the webhook's address, or this page's.
+    public_url = re.sub("(?<!/)/(webhook|setup)$", "", public_url)
+    if fault := _public_url_fault(public_url, None if "server" in faults else api_url):
+        faults["public_url"] = fault
     name = " ".join(form.get("name", "").split())
     if len(name) > MAX_NAME or not name.isprintable():
         faults["name"] = f"GitHub allows {MAX_NAME} printable characters."
@@ -129,19 +100,25 @@ def read_answers(form: Mapping[str, str], api_url: str | None, public_url: str |
         raise BadAnswers(faults)
     # A name is unique across GitHub, so the bare one is likely to be taken.
     name = name or f"{load_manifest()['name']}-{organization or secrets.token_hex(3)}"[:MAX_NAME]
-    return Answers(name, organization, api_url, public_url)
+    return Answers(name=name, organization=organization, api_url=api_url, public_url=public_url)
 
 
-def _typed_url(text: str) -> str:
-    return base_url(text if "://" in text else f"https://{text.strip()}") or ""
+def _public_url_fault(url: str, api_url: str | None) -> str | None:
+    if not url:
+        return "Give an address such as `https://reaudit.example.com`."
+    if api_url and is_out_of_reach(url, api_url):
+        return f"GitHub cannot reach {quoted(url)}. Use a public address, or a tunnel's."
+    if api_url and api_url_of(url) == api_url:
+        return "That is GitHub's address. Give the address of this server."
+    return None
 
 
-def manifest_for(answers: Answers, redirect_url: str) -> dict[str, Any]:
+def manifest_for(answers: Answers) -> dict[str, Any]:
     return load_manifest() | {
         "name": answers.name,
         "url": answers.public_url,
         "hook_attributes": {"url": answers.webhook_url, "active": True},
-        "redirect_url": redirect_url,
+        "redirect_url": f"{answers.browser_url or answers.public_url}/setup/callback",
     }
 
 

@@ -1,9 +1,8 @@
-"""The set-up pages. They have no script and load nothing."""
+"""The set-up pages."""
 
 import base64
-import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -11,37 +10,16 @@ from urllib.parse import urlencode
 from aiohttp import web
 
 from bot.render.html.markup import Html, join, message, tag
-from bot.setup.flow import MAX_NAME, Answers, Issued, web_url
+from bot.settings import web_url
+from bot.setup.addresses import is_unencrypted
+from bot.setup.flow import MAX_NAME, Answers, Issued
+from bot.setup.frame import page, paragraph
 from rules.model.words import code, series
-
-STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
-STYLE_HASH = base64.b64encode(hashlib.sha256(STYLE.encode()).digest()).decode()
-HEADERS = {
-    # No form-action: it would also block GitHub's redirect to a company's sign-in page.
-    "Content-Security-Policy": f"default-src 'none'; style-src 'sha256-{STYLE_HASH}'; "
-    "base-uri 'none'; frame-ancestors 'none'",
-    "Referrer-Policy": "strict-origin",  # the address holds the token
-    "Cache-Control": "no-store",
-    "X-Content-Type-Options": "nosniff",
-}
 
 
 def _page(status: int, title: str, *content: str, step: int = 0) -> web.Response:
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{title} · reaudit"),
-        tag("style", Html(STYLE)),
-    )
-    place = tag("p", "reaudit set-up" + (f" · step {step} of 3" if step else ""), class_="step")
-    body = tag("body", tag("main", place, tag("h1", title), *content))
-    text = "<!DOCTYPE html>" + tag("html", head, body, lang="en")
-    return web.Response(status=status, text=text, content_type="text/html", headers=HEADERS)
-
-
-def _p(text: str) -> Html:
-    return tag("p", message(text))
+    kicker = f"reaudit set-up · step {step} of 3" if step else "reaudit set-up"
+    return page(title, *content, kicker=kicker, status=status)
 
 
 def _button(text: str, href: str) -> Html:
@@ -83,7 +61,7 @@ class Form:
         return _page(
             400 if self._faults else 200,
             "Register the GitHub App",
-            _p("The App can be installed on the repositories of the account that owns it."),
+            paragraph("The App can be installed on the repositories of the account that owns it."),
             tag("form", *parts, method="post", action="setup"),
             step=1,
         )
@@ -138,7 +116,8 @@ def confirm(answers: Answers, manifest: dict[str, Any], state: str, back: str) -
         200,
         "Create it on GitHub",
         tag("dl", *(join([tag("dt", key), tag("dd", value)]) for key, value in facts.items())),
-        _p(
+        *(tag("p", message(text), class_="warning", role="alert") for text in _warnings(answers)),
+        paragraph(
             "GitHub asks you to confirm, and then sends you back here. "
             "If it says that the name is taken, change the name on its page."
         ),
@@ -154,27 +133,47 @@ def confirm(answers: Answers, manifest: dict[str, Any], state: str, back: str) -
     )
 
 
-def done(issued: Issued, path: Path, failure: str) -> web.Response:
+def _warnings(answers: Answers) -> Iterator[str]:
+    if is_unencrypted(answers.public_url):
+        yield (
+            f"GitHub will send events to {code(answers.public_url)} without encryption, and they "
+            "hold the text of pull requests and comments. Use `https` if you can."
+        )
+    if is_unencrypted(answers.api_url):
+        yield (
+            f"The App's key and your code will come from {code(web_url(answers.api_url))} without "
+            "encryption. Use `https` if you can."
+        )
+
+
+def done(issued: Issued, path: Path, failure: str, *, is_reload: bool) -> web.Response:
     """`failure` says why the App has not started, if it has not."""
-    secret = join(
-        [
-            tag("h2", "First, give GitHub the webhook secret"),
-            _p("GitHub issued none, so this one was made. Webhooks fail until GitHub has it."),
-            _p(f"`{issued.registration.webhook_secret}`"),
-            tag(
-                "p", "Paste it into ", tag("a", "the App's settings", href=issued.settings_url), "."
-            ),
-        ]
-    )
+    stored = f"The credentials are in {code(path, 500)}, readable by its owner only. Back it up."
     return _page(
         500 if failure else 200,
         f"{issued.name} is registered",
-        _p(f"The credentials are in {code(path, 500)}, readable by its owner only. Back it up."),
-        _p(f"The App has not started: {failure}" if failure else "The App is running."),
-        secret if issued.has_own_secret else "",
-        _p("Install the App, then check it with `reaudit doctor`. Set-up is now closed."),
+        paragraph(stored),
+        paragraph(f"The App has not started: {failure}" if failure else "The App is running."),
+        _secret_to_paste(issued, is_reload) if issued.has_own_secret else "",
+        paragraph("Set-up is now closed. Install the App, then check it with `reaudit doctor`."),
         _button("Install on repositories", issued.install_url),
         step=3,
+    )
+
+
+def _secret_to_paste(issued: Issued, is_reload: bool) -> Html:
+    """The secret itself is shown once, because the page's address stays in the history."""
+    secret = f"`{issued.registration.webhook_secret}`"
+    if is_reload:
+        secret = "It is `webhook_secret` in the credentials file."
+    settings = tag("a", "the App's settings", href=issued.settings_url)
+    return join(
+        [
+            tag("h2", "First, give GitHub the webhook secret"),
+            paragraph("GitHub issued none, so one was made. Webhooks fail until GitHub has it."),
+            paragraph(secret),
+            tag("p", "Paste it into ", settings, "."),
+        ]
     )
 
 
@@ -189,8 +188,8 @@ def not_stored(issued: Issued, path: Path, reason: str, again: str) -> web.Respo
     return _page(
         500,
         "The credentials are not stored yet",
-        _p(f"GitHub has issued them, but {code(path, 500)} cannot be written: {reason}."),
-        _p(
+        paragraph(f"GitHub has issued them, but {code(path, 500)} cannot be written: {reason}."),
+        paragraph(
             "The server holds them until it stops. Mend the folder and try again, "
             "or download them and put the file there yourself, with mode 600."
         ),
@@ -201,7 +200,11 @@ def not_stored(issued: Issued, path: Path, reason: str, again: str) -> web.Respo
 def try_again(reason: str, again: str) -> web.Response:
     advice = "Nothing is stored yet. GitHub keeps a registration open for an hour."
     return _page(
-        503, "Set-up could not go on", _p(f"{reason}."), _p(advice), _button("Try again", again)
+        503,
+        "Set-up could not go on",
+        paragraph(f"{reason}."),
+        paragraph(advice),
+        _button("Try again", again),
     )
 
 
@@ -209,7 +212,7 @@ def code_refused(reason: str, answers: Answers, start: str) -> web.Response:
     return _page(
         400,
         "GitHub did not accept the code",
-        _p(f"{reason}. A code works once, and for an hour."),
+        paragraph(f"{reason}. A code works once, and for an hour."),
         tag(
             "p",
             "If the App is among ",
@@ -222,9 +225,12 @@ def code_refused(reason: str, answers: Answers, start: str) -> web.Response:
 
 def forbidden() -> web.Response:
     advice = "Open the whole link that `reaudit serve` printed as it started, and go on from there."
-    return _page(403, "This link is not valid", _p(advice))
+    return _page(403, "This link is not valid", paragraph(advice))
 
 
 def closed() -> web.Response:
-    advice = "This server has its credentials. `reaudit doctor` checks them."
-    return _page(404, "Set-up is closed", _p(advice))
+    advice = (
+        "This server has its credentials. `reaudit doctor` checks them, "
+        "and gives the link to install the App if it is installed nowhere."
+    )
+    return _page(404, "Set-up is closed", paragraph(advice))

@@ -5,7 +5,7 @@ import hmac
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from urllib.parse import urlencode, urlsplit
 
 from aiohttp import web
@@ -16,6 +16,7 @@ from bot.registration import Store
 from bot.settings import base_url
 from bot.setup import flow, pages
 from bot.setup.flow import Answers, Issued
+from bot.setup.frame import HEADERS
 from rules.model.words import code
 
 log = logging.getLogger(__name__)
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 POLL = 1.0  # seconds between looks for credentials that another replica has stored
 START_WAIT = 30.0
 MAX_FORM_BYTES = 16_384
+MAX_LINK = 4_000  # servers and proxies refuse an address that is much longer
 FIELDS = ("owner", "organization", "github", "server", "public_url", "name")
 
 
@@ -38,6 +40,8 @@ class Wizard:
         logs.hide(self._token)
         self._turn = asyncio.Lock()
         self._issued: dict[str, Issued] = {}  # by state, until they are on the disk
+        self._registered: dict[str, Issued] = {}  # by state, for a reload of the last page
+        self._last_typed: dict[str, str] = {}  # for the printed link, which Back leads to
         self._stored, self._started = asyncio.Event(), asyncio.Event()
         self._failure = "it is still starting; see the server's log."
 
@@ -61,11 +65,24 @@ class Wizard:
         await self._turn.acquire()
 
     async def ask(self, request: web.Request) -> web.Response:
-        if refusal := self._refusal(request.query):
+        """The form, or with a `state` the page that confirms its answers."""
+        query = request.query
+        if refusal := self._refusal(query):
             return refusal
-        return self._form(request.query, {})
+        if kept := self._store.resume(query.get("state", "")):
+            answers = Answers(**kept)
+            back = self._form_link(answers.as_typed())
+            return pages.confirm(answers, flow.manifest_for(answers), query["state"], back)
+        typed = _fields(query) or self._last_typed
+        if "refused" in query:
+            try:
+                flow.read_answers(_fields(query), self._api_url, self._public_url)
+            except flow.BadAnswers as bad:
+                return self._form(_fields(query), bad.faults)
+        return self._form(typed, faults={})
 
     async def answer(self, request: web.Request) -> web.Response:
+        """Redirects, so that Back and Reload never ask the browser to send the form again."""
         try:
             posted = await request.clone(client_max_size=MAX_FORM_BYTES).post()
         except (ValueError, LookupError):
@@ -73,36 +90,46 @@ class Wizard:
         form = {name: value for name, value in posted.items() if isinstance(value, str)}
         if refusal := self._refusal(form):
             return refusal
-        back = "setup?" + urlencode({k: form[k] for k in ("token", *FIELDS) if form.get(k)})
+        self._last_typed = typed = _fields(form)
         try:
-            answers = flow.read_answers(form, self._api_url, self._public_url)
+            answers = flow.read_answers(typed, self._api_url, self._public_url)
+            answers = replace(answers, browser_url=_browser_base(request, answers))
             state = self._store.begin(asdict(answers))
         except flow.BadAnswers as bad:
-            return self._form(form, bad.faults)
+            link = self._form_link(typed | {"refused": "yes"})
+            return _see_other(link) if len(link) <= MAX_LINK else self._form(typed, bad.faults)
         except OSError as error:
-            return pages.try_again(self._unwritable(error), back)
-        manifest = flow.manifest_for(answers, f"{_browser_base(request, answers)}/setup/callback")
-        return pages.confirm(answers, manifest, state, back)
+            return pages.try_again(self._unwritable(error), self._form_link(typed))
+        return _see_other(self._form_link({"state": state}))
 
     async def callback(self, request: web.Request) -> web.Response:
         state, secret_code = request.query.get("state", ""), request.query.get("code", "")
-        again = "?" + urlencode({"code": secret_code, "state": state})
         async with self._turn:
-            outcome = self._issued.get(state) or await self._redeem(state, secret_code, again)
-            if isinstance(outcome, web.Response):
-                return outcome
-            self._issued[state] = outcome
-            try:
-                self._store.save(outcome.registration)
-            except OSError as error:
-                log.error("the credentials are only in memory: %s", self._unwritable(error))
-                return pages.not_stored(outcome, self._store.path, str(error.strerror), again)
-            del self._issued[state]
-        log.info("the App is registered; its credentials are in %s", self._store.path)
-        self._stored.set()
+            is_reload = state in self._registered
+            obstacle = None if is_reload else await self._register(state, secret_code)
+        if obstacle is not None:
+            return obstacle
         with suppress(TimeoutError):
             await asyncio.wait_for(self._started.wait(), START_WAIT)
-        return pages.done(outcome, self._store.path, self._failure)
+        issued = self._registered[state]
+        return pages.done(issued, self._store.path, self._failure, is_reload=is_reload)
+
+    async def _register(self, state: str, secret_code: str) -> web.Response | None:
+        """None once the credentials are stored, or else the page that says what is in the way."""
+        again = "?" + urlencode({"code": secret_code, "state": state})
+        outcome = self._issued.get(state) or await self._redeem(state, secret_code, again)
+        if isinstance(outcome, web.Response):
+            return outcome
+        self._issued[state] = outcome
+        try:
+            self._store.save(outcome.registration)
+        except OSError as error:
+            log.error("the credentials are only in memory: %s", self._unwritable(error))
+            return pages.not_stored(outcome, self._store.path, str(error.strerror), again)
+        self._registered[state] = self._issued.pop(state)
+        log.info("the App is registered; its credentials are in %s", self._store.path)
+        self._stored.set()
+        return None
 
     async def _redeem(self, state: str, secret_code: str, again: str) -> Issued | web.Response:
         if self._store.is_closed():
@@ -120,7 +147,8 @@ class Wizard:
         except flow.NoAnswer as error:
             return pages.try_again(str(error), again)
         except flow.CodeRefused as error:
-            return pages.code_refused(str(error), answers, self.link(".."))
+            start = "../" + self._form_link(answers.as_typed())
+            return pages.code_refused(str(error), answers, start)
         logs.hide(issued.registration.webhook_secret)
         return issued
 
@@ -129,6 +157,10 @@ class Wizard:
             return pages.closed()
         token = given.get("token", "").encode(errors="replace")
         return None if hmac.compare_digest(token, self._token.encode()) else pages.forbidden()
+
+    def _form_link(self, query: Mapping[str, str]) -> str:
+        """Relative, because a proxy may serve the App under a path."""
+        return "setup?" + urlencode({"token": self._token, **query}, errors="replace")
 
     def _form(self, typed: Mapping[str, str], faults: Mapping[str, str]) -> web.Response:
         return pages.Form(typed, faults).page(self._token, self._api_url, self._public_url)
@@ -148,6 +180,14 @@ def routes(wizard: Wizard | None) -> list[web.RouteDef]:
         web.post("/setup", wizard.answer if wizard else closed),
         web.get("/setup/callback", wizard.callback if wizard else closed, allow_head=False),
     ]
+
+
+def _fields(given: Mapping[str, str]) -> dict[str, str]:
+    return {name: given[name] for name in FIELDS if given.get(name)}
+
+
+def _see_other(link: str) -> web.Response:
+    return web.Response(status=303, headers={**HEADERS, "Location": link})
 
 
 def _browser_base(request: web.Request, answers: Answers) -> str:

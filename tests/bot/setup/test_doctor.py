@@ -89,6 +89,20 @@ async def test_a_webhook_that_goes_elsewhere_and_is_not_signed(github, app, doct
     assert "GitHub signs nothing" in output
 
 
+async def test_a_mistyped_address_that_was_registered_is_named_and_not_called(github, doctor):
+    github.hook_url = "https://https://host/webhook"
+    status, output = await doctor(REAUDIT_PUBLIC_URL="https://https://host")
+    assert status == 1
+    assert "mend webhook `https://https://host/webhook` is mistyped" in output
+    assert "mend server its address, `https://https://host`, is mistyped" in output
+
+
+async def test_a_webhook_without_encryption_is_noted(github, doctor):
+    github.hook_url = "http://reaudit.example/webhook"
+    status, output = await doctor(REAUDIT_PUBLIC_URL="")
+    assert (status, "note webhook GitHub delivers without encryption" in output) == (0, True)
+
+
 async def test_secrets_that_differ(github, doctor):
     github.webhook_secret = "what GitHub has"
     github.repos["acme/shop"].open_pr({"a": "1"})

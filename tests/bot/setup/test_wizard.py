@@ -10,6 +10,7 @@ import pytest
 
 from bot.errors import CannotRun
 from bot.settings import Settings
+from rules.model.rule import all_rules
 from tests.support.app import FLEET, REVIEWER, misspelt
 from tests.support.setup import blank_env, create_at_github, free_port, serving, visit
 
@@ -58,8 +59,10 @@ async def test_from_nothing_to_a_review_and_closed_for_good(github, env, data):
         assert [p.name for p in data.iterdir() if "sqlite" not in p.name] == ["credentials.json"]
         pr = github.create_repo("acme/shop", FLEET).open_pr({REVIEWER: misspelt()})
         assert (await pr.wait_for_check()).conclusion == "failure"
-        again = [await visit(link), await form.submit(), await visit(back), await visit(second_tab)]
+        again = [await visit(link), await form.submit(), await visit(second_tab)]
+        again.append(await visit(back.update_query(state="another")))
         assert {page.status for page in again} == {404}
+        assert (await visit(back)).links == done.links
     async with serving(github, env) as served:
         assert served.shown == []
         assert "Set-up is closed" in (await visit(link)).text
@@ -93,6 +96,29 @@ async def test_bad_answers_come_back_as_text(served):
     assert "<script" not in page.source
 
 
+async def test_an_answer_too_long_for_an_address_is_still_refused_on_the_form(served):
+    page = await (await visit(served.link)).submit(name="x" * 10_000)
+    assert (page.status, "34 printable characters" in page.text) == (400, True)
+
+
+async def test_a_mistyped_setting_is_not_registered(github, env):
+    async with serving(github, env | {"REAUDIT_PUBLIC_URL": "https://https://host"}) as served:
+        page = await (await visit(served.link)).submit()
+    assert (page.status, "Give an address such as" in page.text) == (400, True)
+
+
+async def test_the_home_page_explains_the_app_and_gives_no_token_away(served):
+    page = await visit(served.url)
+    assert (page.status, "not set up yet" in page.text) == (200, True)
+    assert served.link.partition("token=")[2] not in page.source
+
+    await visit(await create_at_github(served.link))
+    page = await visit(served.url)
+    assert "not set up yet" not in page.text
+    assert "/reaudit keep NAME" in page.text
+    assert all(f'id="{rule}"' in page.source for rule in all_rules())
+
+
 async def test_the_answers_can_be_changed_and_settings_cannot(github, served):
     other = f"http://127.0.0.1:{free_port()}"
     form = await visit(served.link)
@@ -112,12 +138,16 @@ async def test_a_name_that_was_changed_at_github_is_followed(github, served):
 
 
 async def test_an_expired_code_leads_back_to_the_start(github, served):
-    back = await create_at_github(served.link)
+    back = await create_at_github(
+        served.link, owner="organization", organization="acme", name="Ours"
+    )
     github.clock.advance(3601)
     page = await visit(back)
     assert page.status == 400
     assert "works once, and for an hour" in page.text
-    assert "Who will own the App?" in (await page.click("Start again")).text
+    form = await page.click("Start again")
+    assert "Who will own the App?" in form.text
+    assert (form.fields["organization"], form.fields["name"]) == ("acme", "Ours")
 
 
 @pytest.mark.parametrize("fault", [502, "drop", "secondary-403"])
@@ -169,6 +199,9 @@ async def test_a_secret_is_made_if_github_issues_none(github, env, served):
     secret = Settings.from_env(env).credentials.webhook_secret
     assert len(secret) == 64
     assert secret in done.text
+    reloaded = await visit(done.url)
+    assert secret not in reloaded.source
+    assert "webhook_secret in the credentials file" in reloaded.text
 
     repo = github.create_repo("acme/shop", FLEET)
     repo.open_pr({"a": "1"})
