@@ -23,13 +23,15 @@ PURE = {
     *("hashlib", "heapq", "html", "itertools", "json", "math", "operator", "posixpath", "re"),
     *("shlex", "statistics", "string", "textwrap", "types", "typing", "unicodedata", "zlib"),
     *("urllib.parse", "cachetools", "jsonschema", "markdown_it", "pathspec", "re2", "regex"),
-    *("ruamel.yaml", "threading", "tomli", "warnings", "rules"),
+    *("ruamel.yaml", "threading", "tomli", "warnings", "rules", "bs4.dammit"),
 }
 # These find the package's own modules and data files.
 OWN_PACKAGE = {
     "model/rule.py": {"importlib", "pkgutil"},
     "hosts/load.py": {"importlib"},
     "data/__init__.py": {"pkgutil"},
+    "formats/own_files/schemas.py": {"pathlib"},
+    "formats/own_files/text.py": {"logging"},  # only to silence its library
 }
 BUILT_INS = {"open", "print", "input", "exec", "eval", "__import__"}
 CLOCKS = {"now", "utcnow", "today"}
