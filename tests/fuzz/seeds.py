@@ -27,6 +27,11 @@ extra-keys: a, b
 """
 SETTINGS = b"""{"agent": "helper", "availableModels": ["opus"],
 "env": {"CLAUDE_CODE_SUBAGENT_MODEL": "haiku"}}"""
+SCRIPTS = [
+    b"A=1 sudo -u x git -C 'a b' push 2>&1 | sh -s && eval \"a $b\" `c \\`d\\``",
+    b"cat <<-E >f; sh <<'F'\n\t$(a ${b:-$'\\x41'})\n\tE\nrm -r x\nF\nx=(a # b\n c) env -S'd e'",
+    b"for f in $((1 + 2)) <(a); do case $f in b) find -exec c {} + ;; esac; done\r\necho a | sh",
+]
 PATCH = b"@@ -1,3 +1,4 @@ a\n a\n-b\n+c\n+d\n e\n@@ -9 +10 @@\n-f\n\\ No newline at end of file\n+g"
 
 
@@ -66,6 +71,7 @@ def seeds(name):
     return {
         "config": [CONFIG, *CONFIG.splitlines(keepends=True)],
         "command": [b"/reaudit", b"\n /reaudit keep helper we need it\r\nThanks", b"/reaudit all"],
+        "shell": SCRIPTS,
         "hunks": [PATCH],
         "git_diff": [PATCH + b"\0" + PATCH.replace(b"+c\n", b""), b"a\r\nb\n\0a\r\n\fc\rd\n"],
     }[name]

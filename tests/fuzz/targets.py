@@ -16,6 +16,7 @@ from rules.config.file import parse_config
 from rules.evals.results.file import Results, read_results, write_results
 from rules.evals.suites.suite_file import parse_suite
 from rules.formats.own_files.documents import InvalidFile
+from rules.formats.shell import read_shell
 from rules.formats.yaml import STRICT, parse_simple
 from rules.formats.yaml_events import parse_events
 from rules.hosts.claude.frontmatter import DIALECT as CLAUDE_YAML
@@ -211,6 +212,15 @@ def trace(data):
             json.dumps([call.input for call in run.calls])
 
 
+def shell(data):
+    text = data.decode(errors="surrogateescape")
+    script = read_shell(text)
+    assert script.problem is None or 0 <= script.problem.offset < len(text)
+    for found in script.commands:
+        for part in (found, *found.words, *(each.target for each in found.redirections)):
+            assert 0 <= part.start <= part.end <= len(text), "a place is outside the script"
+
+
 TARGETS = {
     target.__name__: target
     for target in (
@@ -222,6 +232,7 @@ TARGETS = {
         evals,
         trace,
         command,
+        shell,
         hunks,
         git_diff,
     )

@@ -23,7 +23,16 @@ PURE = {
     *("hashlib", "heapq", "html", "itertools", "json", "math", "operator", "posixpath", "re"),
     *("shlex", "statistics", "string", "textwrap", "types", "typing", "unicodedata", "zlib"),
     *("urllib.parse", "cachetools", "jsonschema", "markdown_it", "pathspec", "re2", "regex"),
-    *("ruamel.yaml", "threading", "tomli", "warnings", "rules", "bs4.dammit"),
+    *(
+        "ruamel.yaml",
+        "threading",
+        "tomli",
+        "tree_sitter",
+        "tree_sitter_bash",
+        "warnings",
+        "rules",
+        "bs4.dammit",
+    ),
 }
 # These find the package's own modules and data files.
 OWN_PACKAGE = {
