@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 # From the bottom up. A package or a loose module imports only from the layers below its own.
 LAYERS = [
-    {"atomic", "errors", "manifest"},
+    {"atomic", "errors", "language_model", "manifest"},
     {"registration", "render", "sandbox"},
     {"settings"},
     {"github", "jobs", "logs"},
