@@ -3,13 +3,20 @@ VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 
-.PHONY: demo test lint types docs
+# The tests start hundreds of Pythons, and each would compile the sources anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: demo test behaviour lint types docs
 
 demo: $(READY)
 	$(BIN)/reaudit demo
 
-test: lint types
-	$(BIN)/pytest -q -n auto
+test: lint
+	$(MAKE) --no-print-directory -j2 types behaviour
+
+# By default xdist deals out long runs of neighbours, which gives one worker all the App's tests.
+behaviour: $(READY)
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -1,9 +1,19 @@
 """A sandbox GitHub, and the real App receiving its webhooks."""
 
+import os
+
 import pytest
 
 from bot.sandbox.server import Sandbox
 from tests.sandbox.loopback import loopback_only  # noqa: F401
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, because the App's tests also wait for its timers."""
+    if "PYTEST_XDIST_AUTO_NUM_WORKERS" in os.environ:
+        return None
+    return (os.cpu_count() or 1) + 1
 
 
 @pytest.fixture

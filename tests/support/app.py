@@ -4,12 +4,18 @@ import asyncio
 import hmac
 import io
 import json
+import sqlite3
 import uuid
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from unittest.mock import patch
 
 import aiohttp
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 
+from bot.jobs.engine import Engine
 from bot.server.app import running
 from bot.settings import Settings
 from tests.support.files import agent
@@ -30,6 +36,30 @@ def is_whole(pr):
     return [c.title for c in pr.checks] == ["1 error"] and len(pr.reviews) == len(pr.threads) == 1
 
 
+_load_key_once = cache(load_pem_private_key)  # checking an RSA key is slow
+_prepared = {}  # by polling interval, which the engine stores with its queue
+
+
+async def _prepare_database(settings):
+    """Stand in for a new SQLite file with a copy of one that the engine has opened before.
+
+    On a new file, DBOS runs its migrations and then notices its queue a whole second later.
+    The tests that start `reaudit serve` go that way.
+    """
+    path = Path(settings.database_url.removeprefix("sqlite:///"))
+    if path != settings.data_dir / "jobs.sqlite" or path.exists():
+        return
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if settings.poll in _prepared:
+        path.write_bytes(_prepared[settings.poll])
+        return
+    engine = Engine(perform=None)
+    await asyncio.to_thread(engine.launch, settings, "local")
+    await engine.stop(wait=0)
+    with closing(sqlite3.connect(path)) as connection:
+        _prepared[settings.poll] = connection.serialize()
+
+
 class AppUnderTest:
     def __init__(self, github, data_dir):
         self.github = github
@@ -46,7 +76,9 @@ class AppUnderTest:
         await self.stop()
 
     async def start(self, **settings):
-        settings = replace(Settings.from_env(self.env), **QUICK | settings)
+        with patch("bot.settings.load_pem_private_key", _load_key_once):
+            settings = replace(Settings.from_env(self.env), **QUICK | settings)
+        await _prepare_database(settings)
         self.running = await self._stack.enter_async_context(running(settings, self._sleep))
         self.github.webhook_urls = [self.running.webhook_url]
 
