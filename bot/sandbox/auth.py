@@ -12,7 +12,7 @@ NOT_ACCESSIBLE = "Resource not accessible by integration"
 
 
 class Lapsed(Refusal):
-    """Credentials that were good, or soon will be: no mistake of the client's."""
+    """A request that was good, or soon will be: no mistake of the client's."""
 
 
 def require_app(hub: Hub, header: str) -> None:

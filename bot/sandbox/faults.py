@@ -14,13 +14,17 @@ NAMED = {
     "hang",
     "too-quick",
     "graphql-error",
+    "slow-diff",
     "graphql-partial",
+    "graphql-no-author",
+    "secondary-200",
     "primary-403",
     "primary-429",
     "secondary-403",
     "secondary-429",
     "secondary-bare",
 }
+SLOW_DIFF = "Server Error: Sorry, this diff is taking too long to generate."
 MESSAGES = {401: "Bad credentials", 403: "Resource not accessible by integration", 404: "Not Found"}
 
 
@@ -58,6 +62,9 @@ class InjectedFault:
             return Refusal(self.kind, MESSAGES.get(self.kind, "Server Error"))
         if self.kind == "too-quick":
             return Refusal(422, "Unprocessable Entity", ["was submitted too quickly"])
+        if self.kind == "slow-diff":
+            error = {"resource": "Comparison", "field": "diff", "code": "not_available"}
+            return Refusal(422, SLOW_DIFF, [error])
         if self.kind == "secondary-bare":
             return Refusal(403, SECONDARY)
         family, _, status = str(self.kind).partition("-")

@@ -5,22 +5,28 @@ import contextlib
 import hashlib
 import inspect
 import json
+from collections.abc import Callable
 from typing import Any
 
 from aiohttp import web
 
 from bot.sandbox import auth
-from bot.sandbox.faults import InjectedFault
+from bot.sandbox.faults import InjectedFault, Kind
 from bot.sandbox.graph import execute
 from bot.sandbox.hub import Hub
 from bot.sandbox.limits import PRIMARY, SECONDARY, Meter
-from bot.sandbox.model import Exchange, Refusal
+from bot.sandbox.model import Exchange, Json, Refusal
 from bot.sandbox.rest import apps, checks, comments, contents, pulls, reviews
 from bot.sandbox.rest.routing import APP, NOBODY, RestCall, Route, RouteTable
 
 # `contents` is last because its commits/{ref} would swallow the routes below that path.
 ROUTES = RouteTable(r for m in (apps, checks, pulls, reviews, comments, contents) for r in m.routes)
 API_VERSION = "2022-11-28"
+# Faults that take something out of a good GraphQL reply.
+SPOILERS: dict[Kind, Callable[[Json], Json]] = {
+    "graphql-partial": execute.spoil,
+    "graphql-no-author": execute.spoil_authors,
+}
 ERROR_PAGE = "<!DOCTYPE html><html><title>Unicorn!</title><p>No server is available.</p></html>"
 
 
@@ -65,7 +71,7 @@ class Gateway:
     async def _with_faults(self, faults: list[InjectedFault]) -> web.Response:
         failure = next((fault for fault in faults if not callable(fault.kind)), None)
         await _run_hooks(faults, after=False)
-        if failure and not failure.after and failure.kind != "graphql-partial":
+        if failure and not failure.after and failure.kind not in SPOILERS:
             return await self._fail(failure)
         response = self._answer()
         await _run_hooks(faults, after=True)
@@ -118,6 +124,8 @@ class Gateway:
         if self.graphql and refusal.args[0] == PRIMARY:
             errors = [{"type": "RATE_LIMITED", "message": PRIMARY}]
             return self._json(200, {"errors": errors}, refusal.headers)
+        if refusal.status == 200:  # GraphQL's secondary limit, which has no `type`
+            return self._json(200, {"errors": [{"message": refusal.args[0]}]}, refusal.headers)
         return self._json(refusal.status, refusal.body, refusal.headers)
 
     def _json(self, status: int, reply: Any, extra: dict[str, str] | None = None) -> web.Response:
@@ -138,9 +146,10 @@ class Gateway:
 
     async def _fail(self, fault: InjectedFault) -> web.Response:
         self.request.injected = True
-        if fault.kind in ("graphql-error", "graphql-partial"):
-            partial = fault.kind == "graphql-partial"
-            return self._json(200, execute.spoil(self.request.reply if partial else None))
+        if fault.kind == "graphql-error":
+            return self._json(200, execute.spoil(None))
+        if fault.kind in SPOILERS:
+            return self._json(200, SPOILERS[fault.kind](self.request.reply))
         if fault.kind not in ("drop", "hang"):
             return self._refuse(fault.refusal(self.hub.clock.now()))
         self.request.status, self.request.reply = 0, None

@@ -47,13 +47,14 @@ class Commit(NamedTuple):
     message: str
 
 
-def blob_id(data: bytes) -> str:
-    return hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
+def blob_id(data: bytes, object_format: str = "sha1") -> str:
+    return hashlib.new(object_format, _framed("blob", data)).hexdigest()
 
 
 class ObjectStore:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, object_format: str = "sha1") -> None:
+        self.path, self.object_format = path, object_format
+        self._id_bytes = hashlib.new(object_format).digest_size
         self._objects: dict[str, tuple[str, bytes]] = {}
         self._unwritten: list[str] = []
         self._trees: dict[str, dict[str, TreeItem]] = {}
@@ -73,7 +74,14 @@ class ObjectStore:
         (path / "objects/info").mkdir(parents=True)
         (path / "refs").mkdir()
         (path / "HEAD").write_text("ref: refs/heads/main\n")
-        (path / "config").write_text("[core]\n\tbare = true\n")
+        config = "[core]\n\tbare = true\n"
+        if object_format != "sha1":
+            config += "\trepositoryformatversion = 1\n"
+            config += f"[extensions]\n\tobjectformat = {object_format}\n"
+        (path / "config").write_text(config)
+
+    def is_id(self, text: str) -> bool:
+        return len(text) == 2 * self._id_bytes and not text.strip("0123456789abcdef")
 
     def close(self) -> None:
         while self._readers:
@@ -102,8 +110,8 @@ class ObjectStore:
             sha = self.git(*args, cwd=source).decode().strip()
         except ValueError:
             raise ValueError(f"{ref!r} is not a commit in {source}") from None
-        if len(sha) != 40:
-            raise ValueError(f"{source} uses SHA-256 object ids, which GitHub does not support")
+        if not self.is_id(sha):
+            raise ValueError(f"{source} does not use {self.object_format} object ids")
         return sha
 
     def _flush(self) -> None:
@@ -116,7 +124,7 @@ class ObjectStore:
 
     def _ask(self, mode: str, sha: str) -> tuple[str, int, bytes] | None:
         """Look up a borrowed object through a long-lived `git cat-file`."""
-        if not self._borrows or len(sha) != 40 or sha.strip("0123456789abcdef"):
+        if not self._borrows or not self.is_id(sha):
             return None
         if mode not in self._readers:
             command = ["git", "--git-dir", str(self.path), "cat-file", mode]
@@ -152,7 +160,7 @@ class ObjectStore:
         return self._sizes[sha]
 
     def write(self, kind: str, data: bytes) -> str:
-        sha = hashlib.sha1(_framed(kind, data)).hexdigest()
+        sha = hashlib.new(self.object_format, _framed(kind, data)).hexdigest()
         if sha not in self._objects:
             self._objects[sha] = kind, data
             self._unwritten.append(sha)
@@ -164,8 +172,8 @@ class ObjectStore:
             while at < len(data):
                 end = data.index(b"\0", at)
                 mode, name = data[at:end].decode(errors="surrogateescape").split(" ", 1)
-                entries[name] = TreeItem(mode.zfill(6), data[end + 1 : end + 21].hex())
-                at = end + 21
+                at = end + 1 + self._id_bytes
+                entries[name] = TreeItem(mode.zfill(6), data[end + 1 : at].hex())
             self._trees[sha] = entries
         return self._trees[sha]
 

@@ -80,9 +80,10 @@ class Hub(HubState):
         private: bool = False,
         installed: bool = True,
         default_branch: str = "main",
+        object_format: str = "sha1",
     ) -> Repo:
         """A repository with one commit, or with none if `files` is None."""
-        repo = self._new_repo(full_name, default_branch, private=private)
+        repo = self._new_repo(full_name, default_branch, object_format, private=private)
         if files is not None:
             repo.commit(files, message="First commit")
         return self._add(repo, installed=installed)
@@ -95,14 +96,17 @@ class Hub(HubState):
         *,
         private: bool = False,
         installed: bool = True,
+        object_format: str = "sha1",
     ) -> Repo:
         """Serve refs of a local repository, which is only read. The first is the default branch."""
-        repo = self._new_repo(full_name, next(iter(branches)), private=private)
+        repo = self._new_repo(full_name, next(iter(branches)), object_format, private=private)
         repo.branches = repo.store.borrow(Path(path), branches)
         return self._add(repo, installed=installed)
 
-    def _new_repo(self, full_name: str, default_branch: str, *, private: bool) -> Repo:
-        self.stores.append(ObjectStore(self.folder / f"{self.next_id()}.git"))
+    def _new_repo(
+        self, full_name: str, default_branch: str, object_format: str, *, private: bool
+    ) -> Repo:
+        self.stores.append(ObjectStore(self.folder / f"{self.next_id()}.git", object_format))
         history = History(self.stores[-1])
         return Repo(self.webhooks, self.repos, full_name, history, default_branch, private=private)
 

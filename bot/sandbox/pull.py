@@ -93,7 +93,7 @@ class PullRequest(PullState):
         sha = self._land([base, self.head_sha])
         branch = f"gh-readonly-queue/{self.base}/pr-{self.number}-{base}"
         self.repo.move(branch, sha)
-        self.queued = True
+        self.queued, self.group_sha = True, sha
         group: Json = {"head_sha": sha, "head_ref": f"refs/heads/{branch}"}
         group |= {"base_sha": base, "base_ref": f"refs/heads/{self.base}"}
         group["head_commit"] = shapes.simple_commit(self.repo, sha)

@@ -162,6 +162,20 @@ def commit(repo: RepoState, sha: str) -> Json:
     }
 
 
+def git_commit(repo: RepoState, sha: str) -> Json:
+    """The commit as the Git database routes give it."""
+    full, page = commit(repo, sha), f"{web_url(repo)}/commit"
+    unsigned = dict.fromkeys(("signature", "payload", "verified_at"))
+    return {
+        **{name: full[name] for name in ("sha", "node_id", "html_url")},
+        **{
+            name: full["commit"][name] for name in ("url", "author", "committer", "message", "tree")
+        },
+        "parents": [parent | {"html_url": f"{page}/{parent['sha']}"} for parent in full["parents"]],
+        "verification": {"verified": False, "reason": "unsigned", **unsigned},
+    }
+
+
 def changed_file(repo: RepoState, head: str, change: FileChange) -> Json:
     entry, path = change.new or change.old, quote(change.path)
     shape: Json = {

@@ -28,6 +28,7 @@ class RepoState:
         self.pulls: Mapping[int, PullState] = {}
         self.check_runs: list[CheckRun] = []
         self.suite_ids: dict[str, int] = {}
+        self._hidden_until: dict[str, float] = {}
 
     def __repr__(self) -> str:
         return f"<Repo {self.full_name}>"
@@ -54,6 +55,13 @@ class RepoState:
         refs = self.refs()
         names = (prefix + name for prefix in ("", "refs/", "refs/tags/", "refs/heads/"))
         return next((full for full in names if full in refs), None)
+
+    def hide(self, sha: str, seconds: float) -> None:
+        """Let the API deny a commit for a while, as it does one just pushed to a fork."""
+        self._hidden_until[sha] = self.hub.clock.now() + seconds
+
+    def is_hidden(self, sha: str) -> bool:
+        return self.hub.clock.now() < self._hidden_until.get(sha, 0)
 
     def resolve(self, ref: str) -> str | None:
         """The commit for a name or a full SHA. A fork's commits resolve, its branches do not."""
@@ -127,6 +135,7 @@ class PullState:
         self.base_sha = repo.branches[base]
         self.state = "open"
         self.draft = self.merged = self.queued = False
+        self.group_sha: str | None = None  # the head of its latest merge group
         self.created_at = self.hub.clock.now()
         self.comments: list[Comment] = []
         self.all_reviews: list[Review] = []

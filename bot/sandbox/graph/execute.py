@@ -13,6 +13,7 @@ from bot.sandbox.graph.nodes import QueryProblem, Viewer
 from bot.sandbox.hub import Hub
 from bot.sandbox.model import Exchange, Json, Refusal, Token
 
+INTERNAL_ERROR = "Something went wrong while executing your query."
 SCHEMA_FILE = Path(__file__).with_name("schema.graphql")
 
 
@@ -56,7 +57,7 @@ def run(hub: Hub, token: Token, request: Exchange) -> Json:
 
 def spoil(reply: Json | None) -> Json:
     """An internal error. Given a good reply, keep all of it but one object."""
-    error: Json = {"message": "Something went wrong while executing your query."}
+    error: Json = {"message": INTERNAL_ERROR}
     data = copy.deepcopy((reply or {}).get("data"))
     if not data:
         return {"data": None, "errors": [error]}
@@ -68,6 +69,22 @@ def spoil(reply: Json | None) -> Json:
     if path:
         parent[path[-1]] = None
     return {"data": data, "errors": [error | {"path": path}]}
+
+
+def spoil_authors(reply: Json) -> Json:
+    """The reply with an error in place of each `author`, which looks like a deleted account."""
+    data, errors = copy.deepcopy(reply.get("data")), []
+    pending: list[tuple[Any, list[str | int]]] = [(data, [])]
+    while pending:
+        node, path = pending.pop()
+        if isinstance(node, list):
+            pending += [(item, [*path, index]) for index, item in enumerate(node)]
+        elif isinstance(node, dict):
+            if node.get("author"):
+                node["author"] = None
+                errors.append({"message": INTERNAL_ERROR, "path": [*path, "author"]})
+            pending += [(value, [*path, key]) for key, value in node.items()]
+    return {"data": data, "errors": errors} if errors else reply
 
 
 def _describe(error: graphql.GraphQLError, request: Exchange) -> Json:

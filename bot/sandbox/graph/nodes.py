@@ -113,7 +113,7 @@ class Viewer:
 
     def repo(self, repo: RepoState) -> Json:
         def lookup(_: object, oid: str | None = None, expression: str = "") -> Json | None:
-            if oid is not None and (len(oid) != 40 or oid.strip("0123456789abcdef")):
+            if oid is not None and not repo.store.is_id(oid):
                 raise QueryProblem("INVALID", f"Could not coerce {oid!r} to GitObjectID")
             return self.git_object(repo, find_object(repo, oid or expression))
 

@@ -1,8 +1,10 @@
 """Check runs."""
 
 from bot.sandbox import shapes
+from bot.sandbox.auth import Lapsed
 from bot.sandbox.clock import iso
 from bot.sandbox.model import CheckRun, Json, Refusal, invalid, not_found
+from bot.sandbox.repo import Repo
 from bot.sandbox.rest.contents import commit_for
 from bot.sandbox.rest.routing import (
     INTEGER,
@@ -53,6 +55,8 @@ UPDATE = fields(output=fields("summary", **OUTPUT), **COMMON)
 @routes.add(f"POST {REPO}/check-runs", WRITE, status=201, body=CREATE)
 def create_run(call: RestCall) -> Json:
     repo, hub, sha = call.repo, call.hub, call.body["head_sha"]
+    if repo.is_hidden(sha):
+        raise Lapsed(422, f"No commit found for SHA: {sha}")
     if repo.store.kind(sha) != "commit":
         raise Refusal(422, f"No commit found for SHA: {sha}")
     run = CheckRun(hub.next_id(), repo.suite_id(sha), call.body["name"], sha, iso(hub.clock.now()))
@@ -156,4 +160,12 @@ def _apply(call: RestCall, run: CheckRun) -> None:
     if run.conclusion:
         run.status = "completed"
         run.completed_at = run.completed_at or iso(call.hub.clock.now())
+        _leave_queue_on_failure(call.repo, run)
     call.hub.written += [output[name] for name in ("summary", "text") if name in output]
+
+
+def _leave_queue_on_failure(repo: Repo, run: CheckRun) -> None:
+    """A failed check ejects a pull request from the merge queue, and no later one puts it back."""
+    for pr in repo.pulls.values():
+        if pr.group_sha == run.head_sha and not repo.passes(run.head_sha, run.name):
+            pr.queued = False

@@ -4,6 +4,7 @@ import base64
 import itertools
 
 from bot.sandbox import shapes
+from bot.sandbox.auth import Lapsed
 from bot.sandbox.git import TreeItem
 from bot.sandbox.model import Json, Refusal, not_found
 from bot.sandbox.repo import Repo
@@ -50,6 +51,14 @@ def get_commit(call: RestCall) -> Json:
     return shapes.commit(repo, sha) | {"files": files}
 
 
+@routes.add(f"GET {REPO}/git/commits/{{commit_sha}}", READ)
+def get_git_commit(call: RestCall) -> Json:
+    repo, sha = _with_commits(call), call.params["commit_sha"]
+    if repo.store.kind(sha) != "commit" or repo.is_hidden(sha):
+        raise not_found()
+    return shapes.git_commit(repo, sha)
+
+
 @routes.add(f"GET {REPO}/git/trees/{{tree_sha}}", READ, query="recursive")
 def get_tree(call: RestCall) -> Json:
     repo, limits = _with_commits(call), call.hub.limits
@@ -57,6 +66,8 @@ def get_tree(call: RestCall) -> Json:
     if found is None or repo.store.kind(found) == "blob":
         raise not_found()
     tree = repo.store.commit(found).tree if repo.store.kind(found) == "commit" else found
+    if not repo.store.tree(tree):
+        raise not_found()  # GitHub does not store the empty tree
     # Any value turns it on, even 0.
     recursive = "recursive" in call.query
     entries = list(repo.store.walk(tree) if recursive else repo.store.tree(tree).items())
@@ -93,7 +104,7 @@ def get_blob(call: RestCall) -> Json:
 def compare(call: RestCall) -> Json:
     repo, limits = call.repo, call.hub.limits
     base, head = map(repo.resolve, call.params["basehead"].partition("...")[::2])
-    if base is None or head is None:
+    if base is None or head is None or repo.is_hidden(head):
         raise not_found()
     if (common := repo.history.merge_base(base, head)) is None:
         raise Refusal(404, f"No common ancestor between {base} and {head}.")
@@ -124,6 +135,8 @@ def standing(ahead: int, behind: int) -> str:
 
 
 def commit_for(call: RestCall, ref: str) -> str:
+    if call.repo.is_hidden(ref):
+        raise Lapsed(422, f"No commit found for SHA: {ref}")
     if sha := call.repo.resolve(ref):
         return sha
     raise Refusal(422, f"No commit found for SHA: {ref}")
@@ -133,7 +146,9 @@ def find_object(repo: RepoState, expression: str) -> str | None:
     """Resolve an object id, a ref, or "REF:PATH"."""
     ref, colon, path = expression.partition(":")
     sha = ref if repo.store.kind(ref) else repo.resolve(ref)
-    if sha is None or not colon:
+    if sha is None or repo.is_hidden(sha):
+        return None
+    if not colon:
         return sha
     kind = repo.store.kind(sha)
     tree = repo.store.commit(sha).tree if kind == "commit" else sha
