@@ -3,7 +3,7 @@
 Paths are URI templates. Pass values as keyword arguments, so that they are escaped.
 """
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -112,15 +112,27 @@ class Repository:
         call = ApiCall(method, self._url(path, values), body, look, is_write=True)
         return (await self.github.transport.send(call, self.auth)).data
 
-    async def query(self, fields: str, attempts: int = ATTEMPTS) -> dict[str, Any]:
-        """GraphQL fields of this repository. One that GitHub could not give is null or absent."""
+    async def query(
+        self, fields: str, attempts: int = ATTEMPTS, *, may_fail: Set[str] = frozenset()
+    ) -> dict[str, Any]:
+        """GraphQL fields of this repository.
+
+        GitHub puts a null where it fails, which reads as "there is none". So an answer with errors
+        is asked for again, unless they all lie in fields that `may_fail` names.
+        """
+
+        def is_usable(answer: Any) -> bool:
+            errors = (answer or {}).get("errors") or ()
+            return all(may_fail & set(error.get("path") or ()) for error in errors)
+
         owner, name = self.full_name.split("/")
         query = (
             "query($owner: String!, $name: String!) "
             f"{{ repository(owner: $owner, name: $name) {{ {fields} }} }}"
         )
         body = {"query": query, "variables": {"owner": owner, "name": name}}
-        call = ApiCall("POST", self.github.settings.graphql_url, body, attempts=attempts)
+        url = self.github.settings.graphql_url
+        call = ApiCall("POST", url, body, attempts=attempts, is_usable=is_usable)
         answer = (await self.github.transport.send(call, self.auth)).data or {}
         found: dict[str, Any] | None = (answer.get("data") or {}).get("repository")
         if found is None:

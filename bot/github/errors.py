@@ -13,6 +13,14 @@ class RequestRefused(GitHubError):
         self.status = status
 
 
+class NotVisible(RequestRefused):
+    """GitHub does not show this. It may do so shortly, as an event can come before its commit."""
+
+
+class DiffTooSlow(RequestRefused):
+    """GitHub gave up on making a diff."""
+
+
 class Unavailable(GitHubError):
     """No usable answer came, retries included. Later, one may."""
 

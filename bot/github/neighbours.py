@@ -7,9 +7,9 @@ from typing import Any
 
 from bot.github.client import Repository
 from bot.github.errors import RateLimited, RequestRefused, Unavailable
+from bot.github.objects import has_id
 from bot.github.transport import ApiCall
 from rules.model.config import CONFIG_PATH
-from rules.model.snapshot import blob_id
 
 FIELDS = (
     "databaseId nameWithOwner visibility defaultBranchRef { target { oid } } "
@@ -78,7 +78,7 @@ async def _ask(repo: Repository, names: Sequence[str], oids: Sequence[str]) -> d
 def _intact(blob: dict[str, Any]) -> bytes | None:
     """The blob's content, or None if GraphQL has re-encoded or cut it, as its id shows."""
     data = (blob.get("text") or "").encode(errors="replace")
-    return data if blob_id(data) == blob["oid"] else None
+    return data if has_id(data, blob["oid"]) else None
 
 
 async def _describe(repo: Repository) -> Neighbour | None:

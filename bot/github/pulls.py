@@ -1,14 +1,15 @@
 """Pull requests and comparisons, reduced to the fields that a review uses."""
 
-import re
+import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from bot.github.client import Repository
+from bot.github.errors import DiffTooSlow, NotVisible
+from bot.github.objects import SHA
 
 COMPARE_FILES = 300  # GitHub lists no more, and does not say that it stopped
-SHA = re.compile(r"[0-9a-f]{40}")
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,6 @@ class Pull:
     number: int
     head: str
     base_ref: str  # the payload's `base.sha` is neither the branch's tip nor the merge base
-    is_for_default: bool  # that is the repository's default branch
     author: str
     is_open: bool
     is_draft: bool
@@ -34,7 +34,7 @@ class BranchComparison:
     changed: frozenset[str]
     removed: frozenset[str]  # also moved away, or turned into another kind of file
     patches: Mapping[str, str]  # absent for binary and very large changes
-    is_whole: bool  # False when more files changed than are listed here
+    is_whole: bool  # False when more files may have changed than are listed here
 
 
 async def read_pull(repo: Repository, number: int) -> Pull:
@@ -43,7 +43,6 @@ async def read_pull(repo: Repository, number: int) -> Pull:
         number=number,
         head=data["head"]["sha"],
         base_ref=data["base"]["ref"],
-        is_for_default=data["base"]["ref"] == data["base"]["repo"]["default_branch"],
         author=(data["user"] or {}).get("login", ""),
         is_open=data["state"] == "open",
         is_draft=bool(data.get("draft")),
@@ -67,7 +66,14 @@ async def compare(repo: Repository, base: str, head: str) -> BranchComparison:
     # In full, or a tag of the branch's name would stand in for it.
     base = base if SHA.fullmatch(base) else f"refs/heads/{base}"
     # The page size applies to the commits, which are not needed.
-    data = await repo.get("/compare{/base*}...{head}?per_page=1", base=base.split("/"), head=head)
+    path = "/compare{/base*}...{head}?per_page=1"
+    try:
+        data = await repo.get(path, base=base.split("/"), head=head)
+    except DiffTooSlow:
+        try:  # only the first page holds the diff
+            data = await repo.get(f"{path}&page=2", base=base.split("/"), head=head)
+        except DiffTooSlow:
+            return await _compare_commits(repo, base, head)
     files = data.get("files") or []
     removed = {f["filename"] for f in files if f["status"] in ("removed", "changed")}
     removed |= {f["previous_filename"] for f in files if f["status"] == "renamed"}
@@ -82,12 +88,57 @@ async def compare(repo: Repository, base: str, head: str) -> BranchComparison:
     )
 
 
+async def _compare_commits(repo: Repository, base: str, head: str) -> BranchComparison:
+    """A comparison that lists no files, made without asking GitHub for a diff."""
+    if SHA.fullmatch(base):  # a merge group is built on its base
+        tip = merge_base = base
+    else:
+        tip, merge_base = await _find_merge_base(repo, base, head)
+    return BranchComparison(
+        base=tip,
+        merge_base=merge_base,
+        head=head,
+        changed=frozenset(),
+        removed=frozenset(),
+        patches={},
+        is_whole=False,
+    )
+
+
+async def _find_merge_base(repo: Repository, ref: str, head: str) -> tuple[str, str]:
+    """The branch's tip, and its newest commit that one of the head's own commits builds on."""
+    own: set[str] = set()
+    parent_dates: dict[str, str] = {}
+    cursor = None
+    while True:
+        answer = await repo.query(
+            f"ref(qualifiedName: {json.dumps(ref)}) {{ compare(headRef: {json.dumps(head)}) {{ "
+            f"baseTarget {{ oid }} commits(first: 100, after: {json.dumps(cursor)}) {{ "
+            "pageInfo { hasNextPage endCursor } "
+            "nodes { oid parents(first: 10) { nodes { oid committedDate } } } } } }"
+        )
+        if not (comparison := (answer["ref"] or {}).get("compare")):
+            raise NotVisible("GitHub cannot compare the head with its base branch", 404)
+        commits = comparison["commits"]
+        for commit in commits["nodes"]:
+            own.add(commit["oid"])
+            parent_dates |= {p["oid"]: p["committedDate"] for p in commit["parents"]["nodes"]}
+        if not commits["pageInfo"]["hasNextPage"]:
+            break
+        cursor = commits["pageInfo"]["endCursor"]
+    shared = [(date, oid) for oid, date in parent_dates.items() if oid not in own]
+    return comparison["baseTarget"]["oid"], max(shared)[1] if shared else head
+
+
 async def read_patches(repo: Repository, number: int) -> dict[str, str]:
-    """The patches of up to 3,000 changed files, by path.
+    """The patches of up to 3,000 changed files, by path; none if GitHub cannot make them.
 
     The list takes no commit, so check the head again afterwards.
     """
-    return _patches([file async for file in repo.each("/pulls/{number}/files", number=number)])
+    try:
+        return _patches([file async for file in repo.each("/pulls/{number}/files", number=number)])
+    except DiffTooSlow:
+        return {}
 
 
 def _patches(files: Iterable[Any]) -> dict[str, str]:

@@ -25,6 +25,8 @@ LISTS = {
         f"root: comments(first: 1) {{ {COMMENT} }} latest: comments(last: 100) {{ {COMMENT} }} }}"
     ),
 }
+# Without these, nothing is said twice and no decision is lost.
+DISPENSABLE = frozenset({"reactionGroups", "resolvedBy"})
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,8 @@ async def read_conversation(repo: Repository, pull: Pull) -> Conversation:
     cursors: dict[str, str | None] = dict.fromkeys(LISTS)
     try:
         while cursors:
-            data = (await repo.query(_fields(pull.number, cursors)))["pullRequest"]
+            answer = await repo.query(_fields(pull.number, cursors), may_fail=DISPENSABLE)
+            data = answer["pullRequest"]
             for name in list(cursors):
                 nodes[name] += data[name]["nodes"]
                 cursors[name] = data[name]["pageInfo"]["endCursor"]

@@ -18,7 +18,14 @@ from cachetools import LRUCache
 from gidgethub import sansio
 from yarl import URL
 
-from bot.github.errors import GitHubError, RateLimited, RequestRefused, Unavailable
+from bot.github.errors import (
+    DiffTooSlow,
+    GitHubError,
+    NotVisible,
+    RateLimited,
+    RequestRefused,
+    Unavailable,
+)
 from rules.model.words import code
 
 log = logging.getLogger(__name__)
@@ -28,6 +35,8 @@ ATTEMPTS = 6
 MAX_WAIT = 130.0  # seconds in all; past it the job goes back to the queue and frees its place
 SECONDARY_WAIT = 60.0  # what GitHub asks for when it names no time
 LIMIT_WORDS = ("rate limit", "abuse detection", "submitted too quickly")
+SLOW_DIFF = "diff is taking too long"
+UNKNOWN_COMMIT = "No commit found for SHA"
 
 Sleep = Callable[[float], Awaitable[None]]
 # Finds what a write made, if it took effect although no answer came.
@@ -51,6 +60,7 @@ class ApiCall:
     look: Look | None = None  # needed for every write that must not happen twice
     attempts: int = ATTEMPTS
     is_write: bool = False
+    is_usable: Callable[[Any], bool] | None = None  # an answer that it turns down is asked again
 
     @property
     def is_graphql(self) -> bool:
@@ -134,11 +144,17 @@ class Transport:
         status = response.status
         data = _decode(body)
         words = _complaint(data)
-        if wait := _limit_wait(status, response.headers, words, attempt):
+        if _is_limit(call, status, response.headers, words):
+            wait = _limit_wait(response.headers, attempt)
             raise _Again(RateLimited(wait), wait)
-        if status < 300 and (data is not None or not body):
+        is_answer = status < 300 and (data is not None or not body)
+        if is_answer and (call.is_usable is None or call.is_usable(data)):
             return Reply(data, _next_page(response))
         message = f"GitHub answered {status} to {call}" + (f": {code(words, 300)}" if words else "")
+        if SLOW_DIFF in words:
+            raise DiffTooSlow(message, status)
+        if status == 404 or (status == 422 and UNKNOWN_COMMIT in words):
+            raise NotVisible(message, status)
         if status >= 500 or status < 300:
             raise _Again(Unavailable(message), unsure=True)
         if status in (401, 403) and auth.rejected(token, status):
@@ -178,21 +194,24 @@ def _complaint(data: Any) -> str:
     for error in errors if isinstance(errors, list) else [errors]:
         parts.append(error.get("message") or error if isinstance(error, dict) else error)
         if isinstance(error, dict) and error.get("type") in ("RATE_LIMITED", "RATE_LIMIT"):
-            parts.append("RATE_LIMITED")
+            parts.append("rate limited")
     return "; ".join(str(part) for part in parts if part)
 
 
-def _limit_wait(status: int, headers: Mapping[str, str], words: str, attempt: int) -> float | None:
-    """Seconds to wait if this answer is a rate limit. GraphQL gives those under a 200."""
+def _is_limit(call: ApiCall, status: int, headers: Mapping[str, str], words: str) -> bool:
+    """Whether this answer is a rate limit. GraphQL gives those under a 200."""
+    says_so = any(phrase in words.lower() for phrase in LIMIT_WORDS)
+    if status == 200:
+        return call.is_graphql and bool(words) and (says_so or "retry-after" in headers)
+    if status == 403:
+        return says_so or "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0"
+    return status == 429 or (status == 422 and says_so)
+
+
+def _limit_wait(headers: Mapping[str, str], attempt: int) -> float:
+    """The seconds that a rate limit asks for."""
     after, reset = headers.get("retry-after", ""), headers.get("x-ratelimit-reset", "")
     spent = headers.get("x-ratelimit-remaining") == "0"
-    if status == 200:
-        limited = "RATE_LIMITED" in words.split("; ")
-    else:
-        said = status in (403, 422) and any(phrase in words.lower() for phrase in LIMIT_WORDS)
-        limited = said or status == 429 or (status == 403 and (spent or bool(after)))
-    if not limited:
-        return None
     if after.isdecimal():
         return max(1, int(after))
     if spent and reset.isdecimal():

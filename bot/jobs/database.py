@@ -6,6 +6,8 @@ Every time here is the database's, so that the replicas' clocks need not agree.
 import asyncio
 import fcntl
 import logging
+import shutil
+import sqlite3
 from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -21,6 +23,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 THREADS = 4
+OLDEST_SQLITE = (3, 35)  # the first with RETURNING, which the queue uses
+LEAST_FREE_BYTES = 2**20
 SCHEMA_LOCK = 0x7265617564697431  # any number that other programs are unlikely to lock
 
 # A release may add tables, and columns that can be null: old replicas run on during an upgrade.
@@ -62,6 +66,16 @@ async def patiently(work: Callable[[], T], threads: Executor) -> T:
             await asyncio.sleep(1)
 
 
+def _require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        needed = ".".join(map(str, OLDEST_SQLITE))
+        found = ".".join(map(str, sqlite3.sqlite_version_info))
+        raise CannotRun(
+            f"the job queue needs SQLite {needed} or later, and this Python has {found}.\n"
+            "Use another build of Python, or set REAUDIT_DATABASE_URL to a PostgreSQL database."
+        )
+
+
 class Database:
     def __init__(self, url: str) -> None:
         self._url = url
@@ -85,6 +99,7 @@ class Database:
             url = url.set(drivername="postgresql+psycopg")
             options = {"connect_timeout": 5, "tcp_user_timeout": 10_000}
         else:
+            _require_recent_sqlite()
             self._lock(Path(url.database or ""))
         # Each statement commits by itself, so a frozen replica can hold no lock.
         self._engine = sa.create_engine(
@@ -114,6 +129,13 @@ class Database:
                 f"another `reaudit serve` is using {path}.\n"
                 "Stop it first. To run several, set REAUDIT_DATABASE_URL to a PostgreSQL database."
             ) from None
+
+    def is_disk_full(self) -> bool:
+        """Whether SQLite's disk is full. Small writes can still succeed then, in reused pages."""
+        if self.is_shared:
+            return False
+        folder = Path(self._engine.url.database or "").parent
+        return shutil.disk_usage(folder).free < LEAST_FREE_BYTES
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)

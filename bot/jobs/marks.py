@@ -6,7 +6,7 @@ from bot.jobs.database import Database, marks
 
 
 class Marks:
-    """Each call waits out an outage of the database."""
+    """A call waits out an outage of the database, unless it is told not to be patient."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._now = database, database.now
@@ -16,10 +16,18 @@ class Marks:
         rows = await self._database.run(query, patient=True)
         return str(rows[0].value) if rows else ""
 
-    async def set(self, name: str, value: str = "") -> None:
+    async def set(self, name: str, value: str = "", *, patient: bool = True) -> None:
         insert = self._database.upsert(marks).values(name=name, value=value, at=self._now)
         update = insert.on_conflict_do_update(
             index_elements=["name"], set_={"value": value, "at": self._now}
+        )
+        await self._database.run(update, patient=patient)
+
+    async def append(self, name: str, text: str) -> None:
+        """Add to a value's end in one step, so that no replica's addition is lost."""
+        insert = self._database.upsert(marks).values(name=name, value=text, at=self._now)
+        update = insert.on_conflict_do_update(
+            index_elements=["name"], set_={"value": marks.c.value + text, "at": self._now}
         )
         await self._database.run(update, patient=True)
 

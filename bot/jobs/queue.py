@@ -26,7 +26,7 @@ from bot.jobs.engine import OPEN, UNFINISHED, Engine, Interrupted, Stored
 from bot.jobs.inbox import Inbox, Waiting
 from bot.jobs.marks import Marks
 from bot.jobs.replica import Replica
-from bot.jobs.run import JobRun, TryLater, current_run
+from bot.jobs.run import HandBack, JobRun, TryLater, current_run
 from bot.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -97,6 +97,13 @@ class Queue:
         # Jobs move from the inbox to the engine, and one that ends may have added to the inbox.
         return queued + max(before, await self.inbox.count())
 
+    async def has_room(self) -> bool:
+        """Whether the disk can hold more jobs. Raises if the database takes no writes."""
+        if self._database.is_disk_full():
+            return False
+        await self.marks.set("readiness", patient=False)
+        return True
+
     async def before_write(self) -> None:
         """Wait for the installation's next turn to write, and stop if the job was taken over."""
         if run := current_run.get():
@@ -158,6 +165,8 @@ class Queue:
             await self._handle(run)
         except TryLater as later:
             await self._postpone(claim, stored | {"notes": notes}, later)
+        except HandBack:
+            await self._hand_back(claim, stored | {"notes": notes})
         except SQLAlchemyError as error:
             log.warning("the job database does not answer: %s", cause(error))
             await self._postpone(claim, stored | {"notes": notes}, TryLater(insist=True))
@@ -177,6 +186,7 @@ class Queue:
             events=events,
             queued_at=stored["queued_at"],
             attempt=stored["attempt"],
+            has_retries=stored["attempt"] < len(self._settings.retry_delays),
             notes=notes,
             _claim=claim,
             _engine=self._engine,
@@ -196,6 +206,15 @@ class Queue:
         next_id = f"{run_id.partition('+')[0]}+{attempt + 1}"
         lane = claim.queue_partition_key or ""
         await self._engine.enqueue(next_id, lane, stored | {"attempt": attempt + 1}, delay)
+
+    async def _hand_back(self, claim: WorkflowStatus, stored: Stored) -> None:
+        """Queue the same attempt again for any replica. DBOS cannot stop one from taking jobs."""
+        await self._replica.confirm(claim)
+        turn = stored.get("handed_back", 0) + 1
+        next_id = f"{claim.workflow_id.partition('+')[0]}+{stored['attempt']}.{turn}"
+        lane = claim.queue_partition_key or ""
+        delay = self._replica.period
+        await self._engine.enqueue(next_id, lane, stored | {"handed_back": turn}, delay)
 
 
 def _next_job(rows: list[Waiting]) -> list[Waiting]:

@@ -21,6 +21,10 @@ class TryLater(Exception):
         self.seconds, self.insist = seconds, insist
 
 
+class HandBack(Exception):
+    """Raised by a job that this replica cannot do. It uses up none of the job's retries."""
+
+
 @dataclass
 class JobRun:
     id: str  # the same after a crash, and new for each later attempt
@@ -28,6 +32,7 @@ class JobRun:
     events: tuple[QueuedJob, ...]  # every job that became this one, which is the last
     queued_at: float
     attempt: int  # from 0
+    has_retries: bool  # TryLater will bring it back, even if it does not insist
     notes: dict[str, str]
     _claim: WorkflowStatus
     _engine: Engine
@@ -50,6 +55,15 @@ class JobRun:
 
     async def recall(self) -> str:
         return await self._marks.get(f"lane/{self.job.lane}")
+
+    async def announce_check(self, head: str, number: int) -> None:
+        """Tell the jobs of other pull requests that this one is about to post on the commit."""
+        await self._marks.append(f"commit/{self.job.repository_id}/{head}", f" {number}")
+
+    async def posters(self, head: str) -> list[int]:
+        """The pull request behind each check that was announced for the commit, oldest first."""
+        numbers = await self._marks.get(f"commit/{self.job.repository_id}/{head}")
+        return [int(number) for number in numbers.split()]
 
 
 current_run: ContextVar[JobRun | None] = ContextVar("current_run", default=None)

@@ -8,10 +8,11 @@ from typing import Any
 from cachetools import Cache, LRUCache
 
 from bot.github.client import Repository
-from bot.github.errors import RateLimited, RequestRefused, Unavailable
+from bot.github.errors import NotVisible, RateLimited, RequestRefused, Unavailable
+from bot.github.objects import has_id
 from bot.readers.git import MODES
 from rules.model.limits import MAX_FILE_BYTES, TOO_LARGE
-from rules.model.snapshot import Entry, Mode, blob_id
+from rules.model.snapshot import Entry, Mode
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,13 @@ class GitHubReader:
         return tree
 
     async def _walk(self, repo: Repository, sha: str, prefix: str) -> list[Entry]:
-        listing = await repo.get("/git/trees/{sha}?recursive=1", sha=sha)
+        try:
+            listing = await repo.get("/git/trees/{sha}?recursive=1", sha=sha)
+        except NotVisible:  # GitHub does not store the empty tree
+            commit = await repo.get("/git/commits/{sha}", sha=sha)
+            if has_id(b"", commit["tree"]["sha"], "tree"):
+                return []
+            raise
         if not listing["truncated"]:
             return _entries(listing, prefix)
         listing = await repo.get("/git/trees/{sha}", sha=sha)
@@ -113,7 +120,8 @@ async def _texts(repo: Repository, oids: Sequence[str]) -> dict[str, bytes]:
     """The blobs that come through GraphQL intact. It re-encodes some, and omits binary ones."""
     fields = (f'b{i}: object(oid: "{o}") {{ ... on Blob {{ text }} }}' for i, o in enumerate(oids))
     try:
-        answer = await repo.query(" ".join(fields), attempts=2)
+        aliases = {f"b{index}" for index in range(len(oids))}
+        answer = await repo.query(" ".join(fields), attempts=2, may_fail=aliases)
     except Unavailable as error:
         log.info("%s; asking for fewer blobs at once", error)
         if len(oids) == 1:
@@ -125,13 +133,13 @@ async def _texts(repo: Repository, oids: Sequence[str]) -> dict[str, bytes]:
     found = {}
     for index, oid in enumerate(oids):
         text = (answer.get(f"b{index}") or {}).get("text")
-        if text is not None and blob_id(data := text.encode(errors="replace")) == oid:
+        if text is not None and has_id(data := text.encode(errors="replace"), oid):
             found[oid] = data
     return found
 
 
 async def _exact(repo: Repository, oid: str) -> bytes:
     data = base64.b64decode((await repo.get("/git/blobs/{oid}", oid=oid))["content"])
-    if blob_id(data) != oid:
+    if not has_id(data, oid):
         raise Unavailable("GitHub sent a file that does not match its id")
     return data

@@ -29,6 +29,22 @@ async def own_runs(repo: Repository, head: str) -> list[Any]:
     return [found async for found in runs]
 
 
+def subjects_of(runs: list[Any]) -> set[Subject]:
+    """What these check runs are about."""
+    subjects = (Subject.parse(found["head_sha"], found["external_id"] or "") for found in runs)
+    return {subject for subject in subjects if subject}
+
+
+async def is_green(repo: Repository, head: str) -> bool:
+    """Whether the check that the commit shows now lets it merge."""
+    newest = await _newest_run(repo, head)
+    return newest is not None and newest["conclusion"] == "success"
+
+
+async def _newest_run(repo: Repository, head: str) -> Any:
+    return max(await own_runs(repo, head), key=lambda found: found["id"], default=None)
+
+
 async def post_check(repo: Repository, run: JobRun, subject: Subject, check: Check) -> str:
     """Returns the run's web address."""
     await close_abandoned(repo, run)
@@ -36,6 +52,8 @@ async def post_check(repo: Repository, run: JobRun, subject: Subject, check: Che
     if not (made := await _sent_before(repo, run, subject, digest)):
         external_id = subject.new_external_id()
         await run.note(SENT, f"{digest} {external_id}")
+        if subject.number:
+            await run.announce_check(subject.head, subject.number)
         made = await _create(repo, run, subject, check, external_id)
     return str(made["html_url"])
 
@@ -45,7 +63,7 @@ async def _sent_before(repo: Repository, run: JobRun, subject: Subject, digest: 
     noted, _, external_id = run.notes.get(SENT, "").partition(" ")
     if noted != digest:
         return None
-    newest = max(await own_runs(repo, subject.head), key=lambda found: found["id"], default=None)
+    newest = await _newest_run(repo, subject.head)
     is_ours = newest and newest["external_id"] == external_id
     return newest if newest and is_ours and newest["conclusion"] != "cancelled" else None
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from bot.github.objects import has_id
 from bot.render.changes import effect_sentences
 from bot.render.escape import prose
 from bot.render.fit import Part
@@ -11,7 +12,6 @@ from bot.render.markdown import render_markdown
 from bot.render.summary import headline
 from bot.review.read import Audited
 from rules.model.finding import Finding, Severity
-from rules.model.snapshot import blob_id
 from rules.model.words import clip, code, visible
 from rules.report.model import Report
 
@@ -101,4 +101,4 @@ def _annotations(audited: Audited) -> Iterable[Annotation]:
 def is_as_audited(audited: Audited, path: str) -> bool:
     """The head holds the very bytes that the finding's line numbers count."""
     data, entry = audited.report.files.get(path), audited.at_head.get(path)
-    return data is not None and entry is not None and blob_id(data) == entry.oid
+    return data is not None and entry is not None and has_id(data, entry.oid)

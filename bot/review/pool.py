@@ -14,18 +14,31 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 
 from bot.review.worker import LENGTH, frame
+from rules.model.config import Config
+from rules.model.snapshot import Blobs, Snapshot
+from rules.model.sources import Sources
 from rules.model.words import code
-from rules.review import BlobsNeeded, Request
+from rules.review import BlobsNeeded, Request, build_report
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 # All that a worker sees of the environment, which holds the App's secrets.
 INHERITED = ("PATH", "LANG", "LC_ALL", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONDONTWRITEBYTECODE")
+DEATHS_WHEN_UNFIT = 3  # in a row; one more than a single audit can cause
+DIED = "its process died, perhaps for lack of memory"
 
 
 class AuditFailed(Exception):
     """The text says why, as a clause for the check."""
+
+
+class ProcessDied(Exception):
+    """The audit lost its process, and then another. The text is a clause for the check."""
+
+
+class PoolUnfit(ProcessDied):
+    """Processes die here whatever they are given, so the audit is not to blame."""
 
 
 class Pool:
@@ -36,11 +49,24 @@ class Pool:
         self._lines: WeakValueDictionary[int, asyncio.Semaphore] = WeakValueDictionary()
         self._idle: list[Process] = []
         self._warm: LRUCache[int, int] = LRUCache(10_000)  # repository id to process id
+        self._deaths = 0  # since a process last answered
+
+    @property
+    def is_fit(self) -> bool:
+        return self._deaths < DEATHS_WHEN_UNFIT
+
+    async def examine(self) -> None:
+        """After a death, try an empty audit, to learn whether processes can live here."""
+        if self._deaths:
+            request = Request(Sources(Snapshot((), Blobs())), Config())
+            with suppress(ProcessDied, AuditFailed):
+                async with self._places:
+                    await self._attempt(frame((build_report, request, self._timeout)), repository=0)
 
     async def run(
         self, function: Callable[[Request], T], request: Request, installation: int, repository: int
     ) -> T:
-        """`function(request)` in a worker. Raises BlobsNeeded and AuditFailed.
+        """`function(request)` in a worker. Raises BlobsNeeded, AuditFailed and ProcessDied.
 
         The request need not hold blobs that the worker has seen. The worker is free again while
         the caller fetches the rest.
@@ -50,14 +76,8 @@ class Pool:
         # And a busy installation lines up among its own, so that others wait for one audit at most.
         line = self._lines.setdefault(installation, asyncio.Semaphore(self._size))
         async with turn, line, self._places:
-            worker = await self._take(repository)
-            try:
-                outcome, value = await self._ask(worker, frame((function, request, self._timeout)))
-            except BaseException:
-                await _kill(worker)
-                raise
-            self._idle.append(worker)
-            self._warm[repository] = worker.pid
+            task = frame((function, request, self._timeout))
+            outcome, value = await self._attempt_twice(task, repository)
         if outcome == "needs":
             raise BlobsNeeded(value)
         if outcome == "over":
@@ -66,6 +86,31 @@ class Pool:
             log.error("the audit crashed:\n%s", value[1])
             raise AuditFailed(f"reaudit met a fault of its own ({code(value[0])})")
         return cast(T, value)
+
+    async def _attempt_twice(self, task: bytes, repository: int) -> Any:
+        for _ in range(2):
+            if self.is_fit:
+                with suppress(ProcessDied):
+                    return await self._attempt(task, repository)
+        raise ProcessDied(DIED) if self.is_fit else PoolUnfit("the audit processes keep dying")
+
+    async def _attempt(self, task: bytes, repository: int) -> Any:
+        worker = None
+        try:
+            worker = await self._take(repository)
+            answer = await self._ask(worker, task)
+        except BaseException as error:
+            if worker:
+                await _kill(worker)
+            if not isinstance(error, asyncio.IncompleteReadError | OSError):
+                raise
+            self._deaths += 1
+            log.warning("an audit process died or could not start (%d in a row)", self._deaths)
+            raise ProcessDied(DIED) from None
+        self._deaths = 0
+        self._idle.append(worker)
+        self._warm[repository] = worker.pid
+        return answer
 
     async def _take(self, repository: int) -> Process:
         self._idle = [worker for worker in self._idle if worker.returncode is None]
@@ -98,8 +143,6 @@ class Pool:
                 return pickle.loads(await worker.stdout.readexactly(length))
         except TimeoutError:
             raise AuditFailed(f"it passed the time limit of {self._timeout:g} seconds") from None
-        except (asyncio.IncompleteReadError, ConnectionError):
-            raise AuditFailed("its process died, perhaps for lack of memory") from None
 
     async def close(self) -> None:
         while self._idle:

@@ -1,22 +1,22 @@
 """Put an audit on its pull request: the review, then edits to earlier comments, then the check."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 from bot.github.client import Repository
 from bot.github.errors import RateLimited, Unavailable
 from bot.github.pulls import BranchComparison, Pull
 from bot.jobs.run import JobRun
-from bot.review.checks import post_check
 from bot.review.comments import edit, patches_of, post_review
 from bot.review.identity import Today
 from bot.review.memory import Memory, recall
 from bot.review.plan import plan_check
+from bot.review.pool import AuditFailed
 from bot.review.read import Audited
 from bot.review.record import Record
-from bot.review.subject import Subject
 from bot.review.suggestions import candidates, find_carriers, plan_comments, review_text, revise
-from bot.review.twins import failing_twin, held_back
+from bot.review.twins import post_verdict
 from rules.model.finding import Finding
 
 UNREAD = "The comments could not be read, so decisions made with `/reaudit keep` are not counted."
@@ -31,6 +31,7 @@ class Visit:
     pull: Pull
     comparison: BranchComparison
     audited: Audited
+    visit_other: Callable[[Pull], Awaitable["Visit"]]  # audits another pull request
 
     @property
     def may_suggest(self) -> bool:
@@ -46,31 +47,49 @@ class Published:
 
 
 async def publish(visit: Visit, *, suggest: bool = True, everything: bool = False) -> Published:
-    """The check goes last, because it must show every fix that no comment carries."""
+    """Post the review, the edits and the check. Returns the check's title and address.
+
+    The check goes last, because it must show every fix that no comment carries.
+    """
     repo, pull, report = visit.repo, visit.pull, visit.audited.report
     today = Today(report)
     suggest = suggest and visit.may_suggest and bool(candidates(visit.audited))
-    record, outage, notes = Record(today, Memory(), pull.author), None, report.notes
+    record = Record(today, Memory(), pull.author)
+    outage, notes = None, report.notes
     suggested: set[Finding] = set()
-    is_known = not (pull.has_threads or (pull.has_comments and (report.is_affected or everything)))
+    has_comments = pull.has_comments and (report.is_affected or everything)
+    is_unread = pull.has_threads or has_comments  # they may hold decisions, or need edits
     try:
         patches = await patches_of(repo, pull, visit.comparison) if suggest else {}
-        if suggest or not is_known:
-            memory, is_known = await recall(repo, pull), True
+        if suggest or is_unread:
+            memory = await recall(repo, pull)
+            is_unread = False
             record = Record(today, memory, pull.author)
             # After a push, a retarget or a close, comments would be stale on arrival.
             if not memory.conversation.is_overtaken:
                 await _converse(visit, today, memory, record, patches, suggested)
     except (Unavailable, RateLimited) as error:
-        outage, notes = error, notes if is_known else (*notes, UNREAD)
+        outage = error
+        if is_unread:
+            notes = (*notes, UNREAD)
 
     findings = tuple(finding for finding in report.findings if finding not in record.accepted)
     shown = replace(visit.audited, report=replace(report, findings=findings, notes=notes))
     check = plan_check(shown, suggested, [record.section(visit.comparison)], everything)
-    if check.conclusion == "success" and (twin := await failing_twin(repo, pull)):
-        check = held_back(check, twin)
-    url = await post_check(repo, visit.run, Subject(pull.head, pull.number), check)
+    check, url = await post_verdict(repo, visit.run, pull, check, partial(_passes, visit))
     return Published(check.title, url, outage)
+
+
+async def _passes(visit: Visit, twin: Pull) -> bool:
+    """Whether the change passes in another pull request, with the decisions made there."""
+    try:
+        report = (await visit.visit_other(twin)).audited.report
+    except AuditFailed:
+        return False
+    if report.passed or not (twin.has_comments or twin.has_threads):
+        return report.passed
+    record = Record(Today(report), await recall(visit.repo, twin), twin.author)
+    return record.accepted.issuperset(report.failing)
 
 
 async def _converse(
@@ -81,7 +100,10 @@ async def _converse(
     patches: Mapping[str, str],
     suggested: set[Finding],
 ) -> None:
-    """Fills `suggested` as it goes, since an outage can stop it halfway. No patches, no review."""
+    """Post the new suggestions that the patches have room for, and edit the earlier ones.
+
+    It fills `suggested` as it goes, since an outage can stop it halfway.
+    """
     offered, posted = candidates(visit.audited), memory.posted
     new = plan_comments(today, visit.pull.head, offered, posted, patches, record.accepted)
     text = review_text(today.report, new, record.accepted)

@@ -7,15 +7,15 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from bot.github.client import GitHub, Repository
-from bot.github.errors import GitHubError, RateLimited, RequestRefused, Unavailable
+from bot.github.errors import GitHubError, NotVisible, RateLimited, RequestRefused, Unavailable
 from bot.github.pulls import Pull, compare, pulls_with_head, read_pull
 from bot.jobs.model import AuditAll, AuditGroup, AuditPull, Recheck, RunCommand
 from bot.jobs.queue import Queue
-from bot.jobs.run import JobRun, TryLater
+from bot.jobs.run import HandBack, JobRun, TryLater
 from bot.readers.github import GitHubReader
-from bot.review.checks import OPEN, close_abandoned, own_runs, post_check
+from bot.review.checks import OPEN, close_abandoned, is_green, own_runs, post_check, subjects_of
 from bot.review.plan import plan_check, plan_failure
-from bot.review.pool import AuditFailed, Pool
+from bot.review.pool import AuditFailed, Pool, PoolUnfit, ProcessDied
 from bot.review.publish import Visit, publish
 from bot.review.read import Reading
 from bot.review.subject import Subject
@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 LAG_WAITS = (1, 2, 4)  # seconds; the API can show the old head for a moment after a push
 LAG_ATTEMPTS = 3  # how often the job comes back if it shows it for longer
+QUIET_ATTEMPTS = 3  # how often a passing fault is met before a check reports it
 # The job's notes.
 AUDITED = "audited"  # it has audited the pull request once
 EXPLAINED = "explained"  # the head has a check, if only one that says what went wrong
@@ -51,6 +52,8 @@ class Reviewer:
         self._reader = GitHubReader()
 
     async def handle(self, run: JobRun) -> None:
+        if not self._pool.is_fit:
+            raise HandBack
         job = run.job
         repo = self._github.repository(job.installation, job.repository_id, job.repository)
         try:
@@ -66,7 +69,9 @@ class Reviewer:
                     await self._command(repo, run, job)
                 case Recheck():
                     await self._recheck(repo, job)
-        except (GitHubError, AuditFailed) as error:
+        except PoolUnfit:
+            raise HandBack from None
+        except (GitHubError, AuditFailed, ProcessDied) as error:
             log.warning("job %s stopped: %s", run.id, error)
             if later := _retry(run, error):
                 raise later from None
@@ -81,6 +86,8 @@ class Reviewer:
                     break
                 await self._github.transport.sleep(seconds)
                 pull = await read_pull(repo, job.number)
+        left = replaced if pull.is_open else {*replaced, pull.head}
+        await self._release_twins(run, job, left - {""})
         if not pull.is_open:
             return
         # Either the API lags, or the branch was pushed back to where it had been.
@@ -93,6 +100,12 @@ class Reviewer:
             run.notes[AUDITED] = "yes"
             run.notes.pop(EXPLAINED, None)
             raise TryLater
+
+    async def _release_twins(self, run: JobRun, job: AuditPull, heads: set[str]) -> None:
+        """Audit again the other pull requests at commits that this one may have kept red."""
+        for head in heads:
+            for number in set(await run.posters(head)) - {job.number}:
+                await self._queue.add(replace(job, number=number, head=head, before=""))
 
     async def _review(
         self, repo: Repository, run: JobRun, pull: Pull, everything: bool = False
@@ -107,11 +120,15 @@ class Reviewer:
         await run.remember(_state(pull))
 
     async def _visit(self, repo: Repository, run: JobRun, pull: Pull, focus: str | None) -> Visit:
-        """Any focus, even an empty one, audits the fleet whether or not the change touches it."""
+        """One audit of the pull request's head.
+
+        Any focus, even an empty one, audits the fleet whether or not the change touches it.
+        """
         comparison = await compare(repo, pull.base_ref, pull.head)
         reading = Reading(repo, self._reader, self._pool)
         audited = await reading.audit(comparison, author=pull.author, focus=focus)
-        return Visit(repo, run, pull, comparison, audited)
+        visit_other = partial(self._visit, repo, run, focus=None)
+        return Visit(repo, run, pull, comparison, audited, visit_other)
 
     async def _audit_all(self, repo: Repository, run: JobRun, job: AuditAll) -> None:
         pull = await read_pull(repo, job.number)
@@ -135,10 +152,11 @@ class Reviewer:
 
     async def _recheck(self, repo: Repository, job: Recheck) -> None:
         runs = await own_runs(repo, job.head)
-        subjects = {Subject.parse(job.head, found["external_id"] or "") for found in runs} - {None}
-        subjects = subjects or {Subject(job.head, n) for n in await pulls_with_head(repo, job.head)}
+        subjects = subjects_of(runs)
+        if not subjects:
+            subjects = {Subject(job.head, n) for n in await pulls_with_head(repo, job.head)}
         origin = {name: value for name, value in asdict(job).items() if name != "head"}
-        for subject in filter(None, subjects):
+        for subject in subjects:
             await self._queue.add(subject.job(origin))
 
 
@@ -147,7 +165,10 @@ def _state(pull: Pull) -> str:
 
 
 def _retry(run: JobRun, error: Exception) -> TryLater | None:
-    """A job that still owes a check insists: without one, a pull request can never merge."""
+    """How the job comes back after this error, or None if that would not help.
+
+    A job that still owes a check insists: without one, a pull request can never merge.
+    """
     is_audit = isinstance(run.job, AuditPull | AuditGroup)
     owes = bool(run.notes.get(OPEN)) or (is_audit and EXPLAINED not in run.notes)
     match error:
@@ -155,20 +176,35 @@ def _retry(run: JobRun, error: Exception) -> TryLater | None:
             return TryLater(error.seconds, insist=True)
         case Unavailable():
             return TryLater(insist=owes)
-        case RequestRefused(status=401 | 403) if (
-            owes
-        ):  # a suspension, or a key that is being replaced
+        # A suspension, or a key that is being replaced.
+        case RequestRefused(status=401 | 403) if owes:
             return TryLater(insist=True)
-        case RequestRefused(status=404) if run.attempt == 0:  # the event can come before the commit
+        case NotVisible() | ProcessDied():
             return TryLater()
     return None
+
+
+async def _may_wait_quietly(
+    repo: Repository, run: JobRun, subject: Subject, error: Exception
+) -> bool:
+    """Whether the error gets no check yet, because a retry is due and may well succeed."""
+    will_retry = isinstance(error, PoolUnfit) or (run.has_retries and _retry(run, error))
+    if not will_retry:
+        return False
+    if not subject.number:
+        return True  # a failure ejects a merge group, and no later success puts it back
+    is_passing = isinstance(error, NotVisible | ProcessDied) and run.attempt < QUIET_ATTEMPTS
+    if not (is_passing or isinstance(error, PoolUnfit)):
+        return False
+    # A pass that this commit got against another base must not stand in the meantime.
+    return not await is_green(repo, subject.head)
 
 
 @asynccontextmanager
 async def _reporting_failure(
     repo: Repository, run: JobRun, subject: Subject, *, is_certain: bool = True
 ) -> AsyncIterator[None]:
-    """Post a failed check for whatever goes wrong inside, and let the error go on.
+    """Post a failed check for what goes wrong inside, unless it can wait. The error goes on.
 
     It is not certain when the subject's head comes from an event, and may be an old one.
     """
@@ -177,10 +213,12 @@ async def _reporting_failure(
     except RateLimited:
         raise  # nothing can be posted now; the job comes back when the limit lifts
     except Exception as error:
-        cause = str(error)
-        if not isinstance(error, GitHubError | AuditFailed):
-            cause = f"reaudit met a fault of its own ({code(type(error).__name__)})"
         await run.remember("")
+        if await _may_wait_quietly(repo, run, subject, error):
+            raise
+        cause = str(error)
+        if not isinstance(error, GitHubError | AuditFailed | ProcessDied):
+            cause = f"reaudit met a fault of its own ({code(type(error).__name__)})"
         await post_check(repo, run, subject, plan_failure(cause, is_pull=bool(subject.number)))
         if is_certain:
             run.notes[EXPLAINED] = "yes"

@@ -8,9 +8,10 @@ import secrets
 from dataclasses import dataclass
 from typing import Any
 
+from bot.github.objects import SHA
 from bot.jobs.model import AuditGroup, AuditPull, QueuedJob
 
-EXTERNAL_ID = re.compile(r"v1:(?:pull:([1-9][0-9]{0,9})|group:([0-9a-f]{40})):\w+")
+EXTERNAL_ID = re.compile(rf"v1:(?:pull:([1-9][0-9]{{0,9}})|group:({SHA.pattern})):\w+")
 
 
 @dataclass(frozen=True)

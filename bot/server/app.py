@@ -26,6 +26,8 @@ from bot.server.routes import Intake, Routes
 from bot.settings import Options, Settings
 from bot.setup import wizard as setup
 
+EXAMINE_PERIOD = 2  # seconds between trials of a new audit process, after one has died
+
 
 @dataclass(frozen=True)
 class App:
@@ -95,6 +97,7 @@ class Server:
             await stack.enter_async_context(session)
             pool = Pool(settings.workers, settings.audit_timeout)
             stack.push_async_callback(pool.close)
+            await stack.enter_async_context(repeating(pool.examine, EXAMINE_PERIOD))
             queue = Queue(settings)
             transport = CountingTransport(session, sleep, queue.before_write)
             transport.metrics = self._metrics
@@ -107,7 +110,7 @@ class Server:
                     await reviewer.handle(run)
 
             await stack.enter_async_context(queue.running(handle))
-            self._routes.intake = Intake(settings.credentials, queue)
+            self._routes.intake = Intake(settings.credentials, queue, pool)
             url = await self.listen()
             if settings.catch_up:  # once listening, so that nothing falls between the two
                 await stack.enter_async_context(

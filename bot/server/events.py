@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from bot.commands.parse import parse_command
-from bot.github.pulls import SHA
+from bot.github.objects import SHA
 from bot.jobs.model import AuditAll, AuditGroup, AuditPull, QueuedJob, Recheck, RunCommand
 from bot.review.checks import AUDIT_ALL
 from bot.review.subject import Subject
 
 FULL_NAME = re.compile(r"\w[\w.-]*/(?!\.\.?$)[\w.-]+", re.ASCII)
-PULL_ACTIONS = ("opened", "reopened", "synchronize", "ready_for_review")
+PULL_ACTIONS = ("opened", "reopened", "synchronize", "ready_for_review", "closed")
 
 
 class BadPayload(Exception):

@@ -20,7 +20,7 @@ from prometheus_client import (
 
 from bot.github.transport import ApiCall, Auth, Reply, Transport
 from bot.jobs.model import dump
-from bot.jobs.run import JobRun, TryLater
+from bot.jobs.run import HandBack, JobRun, TryLater
 from bot.review.plan import UNFINISHED
 from bot.server.events import ROUTES
 
@@ -76,7 +76,7 @@ class Metrics:
             with self._running.track_inprogress(), self._work.time():
                 yield
             outcome = "done"
-        except TryLater:
+        except (TryLater, HandBack):
             outcome = "postponed"
             raise
         except asyncio.CancelledError:

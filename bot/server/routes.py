@@ -7,8 +7,9 @@ import logging
 import math
 import re
 import time
+from collections.abc import Awaitable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from aiohttp import web
 from prometheus_client import generate_latest
@@ -17,6 +18,7 @@ from bot import logs
 from bot.github.signature import sign
 from bot.jobs.database import cause
 from bot.jobs.queue import Queue
+from bot.review.pool import Pool
 from bot.server.events import BadPayload, job_for
 from bot.server.metrics import Metrics
 from bot.settings import Credentials
@@ -24,6 +26,7 @@ from bot.setup.home import home
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 MAX_BODY_BYTES = 25 * 1024 * 1024  # GitHub sends nothing larger
 SIGNATURE = re.compile(r"sha256=[0-9a-f]{64}")
 HEADER_WORD = re.compile(r"[\w.:-]{1,100}", re.ASCII)
@@ -36,6 +39,7 @@ NOT_SET_UP = "The App is not set up yet.\n"
 class Intake:
     credentials: Credentials
     queue: Queue
+    pool: Pool
 
 
 class Routes:
@@ -113,29 +117,42 @@ class Routes:
         return web.Response(text="ok\n")
 
     async def readyz(self, request: web.Request) -> web.Response:
-        if self.is_stopping:
-            raise web.HTTPServiceUnavailable(text="The server is stopping.\n")
-        if self.intake is None:
-            raise web.HTTPServiceUnavailable(text=NOT_SET_UP)
-        if await self._unfinished(limit=1) is None:
-            raise web.HTTPServiceUnavailable(text="The job database does not answer.\n")
+        if reason := await self._why_not_ready():
+            raise web.HTTPServiceUnavailable(text=reason)
         return web.Response(text="ok\n")
 
     async def metrics(self, request: web.Request) -> web.Response:
-        jobs = await self._unfinished()
-        self._metrics.ready.set(jobs is not None)
+        reason, jobs = await asyncio.gather(self._why_not_ready(), self._unfinished())
+        self._metrics.ready.set(reason is None)
         self._metrics.unfinished.set(math.nan if jobs is None else jobs)
         body = generate_latest(self._metrics.registry)
         return web.Response(body=body, headers={"Content-Type": METRICS_TYPE})
 
+    async def _why_not_ready(self) -> str | None:
+        if self.is_stopping:
+            return "The server is stopping.\n"
+        if self.intake is None:
+            return NOT_SET_UP
+        if not self.intake.pool.is_fit:
+            return "The audit processes keep dying.\n"
+        has_room = await _ask_database(self.intake.queue.has_room())
+        if has_room is None or await self._unfinished(limit=1) is None:
+            return "The job database does not answer, or takes no writes.\n"
+        return None if has_room else "The job database's disk is full.\n"
+
     async def _unfinished(self, limit: int | None = None) -> int | None:
         if self.intake is None or self.is_stopping:
             return None
-        try:
-            return await asyncio.wait_for(self.intake.queue.waiting(limit), READY_TIMEOUT)
-        except Exception as error:
-            log.warning("the job database does not answer: %s", cause(error) or "timed out")
-            return None
+        return await _ask_database(self.intake.queue.waiting(limit))
+
+
+async def _ask_database(question: Awaitable[T]) -> T | None:
+    """The answer, or None if the database fails or is slow."""
+    try:
+        return await asyncio.wait_for(question, READY_TIMEOUT)
+    except Exception as error:
+        log.warning("the job database does not answer: %s", cause(error) or "timed out")
+        return None
 
 
 def _is_signed(body: bytes, signature: str, secret: str) -> bool:

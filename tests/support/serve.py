@@ -8,10 +8,12 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+import threading
+from contextlib import asynccontextmanager, suppress
 from functools import partialmethod
 from pathlib import Path
 
+import aiohttp
 import psutil
 
 ROOT = Path(__file__).parents[2]
@@ -64,6 +66,13 @@ class Server:
         process = psutil.Process(self.process.pid)
         return [process, *process.children(recursive=True)]
 
+    def audit_processes(self):
+        return self.family()[1:]
+
+    async def readiness(self):
+        async with aiohttp.request("GET", f"{self.url}/readyz") as response:
+            return response.status, await response.text()
+
     def memory(self):
         """Resident bytes, workers included. Pages that they share count once for each."""
         total = 0
@@ -103,6 +112,26 @@ class Server:
     def has_crashed(self):
         """Whether a job or a chore has ended in an exception that nothing expected."""
         return bool(re.search(r"(job \S+|\w\.\w+) failed|audit crashed", self.log.read_text()))
+
+
+@asynccontextmanager
+async def killing_workers(server):
+    """`kill -9` each of the server's audit processes as it starts. Yields the ids so far."""
+    killed, stop = set(), threading.Event()
+
+    def watch():
+        while not stop.wait(0.01):
+            for process in server.audit_processes():
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+                    killed.add(process.pid)
+
+    watching = asyncio.create_task(asyncio.to_thread(watch))
+    try:
+        yield killed
+    finally:
+        stop.set()
+        await watching
 
 
 if __name__ == "__main__":

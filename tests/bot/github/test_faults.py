@@ -104,7 +104,9 @@ async def test_every_other_write_happens_once_too(github, app, after):
 @pytest.mark.parametrize("route", ["POST */graphql", "POST */access_tokens", "POST */reviews"])
 async def test_every_kind_of_limit_in_a_row(github, app, open_pr, route):
     for kind in ("primary-403", "primary-429", "secondary-403", "secondary-429"):
-        github.faults.add(kind, route, wait=9, matching="reviewThreads" * ("graphql" in route))
+        github.faults.add(
+            kind, route, wait=9, matching="reviewThreads" if "graphql" in route else ""
+        )
     began = time.time()
     assert is_whole(await open_pr())
     assert [9 - (time.time() - began) <= wait <= 10 for wait in app.sleeps] == [True] * 4
@@ -160,7 +162,7 @@ async def test_a_job_for_a_removed_installation_is_dropped(github, app):
     pr = github.create_repo("acme/shop", FLEET).open_pr({REVIEWER: misspelt()})
     github.uninstall(pr.repo.installation)
     await app.settle()
-    assert not pr.checks and len(github.requests) == 4
+    assert not pr.checks and len(github.requests) == 2 * 6  # in each attempt, two tries at a token
 
 
 @pytest.mark.parametrize("stale_answers", [2, 6])
