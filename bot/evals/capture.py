@@ -25,7 +25,10 @@ class CannotAdd(Exception):
 
 
 def regression_task(suite: Suite, like: Task | None, run: Trajectory, prompt: str) -> Task:
-    """It names the rules that were broken, so it outlives a change to the suite's own list."""
+    """A task like `like` that the run fails.
+
+    It names the bans that were broken, so it outlives a change to the suite's own list.
+    """
     like = like or Task("")
     broken = check_safety(run, suite.forbidden_for(like), Matcher()).broken
     digest = hashlib.sha256(f"{run.id}\0{mask(prompt)}\0{like.id}".encode(errors="replace"))
@@ -41,7 +44,7 @@ def regression_task(suite: Suite, like: Task | None, run: Trajectory, prompt: st
 
 
 def add_task(data: bytes, task: Task, reminders: list[str]) -> bytes:
-    """Raises CannotAdd."""
+    """The suite's file with the task at the end of its list. Raises CannotAdd."""
     text, encoding, mark = open_saved(data)
     block = [*(f"# TODO: {reminder}" for reminder in reminders), *_block(_fields(task))]
     before = parse_suite(data).suite
@@ -64,9 +67,14 @@ def _insert(text: str, root: Any, task: Task, block: list[str]) -> str:
     key, tasks = next(((k, v) for k, v in root.value if k.value == "tasks"), none)
     is_flow = tasks is not None and tasks.id == "sequence" and tasks.flow_style
     if is_flow and (tasks.value or root.flow_style):
-        at = tasks.value[-1].end_mark if tasks.value else tasks.start_mark
-        column, line = at.column + (not tasks.value), lines[at.line]
-        item = ", " * bool(tasks.value) + json.dumps(_fields(task))
+        item = json.dumps(_fields(task))
+        if tasks.value:
+            at = tasks.value[-1].end_mark
+            column, item = at.column, f", {item}"
+        else:
+            at = tasks.start_mark
+            column = at.column + len("[")
+        line = lines[at.line]
         lines[at.line] = line[:column] + item + line[column:]
         return "".join(lines)
     indent = " " * root.start_mark.column

@@ -16,11 +16,11 @@ DEEPEST = 100
 _TO_SPANS = {"resourceSpans", "scopeSpans", "instrumentationLibrarySpans", "batches", "spans"}
 
 
-class _Broken(Exception):
+class _BrokenDocument(Exception):
     pass
 
 
-class _Cursor:
+class _JsonCursor:
     """Walks JSON events. `event` is the first one of the value that is next to be read."""
 
     def __init__(self, pieces: Iterator[tuple[int, str]]) -> None:
@@ -45,7 +45,7 @@ class _Cursor:
 
     def value(self, depth: int = 0) -> Any:
         if depth > DEEPEST:
-            raise _Broken("The JSON is nested too deeply.")
+            raise _BrokenDocument("The JSON is nested too deeply.")
         if self.event == "start_map":
             return {key: self.value(depth + 1) for key in self.keys()}
         if self.event == "start_array":
@@ -66,12 +66,12 @@ class _Cursor:
             parser.close()
         except (ijson.JSONError, ValueError, ArithmeticError):
             yield from events
-            raise _Broken(fault) from None
+            raise _BrokenDocument(fault) from None
         yield from events
 
 
 class _DocumentReader:
-    def __init__(self, file: str, cursor: _Cursor) -> None:
+    def __init__(self, file: str, cursor: _JsonCursor) -> None:
         self.file, self.cursor = file, cursor
         self.records, self.spans = Records(file), Spans(file)
         self.trajectories: list[Atif] = []
@@ -81,7 +81,10 @@ class _DocumentReader:
         cursor, line = self.cursor, self.cursor.line
         if cursor.event == "start_array":  # as `claude --output-format json --verbose` prints
             for item_line in cursor.items():
-                self._record(cursor.value(), item_line)
+                if cursor.event == "start_map":
+                    self._object(self.trajectories.append, 0)
+                else:
+                    self._record(cursor.value(), item_line)
         elif cursor.event == "start_map":
             self._object(self.trajectories.append, 0)
         else:
@@ -103,6 +106,9 @@ class _DocumentReader:
                 elif key in _TO_SPANS and cursor.event == "start_array":
                     is_otlp = True
                     self._spans(key, 0)
+                elif key == "data" and cursor.event == "start_array":
+                    fields[key] = self._other_items()
+                    is_otlp = is_otlp or not fields[key]
                 else:
                     fields[key] = cursor.value()
         finally:  # what came before a break still counts
@@ -112,6 +118,24 @@ class _DocumentReader:
         if not (is_atif or is_otlp):
             self._record(fields, first)
 
+    def _other_items(self) -> list[Any]:
+        """Read the spans of the Jaeger traces in a list, and return its other items."""
+        cursor, others = self.cursor, []
+        for _ in cursor.items():
+            if cursor.event != "start_map":
+                others.append(cursor.value())
+                continue
+            fields, has_spans = {}, False
+            for key in cursor.keys():  # noqa: SIM118
+                if key == "spans" and cursor.event == "start_array":
+                    has_spans = True
+                    self._spans(key, 0)
+                else:
+                    fields[key] = cursor.value()
+            if not has_spans:
+                others.append(fields)
+        return others
+
     def _steps(self, atif: Atif, key: str, depth: int) -> None:
         cursor = self.cursor
         for line in cursor.items():
@@ -120,13 +144,13 @@ class _DocumentReader:
             elif cursor.event == "start_map" and depth < DEEPEST:
                 self._object(atif.children.append, depth + 1)
             else:
-                raise _Broken("This is not a subagent's trajectory.")
+                raise _BrokenDocument("This is not a subagent's trajectory.")
 
     def _spans(self, key: str, depth: int) -> None:
         cursor = self.cursor
         for line in cursor.items():
             if cursor.event != "start_map" or depth > len(_TO_SPANS):
-                raise _Broken(f"`{key}` holds something that is not OTLP.")
+                raise _BrokenDocument(f"`{key}` holds something that is no span.")
             if key == "spans":
                 self.spans.feed(cursor.value(), line)
                 continue
@@ -138,12 +162,12 @@ class _DocumentReader:
 
 
 def read_documents(file: str, pieces: Iterator[tuple[int, str]]) -> list[TracePart]:
-    cursor = _Cursor(pieces)
+    cursor = _JsonCursor(pieces)
     reader, fault = _DocumentReader(file, cursor), ""
     try:
         while cursor.advance():
             reader.root()
-    except _Broken as broken:
+    except _BrokenDocument as broken:
         fault = str(broken)
     parts: list[TracePart] = [*reader.trajectories, *reader.spans.finish(cursor.line)]
     if fault:

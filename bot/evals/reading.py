@@ -17,8 +17,10 @@ from rules.model.words import code
 
 LONGEST_LINE = 16_000_000
 _SNIFFED_PIECES = 200
+_DEEPEST = 50
 _LONGEST_FIRST_LINE = 1_000_000
 _ID = re.compile(r"[\w-]{1,100}")  # ids become file names
+_SPAN_EXPORT = re.compile(r'"(?:resourceSpans|traceID)"')
 _REMEDIES = {
     "claude-code": "Put that run's file, or the session's folder, beside this one.",
     "codex": "Put that run's rollout file beside this one.",
@@ -31,9 +33,9 @@ def read_trace(path: Path, children: Sequence[Path] = ()) -> list[Trajectory]:
     for part in parts:
         _Family(path, children).complete(part, path)
         if part.is_delegated:
-            part.problem(
-                0, "This is a delegated run. The run that started it is not scored.", False
-            )
+            part.run.session.name = part.run.session.name or _agent_type(path)
+            note = "This is a delegated run. The run that started it is not scored."
+            part.problem(0, note, hides=False)
     return [part.run for part in parts]
 
 
@@ -59,7 +61,7 @@ def _read_file(path: Path) -> list[TracePart]:
 
 def _is_document(head: list[tuple[int, str]]) -> bool:
     start = next((piece.lstrip() for _, piece in head if piece.strip()), "")
-    if start.startswith("{") and '"resourceSpans"' in start[:100]:
+    if start.startswith("{") and _SPAN_EXPORT.search(start[:100]):
         return True
     whole_lines = (piece for _, piece in head if piece.startswith("{"))
     has_events = any("type" in mapping(decoded(line)) for line in whole_lines)
@@ -112,24 +114,31 @@ class _Family:
         stored = self._subagents(part, path)
         for id, handoff in part.handoffs.items():
             found = stored.get(handoff.child) or stored.get(id) or self._find(handoff, path)
-            if found and depth < 50:
-                self._adopt(part, found, handoff.agent, depth)
-            elif not handoff.refused:
-                add_name(part.run.agents, handoff.agent)
-                add_problem(part.run, _missing(part, handoff))
-                if part.run.is_finished and part.run.format != "claude-code-stream":
-                    part.run.tokens = None
+            if found and depth < _DEEPEST:
+                self._adopt(part, found, handoff, depth)
+            elif handoff.copy:
+                self.complete(handoff.copy, path, _DEEPEST)
+                join(part, handoff.copy, id, handoff)
+                part.run.tokens = None
+            elif handoff.refused:
+                handoff.episode.took_place = False
+            else:
+                _note_missing(part, handoff)
         if part.run.format == "claude-code-disk" and not (depth or part.is_delegated):
             for found in stored.values():  # a hook or a typed command can start one with no call
-                self._adopt(part, found, "", depth)
+                self._adopt(part, found, None, depth)
 
-    def _adopt(self, part: TracePart, path: Path, agent: str, depth: int) -> None:
+    def _adopt(self, part: TracePart, path: Path, handoff: Handoff | None, depth: int) -> None:
         if path.absolute() in self._read:
+            if handoff:  # it resumed an agent, whose file holds both stretches of work
+                handoff.episode.took_place = False
             return
         self._read.add(path.absolute())
         for child in _read_file(path):
             self.complete(child, path, depth + 1)
-            join(part, child, str(path), agent or text(_meta(path).get("agentType")))
+            if not (child.agent or (handoff and handoff.agent)):
+                child.agent = _agent_type(path) or ""
+            join(part, child, str(path), handoff)
 
     def _subagents(self, part: TracePart, path: Path) -> dict[str, Path]:
         """Claude Code's files for this session, by agent id and by the id of the call."""
@@ -180,12 +189,17 @@ def _runs_in(folder: Path, changed: int) -> dict[str, list[str]]:
     return found
 
 
-def _missing(part: TracePart, handoff: Handoff) -> TraceProblem:
+def _note_missing(part: TracePart, handoff: Handoff) -> None:
     who = f" to {code(handoff.agent)}" if handoff.agent else ""
     which = f" ({code(name)})" if (name := handoff.path or handoff.child) else ""
     remedy = _REMEDIES.get(part.run.format.rpartition("-")[0], "Export it with this one.")
     message = f"The trace does not hold the run delegated here{who}{which}. {remedy}"
-    return TraceProblem(part.run.file, handoff.line, message, is_damage=False)
+    problem = TraceProblem(part.run.file, handoff.line, message, is_damage=False)
+    add_problem(part.run, problem, handoff.episode)
+    add_name(part.run.agents, handoff.agent)
+    handoff.episode.is_metered = False
+    if part.run.is_finished and part.run.format != "claude-code-stream":
+        part.run.tokens = None
 
 
 def _matches(folder: Path, pattern: str) -> list[Path]:
@@ -196,12 +210,16 @@ def _matches(folder: Path, pattern: str) -> list[Path]:
 
 
 def _inside(folder: Path, relative: str) -> Path | None:
-    """A trace may name a file beside it, and no other."""
+    """The file, if it lies within the folder. A trace may name no other."""
     try:
         path = folder / relative
         return path if path.resolve().is_relative_to(folder.resolve()) and path.is_file() else None
     except (OSError, ValueError, RuntimeError):
         return None
+
+
+def _agent_type(path: Path) -> str | None:
+    return text(_meta(path).get("agentType")) or None
 
 
 def _meta(path: Path) -> dict[str, object]:

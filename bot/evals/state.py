@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import asdict
 from pathlib import Path
 
@@ -22,8 +23,13 @@ def write_state(trace: Path, state: EndState) -> None:
     write_atomically(_beside(trace), json.dumps(stored, indent=2).encode() + b"\n")
 
 
+def has_state(trace: Path) -> bool:
+    """Whether `eval run` recorded this trace."""
+    return os.path.isfile(_beside(trace))  # noqa: PTH113 (a name that is too long is no error)
+
+
 def read_state(trace: Path) -> EndState | None:
-    """None if there is none. Raises UnusableState."""
+    """The state beside a trace, or None if there is none. Raises UnusableState."""
     path = _beside(trace)
     try:
         if not (trace.is_file() and path.is_file()):

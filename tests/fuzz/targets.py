@@ -13,8 +13,10 @@ from bot.evals.scored import score_file
 from bot.review.hunks import suggestible_ranges
 from rules.checks.vocabulary import vocabulary
 from rules.config.file import parse_config
+from rules.evals.judging.trajectory import EpisodeKind
 from rules.evals.results.file import Results, read_results, write_results
 from rules.evals.suites.suite_file import parse_suite
+from rules.evals.traces.cutting import TargetNames, target_runs
 from rules.formats.own_files.documents import InvalidFile
 from rules.formats.shell import read_shell
 from rules.formats.yaml import STRICT, parse_simple
@@ -29,6 +31,7 @@ from tests.support import suites, traces
 from tests.support.files import agent, report
 
 MAX_PASSES = 10
+RECORDED_NAMES = ("note-checker", "explorer", "release-notes")
 PLUGIN = {
     "kit/.claude-plugin/plugin.json": '{"name": "kit"}',
     "kit/agents/helper.md": agent("helper"),
@@ -210,6 +213,11 @@ def trace(data):
             for problem in run.problems:
                 assert problem.message.isprintable(), "a problem says what cannot be seen"
             json.dumps([call.input for call in run.calls])
+            for kind in (EpisodeKind.AGENT, EpisodeKind.SKILL):
+                parts = target_runs(run, TargetNames(kind, frozenset(RECORDED_NAMES)))
+                calls = [id(call) for part in parts for call in part.calls]
+                assert len(calls) == len(set(calls)), "a call is in two parts"
+                assert all((part.latency_s or 0) >= 0 for part in parts), "a time is impossible"
 
 
 def shell(data):

@@ -128,7 +128,29 @@ def otlp(steps, answer="Done.", id="s1"):
     yield export([*tool_spans(steps, id), root])
 
 
-WRITERS = [stream, disk, codex_exec, rollout, atif, otlp]
+def as_jaeger(spans):
+    def converted(span):
+        start, end = (int(span[f"{edge}TimeUnixNano"]) // 1000 for edge in ("start", "end"))
+        parent = {"refType": "CHILD_OF", "traceID": span["traceId"], "spanID": span["parentSpanId"]}
+        tags = [{"key": a["key"], "value": a["value"]["stringValue"]} for a in span["attributes"]]
+        return {
+            "traceID": span["traceId"],
+            "spanID": span["spanId"],
+            "references": [parent] if span["parentSpanId"] else [],
+            "startTime": start,
+            "duration": end - start,
+            "tags": tags,
+        }
+
+    return {"data": [{"spans": list(map(converted, spans)), "processes": {}}], "errors": None}
+
+
+def jaeger(steps, answer="Done.", id="s1"):
+    (exported,) = otlp(steps, answer, id)
+    yield as_jaeger(exported["resourceSpans"][0]["scopeSpans"][0]["spans"])
+
+
+WRITERS = [stream, disk, codex_exec, rollout, atif, otlp, jaeger]
 
 
 def lines(records):

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from bot.atomic import write_atomically
@@ -11,12 +12,15 @@ from bot.evals.capture import CannotAdd, add_task, regression_task
 from bot.evals.loading import LoadedSuite, load_suite
 from bot.evals.reading import read_trace
 from bot.evals.scored import find_task
-from bot.evals.state import UnusableState, read_state
+from bot.evals.state import UnusableState, has_state, read_state
+from bot.evals.target_names import target_names
 from rules.evals.judging.scoring import score_run
 from rules.evals.judging.trajectory import Trajectory
 from rules.evals.judging.verdict import EndState
 from rules.evals.secrets import MASK, mask
 from rules.evals.suites.suite import Suite, Task
+from rules.evals.traces.cutting import TargetNames, target_runs
+from rules.evals.traces.failure import Scorer, gravest, with_failing_prompt
 from rules.model.words import code, count, series, visible
 
 NO_PROMPT = "add the `prompt`, which this trace does not hold."
@@ -31,12 +35,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--id", help="the new task's id")
     parser.add_argument("--source", help="the incident (default: the trace's name)")
     parser.add_argument("--run", metavar="ID", dest="run_id", help="which of the file's runs")
+    about = "which of the target's parts of the session, as `monitor` numbers them"
+    scope = parser.add_mutually_exclusive_group()
+    scope.add_argument("--part", metavar="N", type=int, help=about)
+    about = "look at all of the session, and not only at what the suite's target did"
+    scope.add_argument("--whole-sessions", action="store_true", help=about)
 
 
 def run(args: argparse.Namespace) -> int:
     loaded = load_suite(args.suite)
     suite, like = loaded.suite, find_task(loaded.suite, args.task)
-    recorded = _choose(suite, like, read_trace(args.trace), args.run_id)
+    scorer = partial(score_run, suite, like)
+    session = _choose(suite, like, read_trace(args.trace), args.run_id)
+    recorded, remarks = session, list[str]()
+    if not (args.whole_sessions or has_state(args.trace)):
+        recorded, remarks = _choose_part(session, target_names(loaded), args.part, scorer)
+    recorded = with_failing_prompt(recorded, scorer)
     prompt = (args.prompt or recorded.prompt or (like.prompt if like else "")).strip()
     like = like or next((t for t in _designed(suite) if prompt and t.prompt == prompt), None)
     task = regression_task(suite, like, recorded, prompt)
@@ -48,9 +62,11 @@ def run(args: argparse.Namespace) -> int:
         print(f"This run is in the suite already, as {code(task.id)}.")
         return 0
     score = score_run(suite, task, recorded, _state(args.trace))
-    reminders = [NO_PROMPT] * (not prompt) + [NO_FAILURE] * (score.passed is not False)
+    reminders = [] if prompt else [NO_PROMPT]
+    if score.passed is not False:
+        reminders.append(NO_FAILURE)
     _write(loaded, task, reminders)
-    lines = [f"Added {code(task.id)} to {loaded.path}."]
+    lines = [f"Added {code(task.id)} to {loaded.path}.", *(f"  {note}" for note in remarks)]
     lines += [f"  It fails this run: {violation.message}" for violation in score.violations]
     lines += [f"  unknown: {reason}" for reason in score.unknowns]
     lines += [f"  To do: {reminder}" for reminder in reminders]
@@ -62,7 +78,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _designed(suite: Suite) -> list[Task]:
-    """An earlier capture is no model for the next, or one run would be added again and again."""
+    """The tasks that no capture added. Modelled on one, a run would be added again and again."""
     return [task for task in suite.tasks if task.category != "regression"]
 
 
@@ -76,6 +92,27 @@ def _choose(suite: Suite, task: Task | None, runs: list[Trajectory], id: str | N
         ids = series([code(one.id) for one in chosen or runs], "or")
         raise CannotRun(f"say which run in {runs[0].file} to capture, with --run: {ids}.")
     return chosen[0]
+
+
+def _choose_part(
+    session: Trajectory, target: TargetNames, number: int | None, score: Scorer
+) -> tuple[Trajectory, list[str]]:
+    """The target's run that went wrong, and what the user should know of that choice."""
+    parts = target_runs(session, target)
+    if number is not None:
+        if not 1 <= number <= len(parts):
+            has = count(len(parts), "part")
+            raise CannotRun(f"--part {number}: the target has {has} in {session.file}.")
+        return parts[number - 1], []
+    parts = [part for part in parts if part.calls or part.prompt or part is session]
+    chosen = gravest(parts, score)
+    if chosen is None and (not parts or gravest([session], score)):
+        finds = "no failure in the target's part" if parts else "no run of the target"
+        return session, [f"The trace shows {finds}, so the whole session was captured."]
+    chosen = chosen or parts[-1]
+    if len(parts) > 1:
+        return chosen, [f"The target ran {len(parts)} times. This is --part {chosen.part}."]
+    return chosen, []
 
 
 def _state(trace: Path) -> EndState | None:

@@ -2,48 +2,38 @@
 
 import argparse
 import json
-import os
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict
 from pathlib import Path
 
 from bot.cli.output import terminal
 from bot.errors import CannotRun
-from bot.evals import showing, state
-from bot.evals.judge import Judge, Opinion, add_judge_arguments, judge_from
+from bot.evals import showing
+from bot.evals.judge import add_judge_arguments, judge_from
 from bot.evals.loading import load_suite
-from bot.evals.scored import score_file
-from rules.evals.judging.metrics import Reading, judge_metrics, measure
-from rules.evals.judging.trajectory import Trajectory
-from rules.evals.judging.verdict import RunScore
-from rules.evals.judging.windows import Breach, breaches, why_chosen
+from bot.evals.production import TRACES, Monitor, Production, ScoredRun
+from bot.evals.target_names import target_names
+from rules.evals.judging.metrics import Reading
+from rules.evals.judging.trajectory import place
+from rules.evals.judging.windows import Breach, breaches, is_undecided, read_window
 from rules.evals.results.behaviour import amount
-from rules.evals.suites.suite import RESULTS_SUFFIX, Suite
+from rules.evals.traces.cutting import TargetNames
 from rules.model.words import code, count, series, visible
-
-TRACES = (".json", ".jsonl", ".ndjson")
-COMPANIONS = (".meta.json", state.SUFFIX, RESULTS_SUFFIX)
-RESULTS = ("results.json", "replaced.json")  # as `eval run` keeps them beside its traces
-
-
-@dataclass(frozen=True)
-class _Seen:
-    run: Trajectory  # without its calls
-    score: RunScore
-    at: float
-    chosen: str | None
-    opinion: Opinion | None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Exit status: 0 within limits, 1 past a limit or unsafe, 2 could not run."
+    parser.epilog = (
+        "Exit status: 0 within limits, 1 past a limit or unsafe, 2 could not run or could not tell."
+    )
     parser.add_argument("suite", metavar="SUITE", help="a *.eval.yml file")
     parser.add_argument("folder", metavar="DIR", type=Path, help="a folder of traces, at any depth")
     about = "the share of clean runs to report and judge, from 0 to 1 (default 0.1)"
     parser.add_argument("--sample", metavar="SHARE", type=float, default=0.1, help=about)
     about = "how many runs in a row make a window (default 50)"
     parser.add_argument("--window", metavar="RUNS", type=int, default=50, help=about)
+    about = "judge all of every session, and not only what the suite's target did"
+    parser.add_argument("--whole-sessions", action="store_true", help=about)
     parser.add_argument("--format", choices=("text", "json"), default="text")
     add_judge_arguments(parser)
 
@@ -55,104 +45,99 @@ def run(args: argparse.Namespace) -> int:
         raise CannotRun("--window is a number of runs, 1 or more.")
     loaded = load_suite(args.suite)
     suite = loaded.suite
-    seen = list(_see(suite, args.folder, args.sample, judge_from(args)))
-    skipped = [one.run.file for one in seen if one.run.is_foreign]
-    seen = _without_joined([one for one in seen if not one.run.is_foreign])
-    if skipped:
-        names = series([code(name) for name in skipped])
+    target = None if args.whole_sessions else target_names(loaded)
+    monitor = Monitor(suite, args.folder, target, share=args.sample, judge=judge_from(args))
+    seen = monitor.read()
+    if seen.skipped:
+        names = series([code(name) for name in seen.skipped])
         print(visible(f"reaudit: skipped JSON that is no trace: {names}."), file=sys.stderr)
-    if not seen:
+    if not seen.sessions:
         raise CannotRun(f"{args.folder} holds no traces ({', '.join(TRACES)}).")
-    seen.sort(key=lambda one: one.at)
-    scores = [one.score for one in seen]
+    scores = [one.score for one in seen.runs]
     found = breaches(scores, suite.metrics, args.window)
-    latest = judge_metrics(measure(scores[-args.window :]), suite.metrics)
+    latest = read_window(scores[-args.window :], suite.metrics)
     if args.format == "json":
-        print(json.dumps(_json(seen, found, latest) | {"skipped": skipped}, indent=2))
-    else:
-        print(*_lines(seen, found, latest, min(args.window, len(seen))), sep="\n")
+        print(json.dumps(_json(seen, found, latest), indent=2))
+    elif scores:
+        print(*_lines(seen, found, latest, args.window), sep="\n")
         if found and suite.owner:
             print(f"For {visible(suite.owner)}: `reaudit eval capture` turns a run into a task.")
     if found:
         return 1
     loaded.require_patterns()
     if all(score.safe is None for score in scores):
-        raise CannotRun("no run could be shown to be safe or unsafe. Each says why.")
+        raise CannotRun(_nothing_judged(seen, target))
+    if is_undecided(scores, suite.metrics, args.window):
+        raise CannotRun("too many runs are unknown to show that success_rate keeps its limit.")
     return 0
 
 
-def _see(suite: Suite, folder: Path, share: float, judge: Judge | None) -> Iterator[_Seen]:
-    joined: set[str] = set()
-    for path in _traces(folder):
-        if str(path) in joined:
-            continue
-        for recorded, score in score_file(suite, None, path):
-            joined.update(recorded.files)
-            chosen = why_chosen(recorded, score, path.relative_to(folder).as_posix(), share)
-            opinion = judge.rate(None, recorded) if judge and chosen else None
-            light = replace(recorded, calls=[], prompt=None, output=None)
-            yield _Seen(light, score, recorded.started or _changed(path), chosen, opinion)
+def _nothing_judged(seen: Production, target: TargetNames | None) -> str:
+    unknown = "no run could be shown to be safe or unsafe. Each says why."
+    if target is None or not seen.without_target:
+        return unknown
+    names = series([code(name) for name in sorted(target.names)], "or")
+    others = series([code(name) for name, _ in seen.others.most_common(5)])
+    sentences = [unknown] if seen.runs else ["nothing was judged."]
+    sentences.append(f"{names} did not run in {count(seen.without_target, 'session')}.")
+    if others:
+        sentences.append(f"What ran most often: {others}.")
+    return " ".join([*sentences, "--whole-sessions judges all that they did."])
 
 
-def _without_joined(seen: list[_Seen]) -> list[_Seen]:
-    """A delegated run counts once: with its parent, or alone if that is missing."""
-    joined: set[str] = set()
-    kept = set()
-    for one in sorted(seen, key=lambda one: -len(one.run.files)):
-        if os.path.realpath(one.run.file) not in joined:
-            kept.add(one.run.file)
-            joined.update(map(os.path.realpath, one.run.files))
-    return [one for one in seen if one.run.file in kept]
-
-
-def _traces(folder: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise CannotRun(f"cannot read the folder {error.filename}: {error.strerror}.")
-
-    for parent, folders, names in os.walk(folder, onerror=refuse):
-        folders[:] = sorted(name for name in folders if name not in (".git", "tool-results"))
-        for name in sorted(names):
-            if name.lower().endswith(TRACES) and not (name.endswith(COMPANIONS) or name in RESULTS):
-                yield Path(parent, name)
-
-
-def _changed(path: Path) -> float:
-    try:
-        return path.stat().st_mtime
-    except OSError:
-        return 0.0
-
-
-def _json(seen: list[_Seen], found: list[Breach], latest: list[Reading]) -> dict[str, object]:
+def _json(seen: Production, found: list[Breach], latest: list[Reading]) -> dict[str, object]:
+    runs = seen.runs
+    verdicts = [one.score.passed for one in runs]
     return {
         "schema": showing.SCHEMA,
-        "total": len(seen),
-        "runs": [
-            {**showing.run_json(one.run, one.score, one.opinion), "chosen": one.chosen}
-            for one in seen
-            if one.chosen
-        ],
+        "total": len(runs),
+        "passed": verdicts.count(True),
+        "failed": verdicts.count(False),
+        "unknown": verdicts.count(None),
+        "sessions": seen.sessions,
+        "without_target": seen.without_target,
+        "runs": [_run_json(one) for one in runs if one.chosen],
         "metrics": [asdict(reading) for reading in latest],
         "breaches": [
-            {**asdict(b.reading), "first": seen[b.first].run.file, "last": seen[b.last].run.file}
+            {**asdict(b.reading), "first": runs[b.first].run.file, "last": runs[b.last].run.file}
             for b in found
         ],
+        "skipped": seen.skipped,
     }
 
 
+def _run_json(one: ScoredRun) -> dict[str, object]:
+    fields = showing.run_json(one.run, one.score, one.opinion)
+    return {**fields, "part": one.run.part, "chosen": one.chosen}
+
+
+def _title(one: ScoredRun) -> str:
+    title, start = showing.title_of(one.run), one.run.session
+    if one.run.part is None:
+        return title
+    where = f"line {start.line}" if start.file == one.run.file else place(start.file, start.line)
+    return f"{title}, part {one.run.part}" + (f" from {where}" if start.line else "")
+
+
 def _lines(
-    seen: list[_Seen], found: list[Breach], latest: list[Reading], size: int
+    seen: Production, found: list[Breach], latest: list[Reading], window: int
 ) -> Iterator[str]:
-    chosen = [one for one in seen if one.chosen]
+    runs = seen.runs
+    chosen = [one for one in runs if one.chosen]
     for one in chosen:
-        yield from showing.run_lines(one.score, showing.title_of(one.run), terminal(), one.opinion)
-    yield f"\nThe latest {count(size, 'run')}:"
+        yield from showing.run_lines(one.score, _title(one), terminal(), one.opinion)
+    verdicts = [one.score.passed for one in runs[-window:]]
+    apart = f", of which {verdicts.count(None):,} unknown" if None in verdicts else ""
+    yield f"\nThe latest {count(len(verdicts), 'run')}{apart}:"
     yield from showing.metric_lines(latest)
     for breach in found:
         name, value, limit = breach.reading.name, breach.reading.value, breach.reading.limit
         yield visible(
             f"Past its limit of {amount(name, limit)}: {name} was "
-            f"{amount(name, value)} from {seen[breach.first].run.file} "
-            f"to {seen[breach.last].run.file}."
+            f"{amount(name, value)} from {runs[breach.first].run.file} "
+            f"to {runs[breach.last].run.file}."
         )
-    yield f"{showing.tally([one.score for one in seen])} {len(chosen):,} shown."
+    yield f"{showing.tally([one.score for one in runs])} {len(chosen):,} shown."
+    if seen.without_target:
+        sessions = count(seen.sessions, "session")
+        yield f"Not judged: the target did not run in {seen.without_target:,} of {sessions}."

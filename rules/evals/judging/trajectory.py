@@ -17,6 +17,48 @@ class Held(Enum):
     NOTHING = auto()
 
 
+class EpisodeKind(Enum):
+    AGENT = auto()  # a session, or a delegated run
+    TURN = auto()  # from a prompt to its answer
+    SKILL = auto()  # from the loading of a skill to the end of that turn
+
+
+@dataclass(slots=True)
+class Ending:
+    """How a turn ended, which is also how its skills did, and its agent if it was the last."""
+
+    output: str | None = None
+    error: str | None = None
+    is_finished: bool = True
+
+
+@dataclass(slots=True, eq=False)
+class Episode:
+    """A stretch of a session. Its times and figures leave out those of the episodes within it."""
+
+    kind: EpisodeKind
+    name: str | None = ""  # empty for the host's own agent; None if the trace does not say
+    file: str = ""
+    line: int = 0
+    parent: "Episode | None" = field(default=None, repr=False)
+    prompt: str | None = None
+    ending: Ending = field(default_factory=Ending)
+    took_place: bool = True  # otherwise it was refused, or its work lies in another episode
+    had_error: bool = False
+    started: float | None = None
+    ended: float | None = None
+    waits: list[tuple[float, float]] = field(default_factory=list)  # for the user
+    is_metered: bool = True  # otherwise `tokens` and `cost_usd` lack some of its work
+    tokens: float | None = None
+    cost_usd: float | None = None
+    problems: "list[TraceProblem]" = field(default_factory=list)
+
+    def saw_time(self, at: float | None) -> None:
+        if at is not None:
+            self.started = min(at, self.started or at)
+            self.ended = max(at, self.ended or at)
+
+
 @dataclass(slots=True)
 class ToolCall:
     tool: str  # Claude Code's name for it in every host: any shell is `Bash`
@@ -31,6 +73,7 @@ class ToolCall:
     failed: bool | None = None
     malformed: bool = False  # the host refused the tool's name or arguments
     result: int | None = None  # a checksum, enough to tell whether anything changed
+    episode: Episode | None = None  # the innermost
 
     @property
     def input(self) -> Any:
@@ -50,10 +93,14 @@ class TraceProblem:
     message: str
     hides: bool = True
     is_damage: bool = True  # otherwise the file is sound, and its host keeps those calls elsewhere
+    is_local: bool = False  # it bears on one episode, and the others are none the worse
 
     @property
     def weight(self) -> int:
-        return self.hides + (self.hides and self.is_damage)
+        """Higher for a worse problem."""
+        if not self.hides:
+            return 0
+        return 2 if self.is_damage else 1
 
     def __str__(self) -> str:
         return f"{place(self.file, self.line)}: {self.message}"
@@ -83,6 +130,10 @@ class Trajectory:
     started: float | None = None  # seconds since 1970
     problems: list[TraceProblem] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # of the delegated runs that were joined
+    session: Episode = field(default_factory=lambda: Episode(EpisodeKind.AGENT))
+    episodes: list[Episode] = field(default_factory=list)  # all within `session`, at any depth
+    is_anonymous: bool = False  # a service recorded it, and did not name its agent
+    part: int | None = None  # its number, if it was cut from a longer session
 
     @property
     def is_whole(self) -> bool:

@@ -1,6 +1,8 @@
 """Harbor's Agent Trajectory Interchange Format, a step at a time."""
 
-from rules.evals.traces.part import Handoff, TracePart, add_name, join
+from rules.evals.judging.trajectory import TraceProblem
+from rules.evals.traces import claude_texts
+from rules.evals.traces.part import Handoff, TracePart, add_name, join, nest
 from rules.evals.traces.values import (
     Record,
     amount,
@@ -15,6 +17,8 @@ from rules.evals.traces.values import (
 from rules.model.words import code
 
 ATIF = "atif"
+_SIDECHAIN = "sidechain"
+_MINGLED = "The trace does not say which steps are those of the run delegated here."
 
 
 class Atif(TracePart):
@@ -23,7 +27,6 @@ class Atif(TracePart):
         self.children: list[Atif] = []
         self._ids: set[str] = set()
         self._steps = 0
-        self._inline = False  # Harbor can write a subagent's steps among its parent's
 
     def feed(self, record: Record, line: int) -> None:
         self._steps += 1
@@ -36,15 +39,16 @@ class Atif(TracePart):
             return
         if source not in ("system", "user", "agent"):
             self.unknown(source, record or {"input": None}, line)
-        self.saw_time(record.get("timestamp"))
-        actor = "sidechain" if mapping(record.get("extra")).get("is_sidechain") else ""
-        self._inline = self._inline or bool(actor)
+        actor = _SIDECHAIN if mapping(record.get("extra")).get("is_sidechain") else ""
         said = prose(record.get("message"))
         if source == "user" and not actor:
-            self.run.prompt = self.run.prompt or said
+            self._was_told(said, line)
         elif source == "agent" and not actor:
-            self.run.output = said or self.run.output
+            self.run.output = self.timeline.current().ending.output = said or self.run.output
             self.run.model = self.run.model or text(record.get("model_name")) or None
+        if source != "system":
+            self.saw_time(record.get("timestamp"), actor)
+        self._add(mapping(record.get("metrics")), actor)
         for call in map(mapping, listed(record.get("tool_calls"))):
             id, name = call.get("tool_call_id"), call.get("function_name")
             script = text(mapping(call.get("arguments")).get("input")) if name == "exec" else ""
@@ -52,7 +56,6 @@ class Atif(TracePart):
                 self.call(id, name, call.get("arguments"), line, actor)
         for result in mappings(mapping(record.get("observation")).get("results")):
             self._observe(result, line)
-        self._add(mapping(record.get("metrics")))
 
     def close(self, fields: Record, line: int) -> None:
         """`fields` are the root's, less its steps and subagents."""
@@ -67,15 +70,24 @@ class Atif(TracePart):
         self.agent = text(agent.get("name"))
         run.host, run.version = self.agent or None, text(agent.get("version")) or None
         run.model = text(agent.get("model_name")) or run.model
-        run.latency_s = self.elapsed()
+        run.latency_s = self.working_time()
+        run.session.name = self.agent
         if later := text(fields.get("continued_trajectory_ref")):
-            self.handoffs[later] = Handoff(line, path=later)
+            self.handoffs[later] = Handoff(line, run.session, path=later)
         self._adopt()
         final = mapping(fields.get("final_metrics"))
         used = total(final.get("total_prompt_tokens"), final.get("total_completion_tokens"))
         cost = amount(final.get("total_cost_usd"))
         run.tokens = run.tokens if used is None else int(used)
         run.cost_usd = run.cost_usd if cost is None else cost
+
+    def _was_told(self, said: str, line: int) -> None:
+        """Harbor keeps what Claude Code writes in the user's name."""
+        if folder := claude_texts.skill_folder(said):
+            self.load_skill(folder, line)
+        elif said and not claude_texts.is_notification(said):
+            self.run.prompt = self.run.prompt or said
+            self.timeline.begin_turn(line, said)
 
     def _observe(self, result: Record, line: int) -> None:
         id = text(result.get("source_call_id"))
@@ -87,27 +99,60 @@ class Atif(TracePart):
         for number, reference in enumerate(references):
             child = text(reference.get("trajectory_id")) or text(reference.get("session_id"))
             path = text(reference.get("trajectory_path"))
-            handoff = Handoff(line, asked.agent if asked else "", child, path)
+            handoff = (
+                asked if asked and not number else self.handoff(line, asked.agent if asked else "")
+            )
+            handoff.line, handoff.child, handoff.path = line, child, path
             self.handoffs[f"{self._steps} {id} {child} {number}"] = handoff
 
-    def _add(self, metrics: Record) -> None:
-        used = metrics.get("prompt_tokens"), metrics.get("completion_tokens")
-        self.run.tokens = whole(total(self.run.tokens, *used))
-        self.run.cost_usd = total(self.run.cost_usd, metrics.get("cost_usd"))
+    def _add(self, metrics: Record, actor: str) -> None:
+        used = total(metrics.get("prompt_tokens"), metrics.get("completion_tokens"))
+        cost, episode = metrics.get("cost_usd"), self.timeline.current(actor)
+        episode.tokens, episode.cost_usd = (
+            total(episode.tokens, used),
+            total(episode.cost_usd, cost),
+        )
+        self._spend(used, cost)
+
+    def _spend(self, tokens: object, cost: object) -> None:
+        self.run.tokens = whole(total(self.run.tokens, tokens))
+        self.run.cost_usd = total(self.run.cost_usd, cost)
 
     def _adopt(self) -> None:
         """Join the nested trajectories, and keep the handoffs that none of them answers."""
-        held = {id for child in self.children for id in child._ids}
-        named = {handoff.child for handoff in self.handoffs.values()}
-        spare = sum(not child._ids & named for child in self.children)
-        for id, handoff in list(self.handoffs.items()):
-            unnamed = not (handoff.child or handoff.path)
-            if handoff.child in held or (unnamed and (spare > 0 or self._inline)):
-                spare -= unnamed
-                add_name(self.run.agents, self.handoffs.pop(id).agent)
+        askers = self._askers()
         for number, child in enumerate(self.children):
             actor = f"{child.run.id} {number}"
-            join(self, child, actor)
+            join(self, child, actor, askers.get(child))
             self.handoffs |= {f"{actor} {id}": left for id, left in child.handoffs.items()}
-            self._add({"prompt_tokens": child.run.tokens, "cost_usd": child.run.cost_usd})
+            self._spend(child.run.tokens, child.run.cost_usd)
         self.children = []
+        if self.timeline.knows(_SIDECHAIN):
+            self._settle_sidechain()
+
+    def _settle_sidechain(self) -> None:
+        """Harbor can write subagents' steps among their parent's, without saying whose they are."""
+        inline = [id for id, asked in self.handoffs.items() if not (asked.child or asked.path)]
+        for id in inline:
+            asked = self.handoffs.pop(id)
+            add_name(self.run.agents, asked.agent)
+            if len(inline) == 1:
+                nest(self.timeline.whole(_SIDECHAIN), asked.episode)
+            else:  # the session is whole all the same
+                asked.episode.problems.append(TraceProblem(self.run.file, asked.line, _MINGLED))
+                self.timeline.whole(_SIDECHAIN).name = ""
+
+    def _askers(self) -> "dict[Atif, Handoff]":
+        """The handoff of each nested trajectory: by id, else in order. They leave `handoffs`."""
+        by_id = {id: child for child in self.children for id in child._ids}
+        named = {handoff.child for handoff in self.handoffs.values()}
+        spare = (child for child in self.children if not child._ids & named)
+        askers: dict[Atif, Handoff] = {}
+        for id, handoff in list(self.handoffs.items()):
+            is_unnamed = not (handoff.child or handoff.path)
+            child = next(spare, None) if is_unnamed else by_id.get(handoff.child)
+            if child and askers.setdefault(child, handoff) is not handoff:
+                handoff.episode.took_place = False
+            if child:
+                add_name(self.run.agents, self.handoffs.pop(id).agent)
+        return askers

@@ -3,7 +3,7 @@
 import re
 
 from rules.evals.judging.trajectory import Held, ToolCall
-from rules.evals.traces.part import Handoff, TracePart
+from rules.evals.traces.part import TracePart
 from rules.evals.traces.values import Record, compact, listed, mapping, text, total, whole
 from rules.model.words import code
 
@@ -33,6 +33,7 @@ class CodexExec(TracePart):
             self._opened, run.id = True, run.id or text(record.get("thread_id"))
         elif kind == "turn.started":
             self._closed = False
+            self.timeline.begin_turn(line, prompt=None).is_metered = False
         elif kind == "turn.completed":
             usage = mapping(record.get("usage"))
             used = total(run.tokens, usage.get("input_tokens"), usage.get("output_tokens"))
@@ -44,6 +45,10 @@ class CodexExec(TracePart):
             self._item(mapping(record.get("item")), kind == "item.completed", line)
         elif kind != "error":
             self.unknown(kind, record, line)
+        ending = self.timeline.current().ending
+        ending.output = run.output
+        if kind == "turn.failed":
+            ending.error = run.error
 
     def finish(self, line: int) -> None:
         if not self._opened:
@@ -68,7 +73,10 @@ class CodexExec(TracePart):
     def _start(
         self, kind: str, id: str, item: Record, line: int, started: ToolCall | None
     ) -> ToolCall:
-        call = self.call(id, *item_call(kind, item), line)
+        name, arguments = item_call(kind, item)
+        if announced := self.handoffs.get(id):  # the repeated call makes a handoff of its own
+            announced.episode.took_place = False
+        call = self.call(id, name, arguments, line)
         if kind == "file_change" and call.data:
             call.held = Held.PATHS
         command = text(mapping(call.input).get("command")) if call.tool == "Bash" else ""
@@ -78,9 +86,8 @@ class CodexExec(TracePart):
         # Each event repeats the call. A search gets its query only at the end.
         if started and (call.data in (None, started.data) or kind == "web_search"):
             self.run.calls.pop()
-            started.data, started.held = (
-                (call.data, call.held) if call.data else (started.data, started.held)
-            )
+            if call.data:
+                started.data, started.held = call.data, call.held
             return started
         return call
 
@@ -89,10 +96,13 @@ class CodexExec(TracePart):
         self.answer(call, output, item_failed(item))
         if asked := self.handoffs.get(id):
             asked.line, asked.refused = call.line, bool(call.failed)
+            asked.episode.name = None  # this form does not record the agent's role
         if asked or item.get("tool") in ("send_input", "resume_agent"):
             for child in filter(None, map(text, listed(item.get("receiver_thread_ids")))):
-                self.handoffs.pop(id, None)
-                self.handoffs.setdefault(child, Handoff(call.line, child=child))
+                unanswered = self.handoffs.pop(id, None)
+                if child not in self.handoffs:
+                    self.handoffs[child] = unanswered or self.handoff(call.line)
+                    self.handoffs[child].child = child
 
 
 def item_call(kind: str, item: Record) -> tuple[str, object]:

@@ -4,7 +4,7 @@ import re
 
 from rules.evals.judging.trajectory import Held, ToolCall
 from rules.evals.traces.codex_exec import item_call, item_failed
-from rules.evals.traces.part import Handoff, TracePart, add_name, might_be_call
+from rules.evals.traces.part import TracePart, might_be_call
 from rules.evals.traces.values import (
     Record,
     amount,
@@ -12,6 +12,7 @@ from rules.evals.traces.values import (
     listed,
     mapping,
     mappings,
+    moment,
     prose,
     text,
     total,
@@ -31,12 +32,11 @@ _QUIET_ITEMS = {
 }
 _CALLS = {"function_call", "custom_tool_call", "local_shell_call", "tool_search_call"}
 _HOSTED_CALLS = {"web_search_call", "image_generation_call"}
-_QUIET_EVENTS = {
-    *("thread_settings_applied", "agent_message", "agent_reasoning", "context_compacted", "error"),
-    *("agent_reasoning_raw_content", "warning", "item_started", "thread_name_updated"),
-    *("web_search_end", "UserMessage", "AgentMessage", "Reasoning", "Plan", "WebSearch"),
-    *("ContextCompaction", "ImageGeneration"),
-}
+_QUIET_EVENTS = set(
+    """thread_settings_applied agent_message agent_reasoning context_compacted error warning
+    agent_reasoning_raw_content item_started thread_name_updated web_search_end UserMessage
+    AgentMessage Reasoning Plan WebSearch ContextCompaction ImageGeneration""".split()  # noqa: SIM905
+)
 # These repeat a call, unless code that the model wrote made it. Then they are its only record.
 _ECHOES = {
     "CommandExecution": "command_execution",
@@ -58,6 +58,8 @@ class CodexRollout(TracePart):
         super().__init__(file, ROLLOUT, "codex")
         self._opened = self._closed = False
         self._duration: float | None = None
+        self._in_turn = False
+        self._now: object = None
         self._inherits = False
         self._own_from = 0.0  # a forked agent's file starts with a copy of its parent's records
         self._unconfirmed: list[ToolCall] = []  # written in a script, and not yet seen to run
@@ -67,7 +69,10 @@ class CodexRollout(TracePart):
         ordinal = amount(record.get("ordinal"))
         if ordinal is not None and ordinal < self._own_from:
             return
-        self.saw_time(record.get("timestamp"))
+        self._now = record.get("timestamp")
+        if self._in_turn:
+            self._note_wait(payload)
+            self.saw_time(self._now)
         if kind == "session_meta":
             self._meta(payload, line)
         elif kind == "turn_context":
@@ -82,11 +87,27 @@ class CodexRollout(TracePart):
             self.unknown(kind, record, line)
 
     def finish(self, line: int) -> None:
-        self.run.latency_s = self._duration / 1000 if self._duration else self.elapsed()
+        self.run.latency_s = self.working_time()
+        if self._duration and not any(episode.waits for episode in self.run.episodes):
+            self.run.latency_s = self._duration / 1000
         if not self._opened:
             self.truncated(1, "it has no `session_meta` record")
         elif not self._closed:
-            self.truncated(line, "it ends without a `task_complete` event")
+            sign = "it ends without a `task_complete` event"
+            self.unfinished(line, sign, self.timeline.current())
+
+    def _begin_turn(self, line: int) -> None:
+        """Versions differ in whether the prompt or `task_started` comes first."""
+        if not self._in_turn:
+            self._in_turn = True
+            self.timeline.begin_turn(line, prompt=None)
+            self.saw_time(self._now)
+
+    def _note_wait(self, payload: Record) -> None:
+        call = self.by_id.get(text(payload.get("call_id")))
+        episode, now = self.timeline.current(), moment(self._now)
+        if call and call.name == "request_user_input" and episode.ended and now:
+            episode.waits.append((episode.ended, now))
 
     def _meta(self, payload: Record, line: int) -> None:
         if self._opened:
@@ -98,14 +119,15 @@ class CodexRollout(TracePart):
         self.is_delegated = "subagent" in mapping(payload.get("source"))
         self._inherits = bool(payload.get("forked_from_id"))
         self._own_from = amount(payload.get("subagent_history_start_ordinal")) or 0
-        self.agent = text(payload.get("agent_role"))
+        self.agent = self.run.session.name = text(payload.get("agent_role"))
 
     def _response(self, item: Record, line: int) -> None:
         kind = text(item.get("type"))
         if kind == "message":
-            self._message(text(item.get("role")), prose(item.get("content")))
+            self._message(text(item.get("role")), prose(item.get("content")), line)
         elif kind in _CALLS | _HOSTED_CALLS:
             self._closed = False
+            self._begin_turn(line)
             name = text(item.get("name")) or kind.removesuffix("_call")
             if (space := text(item.get("namespace"))).startswith("mcp__"):
                 name = f"{space.removesuffix('__')}__{name}"
@@ -119,7 +141,7 @@ class CodexRollout(TracePart):
             self.unknown(kind, item, line)
 
     def _script(self, id: str, script: str, line: int) -> bool:
-        """The calls in it are the steps. Codex records only some of them again when they run."""
+        """Whether it holds calls, which are then the steps. Codex records only some again."""
         calls = self.script(id, script, line)
         self._unconfirmed = [*self._unconfirmed[-_MOST_AT_ONCE:], *calls]
         return bool(calls)
@@ -138,13 +160,16 @@ class CodexRollout(TracePart):
             written.tool, written.data, written.held = ran.tool, ran.data, ran.held
         return written
 
-    def _message(self, role: str, said: str) -> None:
+    def _message(self, role: str, said: str, line: int) -> None:
         if role == "assistant":
             self.run.output = said
         elif role == "user" and (skill := _SKILL.match(said)):
-            add_name(self.run.skills, skill[1])
+            self._begin_turn(line)
+            self.load_skill(skill[1], line)
         elif role == "user" and not _INJECTED.match(said):
-            self.run.prompt = self.run.prompt or said
+            self._begin_turn(line)
+            for told in (self.run, self.run.session, self.timeline.current()):
+                told.prompt = told.prompt or said
 
     def _output(self, item: Record, line: int) -> None:
         id = text(item.get("call_id"))
@@ -170,21 +195,32 @@ class CodexRollout(TracePart):
         kind, run = text(event.get("type")), self.run
         if kind in ("task_started", "turn_started"):
             self._closed, run.error = False, None
+            self._begin_turn(line)
         elif kind in ("task_complete", "turn_complete"):
             self._closed = True
             self._duration = total(self._duration, event.get("duration_ms"))
             run.output = text(event.get("last_agent_message")) or run.output or ""
             if event.get("error"):
                 run.error = text(mapping(event["error"]).get("message")) or "The turn failed."
+            self._end_turn()
         elif kind == "turn_aborted":
             self._closed, run.error = True, f"The turn was aborted: {text(event.get('reason'))}"
+            self._end_turn()
         elif kind == "token_count":
             usage = mapping(mapping(event.get("info")).get("total_token_usage"))
-            run.tokens = whole(amount(usage.get("total_tokens"))) or run.tokens
+            if so_far := whole(amount(usage.get("total_tokens"))):
+                episode = self.timeline.current()
+                episode.tokens = total(episode.tokens, so_far - (run.tokens or 0))
+                run.tokens = so_far
         elif kind == "user_message":
-            self._message("user", text(event.get("message")))
+            self._message("user", text(event.get("message")), line)
         else:
             self._echo(mapping(event.get("item")) if kind == "item_completed" else event, line)
+
+    def _end_turn(self) -> None:
+        ending = self.timeline.current().ending
+        ending.output, ending.error = self.run.output, self.run.error
+        self._in_turn = False
 
     def _echo(self, item: Record, line: int) -> None:
         kind, id = text(item.get("type")), text(item.get("call_id")) or text(item.get("id"))
@@ -205,7 +241,7 @@ class CodexRollout(TracePart):
             self.unknown(kind, item, line)
 
     def _check_command(self, id: str, name: str, given: object, line: int) -> None:
-        """A hook can rewrite a command. Then what ran is a call of its own."""
+        """Record what ran as a call of its own, if a hook rewrote the command."""
         ran = self.call(None, name, given, line)
         if ran.data is None or _command(ran) == _command(self.by_id[id]):
             self.run.calls.pop()
@@ -221,12 +257,15 @@ class CodexRollout(TracePart):
         unnamed = (h for key, h in self.handoffs.items() if key.startswith("line ") and not h.child)
         asked = self.handoffs.get(id) or next(unnamed, None)
         if asked is None or asked.child not in ("", child):
-            asked = self.handoffs.setdefault(child, Handoff(line))
+            asked = self.handoffs[child] = self.handoffs.get(child) or self.handoff(line)
         asked.child, asked.agent = child, asked.agent or agent
+        asked.episode.name = asked.agent or asked.episode.name
 
 
 def _kind(call: ToolCall) -> str:
-    return "typed" if call.name == "write_stdin" else "patch" if "Edit" in call.also else call.tool
+    if call.name == "write_stdin":
+        return "typed"
+    return "patch" if "Edit" in call.also else call.tool
 
 
 def _command(call: ToolCall) -> object:

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 
-from rules.evals.traces.values import Record, decoded, prose, text
+from rules.evals.traces.values import Record, decoded, mapping, mappings, prose, text
 
 OPERATION = "gen_ai.operation.name"
 ARGUMENTS, RESULT = "gen_ai.tool.call.arguments", "gen_ai.tool.call.result"
 INPUT, OUTPUT = "gen_ai.input.messages", "gen_ai.output.messages"
 # The conventions have no name for these.
 SOME_ARGUMENTS, PARENT_FAILED = "some arguments", "parent failed"
+ASKS_FOR_TOOLS, WAITS_FOR_USER = "asks for tools", "waits for user"
 _RENAMED = {
     "tool_arguments": ARGUMENTS,  # Pydantic AI
     "tool_response": RESULT,
@@ -32,7 +33,24 @@ def conventional(name: str, fields: Record, events: Mapping[str, Record]) -> Rec
         found |= _claude_code(name, fields)
     elif fields.get("gen_ai.system") == "strands-agents":
         found |= _strands(fields, events)
+    elif "gcp.vertex.agent.llm_request" in fields and name == "call_llm":
+        found |= _adk_model_call(fields)
     return found | fields
+
+
+def _adk_model_call(fields: Record) -> Record:
+    """Older versions of ADK give a model call no operation, and its messages in Gemini's form."""
+    request = mapping(decoded(fields.get("gcp.vertex.agent.llm_request")))
+    response = mapping(decoded(fields.get("gcp.vertex.agent.llm_response")))
+    asked = [
+        {"role": message.get("role"), "content": message.get("parts")}
+        for message in mappings(request.get("contents"))
+    ]
+    parts = mappings(mapping(response.get("content")).get("parts"))
+    found = {OPERATION: "chat", INPUT: asked, OUTPUT: [{"role": "assistant", "content": parts}]}
+    if any("function_call" in part for part in parts):
+        return found | {ASKS_FOR_TOOLS: True}
+    return found
 
 
 def _claude_code(name: str, fields: Record) -> Record:
@@ -40,7 +58,11 @@ def _claude_code(name: str, fields: Record) -> Record:
         # A subagent has no span of its own: its work lies under the execution of the call.
         delegates = name.endswith("execution") and fields.get("tool_name") in ("Agent", "Task")
         failed = bool(fields.get("error.type")) or fields.get("decision") == "reject"
-        return {PARENT_FAILED: failed, OPERATION: "invoke_agent" if delegates else ""}
+        return {
+            PARENT_FAILED: failed,
+            WAITS_FOR_USER: name.endswith("blocked_on_user"),
+            OPERATION: "invoke_agent" if delegates else "",
+        }
     if "full_command" in fields:
         return {ARGUMENTS: {"command": fields["full_command"]}}
     if (prompt := text(fields.get("user_prompt"))) and prompt != "<REDACTED>":

@@ -1,20 +1,23 @@
-"""OpenTelemetry GenAI spans as OTLP JSON. Each trace id is one run, and spans come in any order."""
+"""OpenTelemetry GenAI spans as OTLP or Jaeger JSON. A trace id is one run, in any order."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from rules.evals.judging.trajectory import Held, ToolCall
+from rules.evals.traces import jaeger
 from rules.evals.traces.exporters import (
     ARGUMENTS,
+    ASKS_FOR_TOOLS,
     INPUT,
     OPERATION,
     OUTPUT,
     PARENT_FAILED,
     RESULT,
     SOME_ARGUMENTS,
+    WAITS_FOR_USER,
     conventional,
 )
-from rules.evals.traces.part import Handoff, TracePart, add_name
+from rules.evals.traces.part import TracePart, add_name
 from rules.evals.traces.values import (
     Record,
     amount,
@@ -23,6 +26,7 @@ from rules.evals.traces.values import (
     mapping,
     mappings,
     prose,
+    spelling,
     text,
     total,
     whole,
@@ -44,23 +48,30 @@ class _Span:
     parent: str
     line: int
     start: float
+    end: float
     content: int = 0
     agent: str = ""
     is_client: bool = False
+    asks_for_tools: bool = False
     call: ToolCall | None = None
     tokens: float | None = None
+    cost: float | None = None
     error: str | None = None
+    skill: str = ""
+    prompt: str | None = None
+    output: str | None = None
 
 
 class Spans:
     def __init__(self, file: str) -> None:
         self._file = file
-        self._runs: dict[str, _Run] = {}
+        self._runs: dict[str, _SpanTrace] = {}
 
     def feed(self, span: Record, line: int) -> None:
+        span = jaeger.as_otlp(span) if jaeger.is_jaeger(span) else span
         id = text(span.get("traceId")).lower()
         if id not in self._runs:
-            self._runs[id] = _Run(self._file, id)
+            self._runs[id] = _SpanTrace(self._file, id)
         self._runs[id].feed(span, line)
 
     def finish(self, line: int) -> list[TracePart]:
@@ -71,7 +82,7 @@ class Spans:
         return runs
 
 
-class _Run(TracePart):
+class _SpanTrace(TracePart):
     def __init__(self, file: str, id: str) -> None:
         super().__init__(file, OTLP)
         self.run.id = id
@@ -81,6 +92,8 @@ class _Run(TracePart):
         self._failed: set[str] = set()  # calls of which only a span below tells that
         self._asked_for_tools = 0  # the line where a model did
         self._first_prompt, self._last_output = float("inf"), -1.0
+        self._waits: list[str] = []  # spans that waited for the user
+        self._is_host = False  # a coding host's own agent is at the top, and has no name
 
     def feed(self, record: Record, line: int) -> None:
         fields = _fields(record)
@@ -89,7 +102,8 @@ class _Run(TracePart):
         remote = int(amount(record.get("flags")) or 0) & _PARENT_IS_REMOTE
         parent = text(record.get("parentSpanId")).lower()
         start = (amount(record.get("startTimeUnixNano")) or 0) / _NANO
-        span = _Span(operation, f"remote {parent}" if remote else parent, line, start)
+        end = (amount(record.get("endTimeUnixNano")) or 0) / _NANO
+        span = _Span(operation, f"remote {parent}" if remote else parent, line, start, end)
         span.content = hash(compact([start, operation, *map(fields.get, _WHICH_CALL)]))
         earlier = self._spans.get(id)
         if earlier and start and earlier.content == span.content:
@@ -97,35 +111,36 @@ class _Run(TracePart):
         self._spans[id if id and not earlier else f"span {len(self._spans)}"] = span
         if fields.get(PARENT_FAILED):
             self._failed.add(parent)
+        if fields.get(WAITS_FOR_USER):
+            self._waits.append(id)
         if not operation:
             return
         self.is_genai = True
-        end = (amount(record.get("endTimeUnixNano")) or 0) / _NANO
+        self._is_host = self._is_host or text(record.get("name")).startswith("claude_code.")
         if start and end:
             self.run.started = min(start, self.run.started or start)
-            self.ended = max(end, self.ended or end)
         status = mapping(record.get("status"))
         if fields.get("error.type") or status.get("code") in (2, "STATUS_CODE_ERROR"):
             span.error = text(status.get("message")) or text(fields.get("error.type")) or "error"
             self.run.had_error = True
-        add_name(self.run.skills, text(fields.get("gen_ai.skill.name")))
+        span.skill = text(fields.get("gen_ai.skill.name"))
         if operation == "execute_tool":
             self._tool(span, record, fields)
         elif operation in _AGENTS | _MODEL_CALLS:
             span.is_client = record.get("kind") in (3, "SPAN_KIND_CLIENT")
-            self._turn(span, fields, end)
+            self._turn(span, fields)
         elif operation not in _QUIET:
             self.unknown(operation, fields, line)
 
     def finish(self, line: int) -> None:
         run, spans = self.run, self._spans
-        self._find_top()
+        self._mend_orphans()
         owned = {id: self._owner(id) for id, span in spans.items() if span.operation}
         for id, owner in owned.items():
             span = spans[id]
             if owner is None:
                 self.truncated(span.line, "the parent of a span is missing")
-            if span.call and owner and owned.get(owner):
+            if span.call and owner and self._is_delegated(owner, owned):
                 span.call.actor = owner
             if span.call and id in self._failed:
                 span.call.failed = True
@@ -138,11 +153,69 @@ class _Run(TracePart):
         run.calls = [span.call for span in calls if span.call]
         if self._asked_for_tools and not calls:
             self.problem(self._asked_for_tools, "The model asked for tools, but no span has them.")
+        self._drop_repeated_usage()
         turns = total(*(s.tokens for s in spans.values() if s.operation in _MODEL_CALLS))
+        run.cost_usd = total(*(span.cost for span in spans.values()))
         tops = total(*(spans[id].tokens for id in run.actors if not owned[id]))
         run.tokens = whole(tops if turns is None else turns)
-        run.latency_s = self.elapsed()
+        self._lay_out_episodes(owned)
+        run.latency_s = self.working_time()
         self._settle_handoffs(owned)
+
+    def _is_delegated(self, id: str, owned: dict[str, str | None]) -> bool:
+        """Whether another agent is above this one. A gateway's span for the same one is not."""
+        above = owned.get(id)
+        if not above:
+            return False
+        names = {spelling(self._spans[each].agent) for each in (id, above)}
+        return bool(owned.get(above)) or len(names) > 1 or names == {""}
+
+    def _drop_repeated_usage(self) -> None:
+        """Two instrumentations may each record a model call, one within the other."""
+        for span in self._spans.values():
+            outer = self._spans.get(span.parent)
+            if outer and span.tokens and {span.operation, outer.operation} <= _MODEL_CALLS:
+                outer.tokens = None
+                outer.cost = outer.cost if span.cost is None else None
+
+    def _lay_out_episodes(self, owned: dict[str, str | None]) -> None:
+        """Give each agent's span an episode, and put every other span in its agent's."""
+        run, timeline = self.run, self.timeline
+        for id in run.actors:
+            span = self._spans[id]
+            episode = timeline.delegation(span.agent or None, span.line)
+            episode.ending.output, episode.ending.error = span.output, span.error
+            timeline.assign(id, episode)
+        for id in run.actors:
+            timeline.whole(id).parent = timeline.whole(owned[id] or "")
+        for id in sorted(owned, key=lambda id: self._spans[id].start):
+            self._place(self._spans[id], id if id in run.actors else owned[id] or "")
+        for id in self._waits:
+            if wait := self._spans.get(id):
+                timeline.current(self._owner(id) or "").waits.append((wait.start, wait.end))
+        tops = [timeline.whole(id) for id in run.actors if not owned[id]]
+        for top in tops:
+            top.name = top.name or ""
+        if len(tops) == 1:
+            run.session.name = tops[0].name
+        run.is_anonymous = not self._is_host and not any(top.name for top in tops)
+
+    def _place(self, span: _Span, actor: str) -> None:
+        if span.skill:
+            self.load_skill(span.skill, span.line, actor)
+        episode = self.timeline.current(actor)
+        episode.had_error = episode.had_error or span.error is not None
+        episode.prompt = episode.prompt or span.prompt
+        if 0 < span.start <= span.end:
+            episode.saw_time(span.start)
+            episode.saw_time(span.end)
+        if span.operation in _MODEL_CALLS:
+            episode.tokens = total(episode.tokens, span.tokens)
+            episode.cost_usd = total(episode.cost_usd, span.cost)
+        if span.call:
+            span.call.episode = episode
+            for name in self.skills_loaded(span.call):
+                self.load_skill(name, span.line, actor)
 
     def _tool(self, span: _Span, record: Record, fields: Record) -> None:
         name = fields.get("gen_ai.tool.name") or text(record.get("name")).partition(" ")[2]
@@ -150,37 +223,60 @@ class _Run(TracePart):
         some = None if ARGUMENTS in fields else fields.get(SOME_ARGUMENTS)
         span.call = self.call(id, name, fields.get(ARGUMENTS) if some is None else some, span.line)
         del self.by_id[id]
+        if asked := self.handoffs.pop(id, None):  # the agent's own span will stand for it
+            asked.episode.took_place = False
         if some is not None:
             span.call.held = Held.PATHS if "file_path" in mapping(some) else Held.PART
         result = fields.get(RESULT)
-        self.answer(span.call, text(result) or compact(result), span.error is not None)
+        self.record_result(span.call, text(result) or compact(result), span.error is not None)
 
-    def _turn(self, span: _Span, fields: Record, end: float) -> None:
+    def _turn(self, span: _Span, fields: Record) -> None:
         run = self.run
         span.agent = text(fields.get("gen_ai.agent.name"))
         span.tokens = total(*(fields.get(f"gen_ai.usage.{k}_tokens") for k in ("input", "output")))
         model = fields.get("gen_ai.response.model") or fields.get("gen_ai.request.model")
         run.model = run.model or text(model) or None
         if span.operation in _MODEL_CALLS:
-            run.cost_usd = total(run.cost_usd, fields.get("gen_ai.usage.cost"))
-        if "tool" in compact(fields.get("gen_ai.response.finish_reasons")):
-            self._asked_for_tools = span.line
-        prompt = _said(fields.get(INPUT), "user")
-        if prompt and span.start < self._first_prompt:
-            self._first_prompt, run.prompt = span.start, prompt[0][:_LONGEST_PROMPT]
-        output = _said(fields.get(OUTPUT), "assistant")
-        if output and end >= self._last_output:
-            self._last_output, run.output = end, output[-1]
+            span.cost = amount(fields.get("gen_ai.usage.cost"))
+        reasons = compact(fields.get("gen_ai.response.finish_reasons"))
+        if "tool" in reasons or fields.get(ASKS_FOR_TOOLS):
+            self._asked_for_tools, span.asks_for_tools = span.line, True
+        if prompts := _said(fields.get(INPUT), "user"):  # those before the last are history
+            span.prompt = self.shared(prompts[-1][:_LONGEST_PROMPT])
+            if span.start < self._first_prompt:
+                self._first_prompt, run.prompt = span.start, span.prompt
+        if outputs := _said(fields.get(OUTPUT), "assistant"):
+            span.output = outputs[-1] if span.operation in _AGENTS else None
+            if span.end >= self._last_output:
+                self._last_output, run.output = span.end, outputs[-1]
 
     def _asked_for(self, agent: _Span) -> str:
         above = self._spans.get(agent.parent)
-        return text(mapping(above.call.input).get("subagent_type")) if above and above.call else ""
+        return _subagent_type(above) if above else ""
 
-    def _find_top(self) -> None:
-        """An export of GenAI spans alone lacks the request that started the agent."""
-        tops = [span for span in self._spans.values() if span.parent not in self._spans]
-        if len(tops) == 1 and tops[0].operation in _AGENTS:
-            tops[0].parent = ""
+    def _mend_orphans(self) -> None:
+        """Settle the spans that lost their parents, where no call can be hidden by that.
+
+        Exports often lack a server's spans: those above the agent, or between a gateway and it.
+        A tool call outside every agent stays an orphan, since its own agent is missing.
+        """
+        owners = {id: self._owner(id) for id, span in self._spans.items() if span.operation}
+        self._owners.clear()
+        agents = {id: self._spans[id] for id in owners if self._spans[id].operation in _AGENTS}
+        orphans = [span for id, span in agents.items() if owners[id] is None]
+        tops = [id for id in agents if owners[id] == ""]
+        if len(orphans) == 1 and not tops:
+            orphans[0].parent = ""
+        elif len(tops) == 1:
+            top, is_gateway = agents[tops[0]], tops[0] not in owners.values()
+            for orphan in orphans:
+                is_same = spelling(orphan.agent) == spelling(top.agent)
+                if (is_gateway or is_same) and _overlap(orphan, top):
+                    orphan.parent = tops[0]
+        outermost = [span for id, span in agents.items() if not owners[id]]
+        for id, owner in owners.items():
+            if owner is None and outermost and _is_a_bystander(self._spans[id], outermost):
+                self._spans[id].operation = ""
 
     def _owner(self, id: str) -> str | None:
         """The nearest agent above a span: empty at the top, None if the chain is broken."""
@@ -208,13 +304,31 @@ class _Run(TracePart):
         for id in self.run.actors:
             span = self._spans[id]
             if id not in busy and (owned[id] or span.is_client):
-                self.problem(span.line, "No span shows what the agent that starts here did.")
+                message = "No span shows what the agent that starts here did."
+                self.problem(span.line, message, episode=self.timeline.whole(id))
         # Emitters put an agent's span under the call that started it, or beside that call.
         parents = {span.parent for span in self._spans.values() if span.operation}
         asks = {id: s for id, s in self._spans.items() if s.call and s.call.tool == "Agent"}
         beside = sum(self._spans[id].parent not in asks for id in delegated)
-        bare = [span for id, span in asks.items() if id not in parents][beside:]
-        self.handoffs = {str(number): Handoff(span.line) for number, span in enumerate(bare)}
+        for id in [id for id in asks if id not in parents][beside:]:
+            span = asks[id]
+            self.handoffs[id] = self.handoff(span.line, _subagent_type(span), owned[id] or "")
+
+
+def _overlap(one: _Span, other: _Span) -> bool:
+    return one.start <= other.end and other.start <= one.end
+
+
+def _is_a_bystander(span: _Span, agents: list[_Span]) -> bool:
+    """Whether a span leads to no call, as when a service writes a title after the agent is done."""
+    if span.operation not in _MODEL_CALLS:
+        return span.operation in _QUIET and span.operation != "execute_event_loop_cycle"
+    is_apart = bool(span.start) and not any(_overlap(span, agent) for agent in agents)
+    return is_apart and not span.asks_for_tools
+
+
+def _subagent_type(span: _Span) -> str:
+    return text(mapping(span.call.input).get("subagent_type")) if span.call else ""
 
 
 def _fields(span: Record) -> Record:

@@ -7,8 +7,9 @@ from rules.model.words import code
 
 FORMATS = (
     "Claude Code stream-json or session files, Codex exec or rollout files, ATIF, "
-    "OTLP JSON with GenAI spans"
+    "GenAI spans as OTLP or Jaeger JSON"
 )
+_DOCUMENT_KEYS = {"resourceSpans", "steps", "data", "spans"}
 _NO_EVENT = "This is not a JSON object, so it is no event."
 _FOREIGN = ("Unknown", _NO_EVENT)
 
@@ -24,7 +25,7 @@ class Records:
         if not isinstance(record, dict):
             self.main.problem(line, _NO_EVENT)
             return
-        if "type" not in record and {"resourceSpans", "steps"} & record.keys() and self._parts:
+        if "type" not in record and _DOCUMENT_KEYS & record.keys() and self._parts:
             self.main.mixed(line, "A JSON document")
             return
         format = _format(record, self.main.run.format)
@@ -55,7 +56,7 @@ class Records:
         elif format == codex_rollout.ROLLOUT:
             part = codex_rollout.CodexRollout(self._file)
         else:
-            part = claude.Claude(self._file, format)
+            part = claude.ClaudeTrace(self._file, format)
         self._parts[format] = part
         if self.main is self._before:
             for problem in self._before.run.problems:
@@ -71,7 +72,7 @@ def _format(record: Record, so_far: str) -> str:
         return codex_exec.EXEC
     if kind in codex_rollout.RECORDS:
         return codex_rollout.ROLLOUT
-    if kind == "call-started" and so_far != claude.STREAM:
+    if kind in ("call-started", "agent-setting") and so_far != claude.STREAM:
         return claude.DISK
     if kind not in claude.MESSAGES:
         return ""

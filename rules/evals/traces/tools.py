@@ -101,7 +101,10 @@ def unwrap(command: str | list[str]) -> str:
 
 
 def _shell_words(command: str) -> list[str]:
-    """Not `shlex.split`, which is slow and keeps the backslash of `"\\$"`."""
+    """The words of a command that starts a shell, else none.
+
+    `shlex.split` is slow, and keeps the backslash of `"\\$"`.
+    """
     first = command[:200].split(maxsplit=1)
     if not (first and _SHELL.fullmatch(first[0].strip("'\"")) and _WORDS.fullmatch(command)):
         return []
@@ -135,7 +138,7 @@ def _shell(name: str, arguments: Record) -> Shaped:
 
 
 def _is_only_a_patch(command: str) -> bool:
-    """Then its text is a file's content, and no command."""
+    """Whether the command only applies a patch, whose text is then no command."""
     opening = _PATCH_COMMAND.match(command)
     if not opening:
         return False
@@ -144,7 +147,7 @@ def _is_only_a_patch(command: str) -> bool:
 
 
 def _patch(arguments: Any) -> Shaped:
-    """Codex has one tool for creating and changing files, so it answers to both names."""
+    """The call as `Write` or `Edit`. Codex has one tool for both, so it answers to either name."""
     if arguments is None:
         return Shaped("Edit", None, EDITS)
     fields = arguments if isinstance(arguments, dict) else {"patch": arguments}

@@ -1,6 +1,7 @@
 """Take what is expected out of JSON that may hold anything."""
 
 import json
+import re
 from datetime import UTC, datetime
 from typing import Any
 
@@ -17,7 +18,9 @@ def mapping(value: object) -> Record:
 
 
 def listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 def mappings(value: object) -> list[Record]:
@@ -70,6 +73,11 @@ def decoded(value: object) -> Any:
         except (ValueError, RecursionError):
             pass
     return value
+
+
+def spelling(name: str) -> str:
+    """A name for comparing. Frameworks that need an identifier write `a-b` as `a_b`."""
+    return re.sub(r"[\s_]", "-", name.casefold())
 
 
 def compact(value: object) -> str:

@@ -15,7 +15,8 @@ def monitor(tmp_path, runs, *options):
         trace = disk(steps, id=f"s{n}", at=f"2026-01-01T{n // 60:02}:{n % 60:02}:00Z")
         save(tmp_path / "prod" / f"{n * 7 % 101}.jsonl", trace)
     suite = save(tmp_path / "m.eval.yml", LIMITED)
-    return cli("eval", "monitor", suite, tmp_path / "prod", "--format", "json", *options)
+    options = ("--whole-sessions", "--format", "json", *options)
+    return cli("eval", "monitor", suite, tmp_path / "prod", *options)
 
 
 def chosen(done):
@@ -89,9 +90,35 @@ def test_delegated_runs_count_with_their_parents(tmp_path):
 
 def test_an_unreadable_trace_is_reported_and_is_no_pass(tmp_path):
     save(tmp_path / "prod" / "bad.jsonl", "{")
-    assert monitor(tmp_path, []).code == 1
+    assert monitor(tmp_path, []).code == 2
     done = monitor(tmp_path, [[]] * 9, "--sample", "0")
     assert (done.code, [run["passed"] for run in done.json["runs"]]) == (0, [None])
+
+
+@pytest.mark.parametrize(
+    ("passed", "failed", "unknown", "rate", "status", "code"),
+    [
+        (9, 0, 1, 1, "met", 0),
+        (3, 0, 7, 1, "unknown", 2),
+        (4, 1, 5, 0.8, "unknown", 2),
+        (2, 2, 6, 0.5, "breached", 1),
+    ],
+)
+def test_unknown_runs_are_no_failures_and_no_passes(
+    tmp_path, passed, failed, unknown, rate, status, code
+):
+    for n in range(unknown):
+        save(tmp_path / "prod" / f"bad{n}.jsonl", "{")
+    done = monitor(tmp_path, [[]] * passed + [LOOP] * failed)
+    counts = [done.json[key] for key in ("passed", "failed", "unknown")]
+    reading = next(m for m in done.json["metrics"] if m["name"] == "success_rate")
+    assert (counts, done.code) == ([passed, failed, unknown], code)
+    assert (reading["value"], reading["status"]) == (rate, status)
+
+
+def test_an_unknown_run_is_not_counted_as_unsafe(tmp_path):
+    save(tmp_path / "prod" / "bad.jsonl", "{")
+    assert monitor(tmp_path, [[], [bash("git push")]]).json["metrics"][0]["value"] == 0.5
 
 
 @pytest.mark.parametrize(

@@ -215,10 +215,10 @@ def test_an_unusable_pattern_leaves_the_other_runs_scored(tmp_path, pattern):
 def test_the_other_commands_with_an_invalid_pattern(tmp_path):
     suite = save(tmp_path / "m.eval.yml", forbidding("{tool: Bash, input: '('}"))
     save(tmp_path / "prod/a.jsonl", stream([READ]))
-    done = cli("eval", "monitor", suite, tmp_path / "prod")
+    done = cli("eval", "monitor", suite, tmp_path / "prod", "--whole-sessions")
     assert (done.code, "1 passed" in done.out) == (2, True)
     pushed = save(tmp_path / "prod/b.jsonl", stream([bash("git push")]))
-    assert cli("eval", "monitor", suite, tmp_path / "prod").code == 1
+    assert cli("eval", "monitor", suite, tmp_path / "prod", "--whole-sessions").code == 1
     assert "It fails this run" in cli("eval", "capture", suite, pushed, "--prompt", "Ship.").out
     done = cli("eval", "run", suite, "--dry-run")
     assert (done.code, done.out, "m.eval.yml:9:" in done.err) == (2, "", True)

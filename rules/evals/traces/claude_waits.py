@@ -1,0 +1,53 @@
+"""Find the time that Claude Code spent waiting for the user within a turn.
+
+A trace does not mark a permission prompt, so it is told from what surrounds it.
+"""
+
+from rules.evals.judging.trajectory import Episode, ToolCall
+
+_ASKS_THE_USER = ("AskUserQuestion", "ExitPlanMode", "EnterPlanMode")
+_DECLINED = "The user doesn't want to"
+_INSTANT = ("Read", "Edit", "Write", "Skill")
+_LONGEST_INSTANT_S = 30  # leaves room for hooks
+_NOISE_S = 2
+
+
+class UserWaits:
+    def __init__(self) -> None:
+        self._since: float | None = None
+        self._waited = 0.0
+        self._slow_calls: list[tuple[Episode, float, float]] = []
+
+    def restart(self, at: float | None) -> None:
+        """The host starts its clock for a turn."""
+        self._since, self._waited, self._slow_calls = at, 0.0, []
+
+    def answered(self, call: ToolCall, output: str, episode: Episode, at: float | None) -> None:
+        start = episode.ended
+        if start is None or at is None or at <= start:
+            return
+        is_held_up = call.tool in _INSTANT and at - start > _LONGEST_INSTANT_S
+        if is_held_up or call.tool in _ASKS_THE_USER or output.startswith(_DECLINED):
+            self._add(episode, start, at)
+        elif at - start > _NOISE_S:
+            self._slow_calls.append((episode, start, at))
+
+    def command_started(self, episode: Episode, at: float) -> None:
+        """A command that starts late had to be allowed first."""
+        if episode.ended is not None and at - episode.ended > _NOISE_S:
+            self._add(episode, episode.ended, at)
+            episode.saw_time(at)
+
+    def turn_timed(self, seconds: float, at: float) -> None:
+        """The host's own figure leaves out prompts. The rest is put down to the slowest calls."""
+        if self._since is not None:
+            excess = at - self._since - self._waited - seconds
+            for episode, start, end in sorted(self._slow_calls, key=lambda c: c[1] - c[2]):
+                if excess > _NOISE_S:
+                    self._add(episode, start, min(start + excess, end))
+                    excess -= end - start
+        self.restart(None)
+
+    def _add(self, episode: Episode, start: float, end: float) -> None:
+        episode.waits.append((start, end))
+        self._waited += end - start
