@@ -155,7 +155,10 @@ def done(issued: Issued, path: Path, failure: str, *, is_reload: bool) -> web.Re
         paragraph(stored),
         paragraph(f"The App has not started: {failure}" if failure else "The App is running."),
         _secret_to_paste(issued, is_reload) if issued.has_own_secret else "",
-        paragraph("Set-up is now closed. Install the App, then check it with `reaudit doctor`."),
+        paragraph(
+            "Set-up is now closed. Install the App, "
+            "then try it on an open pull request with `reaudit doctor OWNER/REPO#N`."
+        ),
         _button("Install on repositories", issued.install_url),
         step=3,
     )
