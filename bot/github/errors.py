@@ -28,6 +28,6 @@ class Unavailable(GitHubError):
 class RateLimited(GitHubError):
     """The wait is too long to sit out inside a job."""
 
-    def __init__(self, seconds: float) -> None:
-        super().__init__(f"GitHub's rate limit is used up for {seconds:.0f} seconds")
+    def __init__(self, seconds: float, limit: str = "GitHub's rate limit") -> None:
+        super().__init__(f"{limit} is used up for {seconds:.0f} seconds")
         self.seconds = seconds

@@ -26,6 +26,7 @@ from bot.github.errors import (
     RequestRefused,
     Unavailable,
 )
+from bot.github.quota import QuotaShares
 from rules.model.words import code
 
 log = logging.getLogger(__name__)
@@ -93,9 +94,13 @@ class Transport:
         self.sleep = sleep
         # When each quota is free again. GitHub may ban an App that keeps asking meanwhile.
         self._limited: LRUCache[tuple[int, bool], float] = LRUCache(10_000)
+        self._shares = QuotaShares()
 
     async def send(self, call: ApiCall, auth: Auth) -> Reply:
         quota = auth.installation, call.is_graphql
+        # A write ends work whose reads are paid for. Each repository has an `auth` of its own.
+        if auth.installation and not call.is_write:
+            self._shares.require(quota, spender=auth)
         attempt, waited = 0, 0.0
         while True:
             attempt += 1
@@ -141,6 +146,7 @@ class Transport:
         except (aiohttp.ClientError, TimeoutError) as error:
             cause = "timed out" if isinstance(error, TimeoutError) else "lost its connection"
             raise _Again(Unavailable(f"the request {call} {cause}"), unsure=True) from None
+        self._shares.count((auth.installation, call.is_graphql), auth, response.headers)
         status = response.status
         data = _decode(body)
         words = _complaint(data)

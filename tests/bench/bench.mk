@@ -8,6 +8,7 @@ bench: $(READY) $(RIVALS)/.ready
 	$(BIN)/python -m tests.bench.fleet "$(FLEET)" --rivals $(RIVALS)/bin || missed=1; \
 	$(BIN)/python -m tests.bench.traces || missed=1; \
 	$(BIN)/python -m tests.bench.burst || missed=1; \
+	$(BIN)/python -m tests.bench.monorepo || missed=1; \
 	exit $$missed
 
 $(RIVALS)/.ready: tests/bench/bench.mk
