@@ -1,6 +1,6 @@
 """Bursts of deliveries against real `reaudit serve` processes with their default settings.
 
-python -m tests.bench.burst [--pulls 100] [--only calm|storm]
+python -m tests.bench.burst [--pulls 100] [--only calm|storm|sick]
 """
 
 import argparse
@@ -12,12 +12,13 @@ import time
 from collections import Counter
 from contextlib import AsyncExitStack
 
+from bot.review.plan import UNFINISHED
 from bot.sandbox.server import Sandbox
 from tests.postgres.cluster import Cluster
 from tests.support.app import misspelt
 from tests.support.files import agent
 from tests.support.jobs import query, settled, unfinished
-from tests.support.serve import Server
+from tests.support.serve import Server, killing_workers
 
 EVENTS = 10  # for each pull request: its opening, and nine pushes
 PULLS_IN_A_REPOSITORY = 10  # each repository has an installation of its own
@@ -146,6 +147,32 @@ async def storm(github, folder, pulls):
     return judge(github, authors) + [f"{what}: {count}" for what, count in left.items() if count]
 
 
+async def sick(github, folder, pulls):
+    print("The same on two replicas, one of which has each audit process killed as it starts")
+    async with AsyncExitStack() as stack:
+        url = stack.enter_context(Cluster()).new_database()
+        servers = [await stack.enter_async_context(Server(github, folder, url)) for _ in range(2)]
+        await asyncio.gather(*(server.start() for server in servers))
+        killed = await stack.enter_async_context(killing_workers(servers[0]))
+        authors, began = authors_on(github, pulls), time.monotonic()
+        for wave in range(EVENTS):
+            await send_wave(github, authors, wave)
+            await asyncio.sleep(3)
+        await recovered(github, url)
+        statuses = [(await server.readiness())[0] for server in servers]
+        crashes = sum(server.has_crashed() for server in servers)
+    runs = [run for repo in github.repos.values() for run in repo.check_runs]
+    unfinished_checks = sum(run.title == UNFINISHED for run in runs)
+    print(f"  {len(killed)} processes killed; all done after {time.monotonic() - began:.0f} s")
+    print(f"  /readyz answers {statuses}; {unfinished_checks} checks said that they did not finish")
+    targets = {
+        "only the sound replica is ready": statuses == [503, 200],
+        "no check reports a dead process": not unfinished_checks,
+        "no replica meets a fault of its own": not crashes,
+    }
+    return judge(github, authors) + [target for target, is_met in targets.items() if not is_met]
+
+
 async def send_wave(github, authors, wave):
     github.webhooks.hold()
     for author in authors:
@@ -197,9 +224,9 @@ async def measure(scenario, pulls):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--pulls", type=int, default=100)
-    parser.add_argument("--only", choices=["calm", "storm"])
+    parser.add_argument("--only", choices=["calm", "storm", "sick"])
     args = parser.parse_args()
-    scenarios = [s for s in (calm, storm) if args.only in (None, s.__name__)]
+    scenarios = [s for s in (calm, storm, sick) if args.only in (None, s.__name__)]
     return int(any([asyncio.run(measure(s, args.pulls)) for s in scenarios]))  # noqa: C419
 
 

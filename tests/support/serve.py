@@ -31,6 +31,7 @@ class Server:
         self.log = Path(folder, f"serve-{self.port}.log")
         self.env = github.env | {"PORT": str(self.port), "REAUDIT_DATA_DIR": f"{folder}/data"}
         self.env |= {"PATH": os.environ["PATH"], "REAUDIT_DATABASE_URL": database_url or ""}
+        self.python, self.source = sys.executable, ROOT  # another release's, for an upgrade
         self.workers = []  # those that it had when it was killed
         github.webhook_urls.append(f"{self.url}/webhook")
 
@@ -43,8 +44,10 @@ class Server:
     def spawn(self):
         module = ["tests.support.serve", json.dumps(self.timings)] if self.timings else ["bot"]
         with self.log.open("a") as log:
-            command = [sys.executable, "-m", *module, "serve"]
-            self.process = subprocess.Popen(command, env=self.env, cwd=ROOT, stdout=log, stderr=log)
+            command = [self.python, "-m", *module, "serve"]
+            self.process = subprocess.Popen(
+                command, env=self.env, cwd=self.source, stdout=log, stderr=log
+            )
 
     async def start(self):
         self.spawn()
