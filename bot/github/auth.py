@@ -17,9 +17,10 @@ LAG_ATTEMPTS = 3
 
 
 class AppAuth:
-    """Signs with a key parsed once; gidgethub's helper parses it for every token."""
+    """The App's own token. gidgethub's helper is not used, as it parses the key each time."""
 
     installation = 0
+    repository: int | str = 0
 
     def __init__(self, credentials: Credentials) -> None:
         self._credentials = credentials
@@ -41,8 +42,10 @@ class AppAuth:
 
 
 class InstallationAuth:
-    def __init__(self, installation: int, mint: Callable[[], Awaitable[str]]) -> None:
-        self.installation, self._mint = installation, mint
+    def __init__(
+        self, installation: int, repository: int | str, mint: Callable[[], Awaitable[str]]
+    ) -> None:
+        self.installation, self.repository, self._mint = installation, repository, mint
         self._lock = asyncio.Lock()  # jobs that start together share one token
         self._token, self._made, self._refusals = "", 0.0, 0
 

@@ -66,7 +66,9 @@ class GitHub:
             path = "/app/installations/{id}/access_tokens"
             return str((await self.request("POST", path, limits, id=installation))["token"])
 
-        return self._tokens.setdefault((installation, key), InstallationAuth(installation, mint))
+        return self._tokens.setdefault(
+            (installation, key), InstallationAuth(installation, key, mint)
+        )
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ Look = Callable[[], Awaitable[Any]]
 
 class Auth(Protocol):
     installation: int  # whose quota it spends; 0 for the App's own
+    repository: int | str  # the id or the name that it is narrowed to
 
     async def token(self) -> str: ...
 
@@ -98,9 +99,9 @@ class Transport:
 
     async def send(self, call: ApiCall, auth: Auth) -> Reply:
         quota = auth.installation, call.is_graphql
-        # A write ends work whose reads are paid for. Each repository has an `auth` of its own.
+        # A write ends work whose reads are paid for.
         if auth.installation and not call.is_write:
-            self._shares.require(quota, spender=auth)
+            self._shares.require(quota, auth.repository)
         attempt, waited = 0, 0.0
         while True:
             attempt += 1
@@ -146,7 +147,7 @@ class Transport:
         except (aiohttp.ClientError, TimeoutError) as error:
             cause = "timed out" if isinstance(error, TimeoutError) else "lost its connection"
             raise _Again(Unavailable(f"the request {call} {cause}"), unsure=True) from None
-        self._shares.count((auth.installation, call.is_graphql), auth, response.headers)
+        self._shares.count((auth.installation, call.is_graphql), auth.repository, response.headers)
         status = response.status
         data = _decode(body)
         words = _complaint(data)

@@ -92,7 +92,7 @@ class Database:
         self._engine: sa.Engine
 
     def open(self) -> None:
-        """Blocks. Raises CannotRun, OSError and SQLAlchemyError."""
+        """Connect and create the tables. It blocks. Raises CannotRun, OSError, SQLAlchemyError."""
         url = sa.make_url(self._url)
         options: dict[str, Any] = {"timeout": 30}
         if self.is_shared:

@@ -32,11 +32,14 @@ PRUNED_AT_ONCE = 500
 
 
 class Interrupted(BaseException):
-    """Not an Exception, so DBOS records no outcome and the job is taken up again."""
+    """Ends a job that must be taken up again. DBOS would record an Exception as its outcome."""
 
 
 class _Daemons(Executor):
-    """DBOS retries for ever in an outage, and a pool's threads would keep the process alive."""
+    """Runs each call on a daemon thread.
+
+    DBOS retries for ever in an outage, and a pool's threads would keep the process alive.
+    """
 
     def submit(self, work: Callable[..., T], /, *args: Any, **options: Any) -> Future[T]:
         future: Future[T] = Future()

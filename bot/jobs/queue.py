@@ -53,7 +53,7 @@ class Queue:
 
     @asynccontextmanager
     async def running(self, handle: Handler) -> AsyncIterator[None]:
-        """Raises CannotRun."""
+        """Run jobs through `handle` until the block ends. Raises CannotRun."""
         settings, replica = self._settings, self._replica
         self._handle, self._open = handle, True
         async with AsyncExitStack() as stack:

@@ -46,7 +46,7 @@ async def _newest_run(repo: Repository, head: str) -> Any:
 
 
 async def post_check(repo: Repository, run: JobRun, subject: Subject, check: Check) -> str:
-    """Returns the run's web address."""
+    """Post the check, unless this job has already. Returns the run's web address."""
     await close_abandoned(repo, run)
     digest = hashlib.sha256(repr((subject, check)).encode()).hexdigest()
     if not (made := await _sent_before(repo, run, subject, digest)):

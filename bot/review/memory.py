@@ -38,13 +38,13 @@ class Decision:
     @classmethod
     def load(cls, stored: dict[str, Any]) -> "Decision":
         return cls(
-            stored["verb"],
-            stored["by"],
-            stored["reason"],
-            Member.load(stored["definition"]),
-            stored["role"],
-            stored["content"],
-            tuple(map(Mark.load, stored["warnings"])),
+            verb=stored["verb"],
+            by=stored["by"],
+            reason=stored["reason"],
+            definition=Member.load(stored["definition"]),
+            role=stored["role"],
+            content=stored["content"],
+            warnings=tuple(map(Mark.load, stored["warnings"])),
         )
 
 
@@ -63,10 +63,10 @@ class Memory:
     def posted(self) -> list[Posted]:
         return [
             Posted(
-                thread,
-                data["head"],
-                tuple(map(Mark.load, data["findings"])),
-                frozenset(data.get("fixed", ())),
+                thread=thread,
+                head=data["head"],
+                marks=tuple(map(Mark.load, data["findings"])),
+                fixed=frozenset(data.get("fixed", ())),
             )
             for thread in self.conversation.threads
             if "findings" in (data := self.marker(thread.root))
@@ -74,7 +74,7 @@ class Memory:
 
     @property
     def decisions(self) -> list[Decision]:
-        """In the order of their commands, which can arrive in another."""
+        """The decisions, in the order of their commands. The replies may be in another."""
         found = {m["answers"]: m["decision"] for m in self.markers.values() if "decision" in m}
         return [Decision.load(found[command]) for command in sorted(found)]
 

@@ -21,7 +21,7 @@ class Subject:
     base: str = ""  # of a merge group
 
     def new_external_id(self) -> str:
-        """Unique, so that a run can be found when the answer to its creation was lost."""
+        """A unique id, by which a run is found when the answer to its creation was lost."""
         about = f"pull:{self.number}" if self.number else f"group:{self.base}"
         return f"v1:{about}:{secrets.token_hex(8)}"
 

@@ -172,6 +172,6 @@ async def _run_hooks(faults: list[InjectedFault], *, after: bool) -> None:
 
 
 def _is_mistake(refusal: Refusal) -> bool:
-    """Missing things, limits and lapsed tokens happen to a correct client too."""
+    """Whether the client is to blame. Missing things, limits and lag meet a correct one too."""
     expected = refusal.status in (404, 409) or refusal.args[0] in (PRIMARY, SECONDARY)
     return not (expected or isinstance(refusal, auth.Lapsed))

@@ -255,7 +255,7 @@ class ObjectStore:
             return name.encode(errors="surrogateescape")
 
         def sort_key(name: str) -> bytes:
-            """git sorts a folder as if its name ended in a slash."""
+            """The name as git sorts it: a folder's ends in a slash."""
             return raw(f"{name}/" if entries[name].mode == TREE else name)
 
         ordered = [(name, entries[name]) for name in sorted(entries, key=sort_key)]

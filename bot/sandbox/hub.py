@@ -25,7 +25,7 @@ _manifest = functools.cache(load_manifest)
 
 @functools.cache
 def app_key() -> rsa.RSAPrivateKey:
-    """One key for the process, because making one is slow."""
+    """The App's key. The process has only one, because making one is slow."""
     return rsa.generate_private_key(public_exponent=65537, key_size=2048)
 
 

@@ -47,7 +47,7 @@ class HubState:
         return next(self._ids)
 
     def user_id(self, login: str) -> int:
-        """A person exists from the first time that they are named."""
+        """The account's id. A person exists from the first time that they are named."""
         return self._user_ids.setdefault(login.lower(), len(self._user_ids) + 1)
 
     async def wait_for(self, condition: Callable[[], T | None], timeout: float = 30) -> T:  # noqa: ASYNC109

@@ -145,7 +145,7 @@ class PullState:
 
     @property
     def reviews(self) -> list[Review]:
-        """Without the empty reviews that wrap lone comments and replies."""
+        """The reviews, without the empty ones that wrap lone comments and replies."""
         return [review for review in self.all_reviews if not review.implicit]
 
     @property

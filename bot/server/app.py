@@ -70,7 +70,7 @@ class Server:
         await self._runner.cleanup()
 
     async def listen(self) -> str:
-        """Returns the URL. Raises CannotRun."""
+        """Open the port, and return its URL. Raises CannotRun."""
         if self._url:
             return self._url
         host, port = self._options.host, self._options.port
@@ -86,7 +86,7 @@ class Server:
 
     @asynccontextmanager
     async def working(self, settings: Settings, sleep: Sleep = asyncio.sleep) -> AsyncIterator[App]:
-        """Raises CannotRun."""
+        """The App at work on this port, until the block ends. Raises CannotRun."""
         logs.hide(settings.credentials.webhook_secret, settings.credentials.previous_secret)
         async with AsyncExitStack() as stack:
             session = aiohttp.ClientSession(
@@ -120,6 +120,6 @@ class Server:
             yield App(url, queue)
 
     async def _step_aside(self, seconds: float) -> None:
-        """Readiness fails first. Deliveries are still stored while the running jobs end."""
+        """Fail readiness, and wait for a load balancer to notice. Deliveries are still stored."""
         self._routes.is_stopping = True
         await asyncio.sleep(seconds)

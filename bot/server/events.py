@@ -52,7 +52,7 @@ class Event:
 
 
 def job_for(name: str, delivery: str, payload: dict[str, Any]) -> QueuedJob | None:
-    """Raises BadPayload."""
+    """The job that the event calls for, if any. Raises BadPayload."""
     route = ROUTES.get(name)
     if route is None:
         return None

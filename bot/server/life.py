@@ -15,7 +15,10 @@ log = logging.getLogger(__name__)
 
 
 async def serve(env: Mapping[str, str], stop: asyncio.Event, show: Callable[[str], None]) -> None:
-    """`show` is given the set-up link, which must stay out of the log. Raises CannotRun."""
+    """Serve until `stop` is set. Raises CannotRun.
+
+    `show` is given the set-up link, which must stay out of the log.
+    """
     try:
         settings = Settings.from_env(env)
     except NotRegistered:

@@ -63,7 +63,8 @@ class Routes:
     async def webhook(self, request: web.Request) -> web.Response:
         began, status = time.monotonic(), 503
         delivery = request.headers.get("X-GitHub-Delivery", "")
-        logs.about(**{"delivery": delivery} if HEADER_WORD.fullmatch(delivery) else {})
+        fields = {"delivery": delivery} if HEADER_WORD.fullmatch(delivery) else {}
+        logs.about(**fields)
         try:
             response = await self._receive(request)
             status = response.status

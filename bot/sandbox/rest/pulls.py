@@ -43,7 +43,7 @@ def list_commits(call: RestCall) -> list[Json]:
 
 @routes.add(f"GET {REPO}/commits/{{commit_sha}}/pulls", READ, query=PAGING)
 def list_pulls_of_commit(call: RestCall) -> list[Json]:
-    """GitHub finds no pull request for a fork's commit."""
+    """The pull requests that hold the commit. GitHub leaves out those from forks."""
     sha, repo = commit_for(call, call.params["commit_sha"]), call.repo
     own = [pr for pr in repo.pulls.values() if pr.head_repo is repo]
     found = [pr for pr in own if (pr.state == "open" or pr.merged) and sha in pr.commits()]
