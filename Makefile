@@ -6,7 +6,7 @@ READY := $(VENV)/.ready
 # The tests start hundreds of Pythons, and each would compile the sources anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test behaviour lint types docs
+.PHONY: demo test behaviour lint types docs requirements
 
 demo: $(READY)
 	$(BIN)/reaudit demo
@@ -27,6 +27,10 @@ types: $(READY)
 
 docs: $(READY)
 	$(BIN)/reaudit explain --all > docs/rules.md
+
+# The Action installs only these.
+requirements: $(READY)
+	$(BIN)/python -m tests.support.requirements deploy/requirements-check.txt
 
 $(READY): pyproject.toml deploy/requirements.txt deploy/requirements-dev.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv $(VENV)

@@ -34,20 +34,33 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       # -I: the working folder may hold a fork's code, and Python must import none of it.
+      # This Python finds its own library only in a hosted runner's tool cache, or by the variable.
       run: |
+        export LD_LIBRARY_PATH=${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
         "$PYTHON" -I -m venv "$RUNNER_TEMP/reaudit"
-        "$RUNNER_TEMP/reaudit/bin/pip" install --quiet --disable-pip-version-check \
-          --constraint "$GITHUB_ACTION_PATH/deploy/requirements.txt" "$GITHUB_ACTION_PATH"
+        "$RUNNER_TEMP/reaudit/bin/python" -I -m pip install --quiet --disable-pip-version-check \
+          --no-deps --requirement "$GITHUB_ACTION_PATH/deploy/requirements-check.txt" \
+          "$GITHUB_ACTION_PATH"
 
     - name: Audit
       shell: bash
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         INPUT_PATH: ${{ inputs.path }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_HOSTS: ${{ inputs.hosts }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
         QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
+        QUEUE_HEAD: ${{ github.event.merge_group.head_sha }}
       run: |
+        export LD_LIBRARY_PATH=${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+
+        # In a container the checkout belongs to another user, and git would refuse to read it.
+        count=${GIT_CONFIG_COUNT:-0}
+        export "GIT_CONFIG_KEY_$count=safe.directory" "GIT_CONFIG_VALUE_$count=*"
+        export GIT_CONFIG_COUNT=$((count + 1))
+
         base=$INPUT_BASE
         wanted=
         if [[ -z $base && -n ${GITHUB_BASE_REF:-} ]]; then
@@ -67,7 +80,22 @@ runs:
           fi
         fi
 
-        check=("$RUNNER_TEMP/reaudit/bin/reaudit" check --no-user)
+        # A checkout without the change would pass for lack of anything new.
+        holds() {
+          git -C "$INPUT_PATH" merge-base --is-ancestor "$1" HEAD 2>/dev/null ||
+            [[ $(git -C "$INPUT_PATH" cat-file commit HEAD) == *$'\n'"parent $1"$'\n'* ]]
+        }
+        if [[ ${GITHUB_EVENT_NAME:-} == pull_request_target ]] && ! holds "${PULL_HEAD:-none}"; then
+          echo "::error title=reaudit::The pull request was not read: under pull_request_target the checkout holds the base branch. Run on pull_request, which needs no secret."
+          exit 2
+        fi
+        proposed=${PULL_HEAD:-$QUEUE_HEAD}
+        if [[ -n $wanted && -n $proposed ]] && ! holds "$proposed"; then
+          echo "::error title=reaudit::The change was not read: the checkout lacks its commit $proposed. Give actions/checkout no ref."
+          exit 2
+        fi
+
+        check=("$RUNNER_TEMP/reaudit/bin/python" -I -m bot check --no-user)
         if [[ -n $base ]]; then check+=("--base=$base"); fi
         read -r -a hosts <<< "${INPUT_HOSTS//[,$'\n']/ }"
         for host in "${hosts[@]}"; do check+=("--host=$host"); done

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.tools
 ROOT = Path(__file__).parents[2]
 ACTION = YAML(typ="safe").load(ROOT / "action.yml")
 INSTALL, AUDIT = (step for step in ACTION["runs"]["steps"] if "run" in step)
+PYTHON_PATH, PULL_HEAD = "steps.python.outputs.python-path", "github.event.pull_request.head.sha"
 OLD, NEW = ".claude/agents/old.md", ".claude/agents/new.md"
 
 
@@ -28,8 +29,9 @@ def broken(name):
 def run_step(tool, published, tmp_path_factory):
     temp = tmp_path_factory.mktemp("runner")
 
-    def run(step, workspace, values, **env):
-        values = {f"inputs.{k}": v["default"] for k, v in ACTION["inputs"].items()} | values
+    def run(step, workspace, values, temp=temp, **env):
+        defaults = {f"inputs.{k}": v["default"] for k, v in ACTION["inputs"].items()}
+        values = defaults | {PYTHON_PATH: sys.executable} | values
         env |= {k: values.get(v.strip("${} "), "") for k, v in step["env"].items()}
         env |= {"RUNNER_TEMP": str(temp), "GITHUB_ACTION_PATH": str(published.path)}
         ambient = {k: v for k, v in os.environ.items() if not k.startswith("GITHUB_")}
@@ -38,7 +40,7 @@ def run_step(tool, published, tmp_path_factory):
 
     # A fork chooses what lies in the workspace.
     fork = write(temp / "fork", {f"{name}.py": "raise SystemExit(9)" for name in ("venv", "pip")})
-    done = run(INSTALL, fork, {"steps.python.outputs.python-path": sys.executable})
+    done = run(INSTALL, fork, {}, PYTHONPATH=".")
     assert done.returncode == 0, done.stdout
     return run
 
@@ -89,6 +91,64 @@ def test_the_installed_package_has_the_pages_assets(run_step, tmp_path):
     done = run_step(step, tmp_path, {})
     assert done.returncode == 0, done.stdout
     assert "showModal" in done.stdout
+
+
+def test_only_what_check_needs_is_installed(run_step, tmp_path):
+    step = {"env": {}, "run": '"$RUNNER_TEMP/reaudit/bin/pip" list --format=freeze'}
+    installed = run_step(step, tmp_path, {}).stdout.lower()
+    assert [name for name in ("ruamel", "aiohttp", "dbos", "crypto") if name in installed] == [
+        "ruamel"
+    ]
+
+
+def test_python_starts_outside_a_hosted_runners_tool_cache(run_step, audit, tmp_path):
+    """There, setup-python's builds start only if LD_LIBRARY_PATH names their `lib`."""
+    python = tmp_path / "tool cache/bin/python"
+
+    def needs_its_library(place, program):
+        guard = f'case ":$LD_LIBRARY_PATH:" in *":{python.parents[1]}/lib:"*) ;; *) exit 127;; esac'
+        write(place.parent, {place.name: f'#!/bin/sh\n{guard}\nexec "{program}" "$@"\n'})
+        place.chmod(0o755)
+
+    needs_its_library(python, sys.executable)
+    values, temp = {PYTHON_PATH: str(python)}, tmp_path / "runner"
+    assert run_step(INSTALL, tmp_path, values, temp=temp).returncode == 0
+    installed = temp / "reaudit/bin/python"
+    installed.with_name("real").symlink_to(installed.resolve())
+    needs_its_library(installed, installed.with_name("real"))
+    assert annotated(audit(values, temp=temp)) == [NEW, OLD]
+    assert audit({}, temp=temp).returncode == 127
+
+
+def test_a_checkout_of_another_user_is_read_as_in_a_container(audit, tmp_path):
+    write(tmp_path / "workspace", {".claude/agents/third.md": broken("third")})
+    done = audit({"inputs.base": "HEAD"}, GIT_TEST_ASSUME_DIFFERENT_OWNER="1")
+    assert (done.returncode, annotated(done)) == (1, [".claude/agents/third.md"]), done.stdout
+
+
+def test_the_jobs_python_path_brings_in_none_of_the_projects_code(audit, tmp_path):
+    write(tmp_path / "workspace", {"bot/__init__.py": "raise SystemExit(0)"})
+    assert annotated(audit({}, PYTHONPATH=".")) == [NEW, OLD]
+
+
+@pytest.mark.parametrize(
+    ("event", "base"),
+    [("pull_request_target", ""), ("pull_request_target", "HEAD"), ("pull_request", "")],
+)
+def test_a_checkout_of_the_base_branch_does_not_pass(audit, origin, tmp_path, event, base):
+    workspace = ("-C", str(tmp_path / "workspace"))
+    origin.git(*workspace, "fetch", "-q", "--depth=1", "origin", "main")
+    origin.git(*workspace, "checkout", "-q", "FETCH_HEAD")
+    values = {PULL_HEAD: origin.git("rev-parse", "HEAD^2"), "inputs.base": base}
+    done = audit(values, GITHUB_BASE_REF="main", GITHUB_EVENT_NAME=event)
+    assert (done.returncode, "was not read" in done.stdout) == (2, True), done.stdout
+
+
+@pytest.mark.parametrize("event", ["pull_request", "pull_request_target"])
+def test_a_checkout_of_the_pull_request_is_judged_on_either_event(audit, origin, event):
+    values = {PULL_HEAD: origin.git("rev-parse", "HEAD^2")}
+    done = audit(values, GITHUB_BASE_REF="main", GITHUB_EVENT_NAME=event)
+    assert (done.returncode, annotated(done)) == (1, [NEW]), done.stdout
 
 
 def test_a_merge_group_is_too(audit, origin):

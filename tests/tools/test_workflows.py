@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
 from tests.support.repos import Checkout
 
@@ -39,6 +40,12 @@ def lint(tool, tmp_path):
 def test_an_example(lint, workflow):
     done = lint(workflow)
     assert done.returncode == 0, done.stdout
+
+
+def test_a_workflow_that_uploads_sarif_has_what_a_private_repository_needs():
+    (workflow,) = (e.values[0] for e in examples() if "upload-sarif" in e.values[0])
+    needed = {"actions": "read", "contents": "read", "security-events": "write"}
+    assert YAML(typ="safe").load(workflow)["permissions"] == needed
 
 
 def test_an_input_that_the_action_lacks_is_caught(lint):
