@@ -1,13 +1,32 @@
-"""Snapshots of a local git repository's revisions. Nothing here writes to it."""
+"""Snapshots of a local git repository's revisions.
+
+Nothing here writes to it, except that a partial clone stores the files that it has to fetch.
+"""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 
 from bot.errors import CannotRun
+from rules.model.limits import MAX_FILE_BYTES, TOO_LARGE
 from rules.model.snapshot import Entry, Mode, Snapshot
 
 MODES = {"120000": Mode.LINK, "160000": Mode.SUBMODULE}
+NO_FILE = "000000"
+# In `ls-files -zts`: an entry that a sparse checkout skips, or a submodule.
+NOT_CHECKED_OUT = re.compile(rb"(?<![^\0])(?:S |H (?=160000))(\d+) (\w+) 0\t([^\0]+)")
+# The last one, because `.gitmodules` could otherwise hide a change to a submodule.
+DIFF_OPTIONS = (
+    "-z",
+    "--raw",
+    "--no-abbrev",
+    "--no-renames",
+    "--relative",
+    "--ignore-submodules=dirty",
+)
 # A git hook sets these for its own repository, which need not be the one that is audited.
 HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
@@ -17,6 +36,7 @@ class Git:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._known_sizes: dict[str, int] = {}
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         import subprocess  # late: a folder need not be a repository
@@ -35,7 +55,7 @@ class Git:
         return done.stdout
 
     def _names(self, *args: str) -> list[str]:
-        return [os.fsdecode(name) for name in self.run(*args).split(b"\0") if name]
+        return _split(self.run(*args))
 
     def commit(self, ref: str) -> str:
         self.run("rev-parse", "--git-dir")  # outside a repository, git's own message is the best
@@ -57,48 +77,109 @@ class Git:
                 f"{ref} and HEAD share no history. In a shallow clone, run `git fetch --unshallow`."
             ) from None
 
+    def _listing(self, *args: str) -> bytes:
+        """What the command prints, or nothing outside a repository."""
+        if not any((place / ".git").exists() for place in (self.folder, *self.folder.parents)):
+            return b""
+        try:
+            return self.run(*args)
+        except CannotRun:
+            return b""
+
     def ignored_folders(self) -> set[str]:
         """Empty outside a repository."""
-        if not any((place / ".git").exists() for place in (self.folder, *self.folder.parents)):
-            return set()
-        try:
-            names = self._names("ls-files", "-zoi", "--exclude-standard", "--directory")
-        except CannotRun:
-            return set()
+        names = _split(self._listing("ls-files", "-zoi", "--exclude-standard", "--directory"))
         folders = {name[:-1] for name in names if name.endswith("/")}
         # git also lists a folder that merely holds nothing but ignored ones, such as `.claude`.
         return folders - {name.rstrip("/").rpartition("/")[0] for name in names}
+
+    def completed(self, working: Snapshot, is_likely_read: Callable[[str], bool]) -> Snapshot:
+        """`working`, with what git tracks and has not checked out.
+
+        That is the files outside a sparse checkout, and the submodules that were never fetched.
+        A partial clone must fetch a file to know its size, so one that is unlikely to be read is
+        given a size of 0 there.
+        """
+        absent = []
+        for mode, oid, name in NOT_CHECKED_OUT.findall(self._listing("ls-files", "-zts")):
+            path = os.fsdecode(name)
+            if path not in working.entries and path not in working.folders:
+                absent.append(_entry(path, mode.decode(), oid.decode()))
+        if not absent:
+            return working
+        worth_sizing = [e for e in absent if not self._is_partial or is_likely_read(e.path)]
+        return working.changed({e.path: e for e in (*absent, *self._sized(worth_sizing))})
 
     def snapshot(self, commit: str, working: Snapshot) -> Snapshot:
         """`working`, with what git sees as changed since `commit` put back.
 
         The rest keep their entries, so line-ending conversion and ignored files are no change.
         """
-        changed = self._names(
-            "diff", "-z", "--name-only", "--no-renames", "--relative", commit, "--"
-        )
-        changed += self._names("ls-files", "-zo", "--exclude-standard")
-        tree = self._tree(commit)
-        return working.changed({path: tree.get(path) for path in changed})
-
-    def _tree(self, commit: str) -> dict[str, Entry]:
-        entries = {}
-        for row in self._names("ls-tree", "-zrl", commit):
-            details, _, path = row.partition("\t")
-            mode, _, oid, size = details.split()
-            length = int(size) if size.isdigit() else 0
-            entries[path] = Entry(path, MODES.get(mode, Mode.FILE), oid, length)
-        return entries
+        fields = self._names("diff", *DIFF_OPTIONS, commit, "--")
+        added = self._names("ls-files", "-zo", "--exclude-standard")
+        earlier = []
+        for details, path in zip(fields[::2], fields[1::2], strict=True):
+            mode, _, oid, *_ = details.removeprefix(":").split()
+            if mode == NO_FILE:
+                added.append(path)
+            else:
+                earlier.append(_entry(path, mode, oid))
+        return working.changed(dict.fromkeys(added) | {e.path: e for e in self._sized(earlier)})
 
     def blobs(self, oids: Sequence[str]) -> dict[str, bytes | str]:
-        output = self.run("cat-file", "--batch", stdin="".join(f"{o}\n" for o in oids).encode())
-        found: dict[str, bytes | str] = {}
-        at = 0
-        for oid in oids:
-            start = output.index(b"\n", at) + 1
-            size = output[at:start].split()[-1]
-            if not size.isdigit():
-                raise CannotRun(f"git object {oid} is missing from {self.folder}. Fetch it first.")
-            found[oid] = output[start : start + int(size)]
-            at = start + int(size) + 1
+        """The content of each object, or the reason why it is not read."""
+        sizes = self._sizes(oids)
+        found: dict[str, bytes | str] = dict.fromkeys(oids, TOO_LARGE)
+        wanted = [oid for oid in found if sizes[oid] <= MAX_FILE_BYTES]
+        output = BytesIO(self.run("cat-file", "--batch=", stdin=_lines(wanted)))
+        for oid in wanted:
+            output.readline()  # the empty header
+            found[oid] = output.read(sizes[oid])
+            output.readline()
         return found
+
+    def _sized(self, entries: Sequence[Entry]) -> list[Entry]:
+        sizes = self._sizes([e.oid for e in entries if e.mode is not Mode.SUBMODULE])
+        return [entry._replace(size=sizes.get(entry.oid, 0)) for entry in entries]
+
+    def _sizes(self, oids: Sequence[str]) -> Mapping[str, int]:
+        """The sizes of these objects, among others. Afterwards the objects are at hand."""
+        if unknown := [oid for oid in dict.fromkeys(oids) if oid not in self._known_sizes]:
+            if self._is_partial:
+                self._fetch(unknown)
+            rows = self.run("cat-file", "--batch-check", stdin=_lines(unknown)).decode()
+            for oid, *_, size in map(str.split, rows.splitlines()):
+                if not size.isdigit():
+                    raise CannotRun(
+                        f"git object {oid} is missing from {self.folder}. Fetch it first."
+                    )
+                self._known_sizes[oid] = int(size)
+        return self._known_sizes
+
+    @cached_property
+    def _is_partial(self) -> bool:
+        """Whether the clone fetches files only when something asks for them."""
+        settings = self._names("config", "-z", "--list", "--name-only")
+        return any(name.endswith((".promisor", ".partialclone")) for name in settings)
+
+    def _fetch(self, oids: Sequence[str]) -> None:
+        """`cat-file` would fetch what is missing one by one. Packing it fetches it all at once."""
+        try:
+            self.run("pack-objects", "--stdout", "-q", "--window=0", stdin=_lines(oids))
+        except CannotRun as error:
+            raise CannotRun(
+                f"{error}\nThis is a partial clone, and the files that it lacks could not be "
+                "fetched. Give git access to the remote, or clone without --filter."
+            ) from None
+
+
+def _split(output: bytes) -> list[str]:
+    return [os.fsdecode(name) for name in output.split(b"\0") if name]
+
+
+def _entry(path: str, mode: str, oid: str) -> Entry:
+    return Entry(path=path, mode=MODES.get(mode, Mode.FILE), oid=oid, size=0)
+
+
+def _lines(oids: Sequence[str]) -> bytes:
+    return "".join(f"{oid}\n" for oid in oids).encode()
