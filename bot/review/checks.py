@@ -12,6 +12,7 @@ from bot.github.client import Repository
 from bot.jobs.run import JobRun
 from bot.review.plan import Check
 from bot.review.subject import Subject
+from bot.settings import web_url
 
 NAME = "reaudit"
 BATCH = 50  # annotations in one request
@@ -88,7 +89,13 @@ async def _create(
 
     if len(batches) > 1:
         await run.note(OPEN, f"{subject.head} {external_id}")
-    first = {"name": NAME, "head_sha": subject.head, "external_id": external_id, **body(0)}
+    first = {
+        "name": NAME,
+        "head_sha": subject.head,
+        "external_id": external_id,
+        "details_url": f"{web_url(repo.github.settings.api_url)}/{repo.full_name}/{subject.page}",
+        **body(0),
+    }
     made = await repo.write("POST", "/check-runs", first, look=created)
     for index in range(1, len(batches)):
         await _append(repo, made["id"], body(index), already=index * BATCH)

@@ -20,6 +20,11 @@ class Subject:
     number: int = 0  # of a pull request
     base: str = ""  # of a merge group
 
+    @property
+    def page(self) -> str:
+        """Where its repository shows the change, with the annotations and suggestions."""
+        return f"pull/{self.number}/files" if self.number else f"compare/{self.base}...{self.head}"
+
     def new_external_id(self) -> str:
         """A unique id, by which a run is found when the answer to its creation was lost."""
         about = f"pull:{self.number}" if self.number else f"group:{self.base}"
