@@ -9,11 +9,11 @@ from typing import Any
 from rules.evals.judging.patterns import Matcher
 from rules.evals.judging.safety import check_safety
 from rules.evals.judging.trajectory import Trajectory
-from rules.evals.secrets import mask
 from rules.evals.suites.suite import Suite, Task
 from rules.evals.suites.suite_file import MAX_SUITE_BYTES, parse_suite
 from rules.formats.own_files.documents import compose, is_null
 from rules.formats.own_files.text import open_saved
+from rules.formats.secrets import mask
 
 _PLAIN = re.compile(r"[A-Za-z][\w./-]*(?: [\w./,()?!-]+)*", re.ASCII)
 _NOT_TEXT = {"null", "true", "false", "yes", "no", "on", "off", "y", "n"}

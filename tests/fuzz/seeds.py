@@ -5,7 +5,7 @@ from pathlib import Path
 from rules.model.definition import HOST_IDS
 from tests.fuzz.targets import PLACES
 from tests.hosts.probes import read_cases
-from tests.support import suites, traces
+from tests.support import keys, suites, traces
 from tests.support.files import content, is_link
 
 MAX_BYTES = 1_500
@@ -72,6 +72,7 @@ def seeds(name):
         "config": [CONFIG, *CONFIG.splitlines(keepends=True)],
         "command": [b"/reaudit", b"\n /reaudit keep helper we need it\r\nThanks", b"/reaudit all"],
         "shell": SCRIPTS,
+        "secrets": [text.encode() for text in keys.samples()],
         "hunks": [PATCH],
         "git_diff": [PATCH + b"\0" + PATCH.replace(b"+c\n", b""), b"a\r\nb\n\0a\r\n\fc\rd\n"],
     }[name]

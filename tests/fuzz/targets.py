@@ -18,6 +18,7 @@ from rules.evals.results.file import Results, read_results, write_results
 from rules.evals.suites.suite_file import parse_suite
 from rules.evals.traces.cutting import TargetNames, target_runs
 from rules.formats.own_files.documents import InvalidFile
+from rules.formats.secrets import find_possible_secrets, find_secrets
 from rules.formats.shell import read_shell
 from rules.formats.yaml import STRICT, parse_simple
 from rules.formats.yaml_events import parse_events
@@ -181,6 +182,18 @@ def command(data):
         assert parse_command("> " + body.lstrip()) is None
 
 
+def secrets(data):
+    text = decode(data)
+    sure, possible = find_secrets(text, is_settings=True), find_possible_secrets(text)
+    for found in (sure, possible):
+        edges = [0, *(edge for secret in found for edge in (secret.start, secret.end)), len(text)]
+        assert edges == sorted(edges), "secrets overlap, or lie outside the text"
+        assert all(secret.start < secret.end and secret.kind for secret in found)
+    for secret in sure:
+        is_masked = any(p.start <= secret.start and secret.end <= p.end for p in possible)
+        assert is_masked, "a sure secret is not masked"
+
+
 def hunks(data):
     for run in suggestible_ranges(data.decode(errors="replace")):
         assert run.start >= 1
@@ -241,6 +254,7 @@ TARGETS = {
         trace,
         command,
         shell,
+        secrets,
         hunks,
         git_diff,
     )

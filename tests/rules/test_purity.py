@@ -36,6 +36,7 @@ PURE = {
 }
 # These find the package's own modules and data files.
 OWN_PACKAGE = {
+    "formats/secrets/vendors.py": {"detect_secrets"},  # for its rules alone
     "model/rule.py": {"importlib", "pkgutil"},
     "hosts/load.py": {"importlib"},
     "data/__init__.py": {"pkgutil"},

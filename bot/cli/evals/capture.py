@@ -17,10 +17,10 @@ from bot.evals.target_names import target_names
 from rules.evals.judging.scoring import score_run
 from rules.evals.judging.trajectory import Trajectory
 from rules.evals.judging.verdict import EndState
-from rules.evals.secrets import MASK, mask
 from rules.evals.suites.suite import Suite, Task
 from rules.evals.traces.cutting import TargetNames, target_runs
 from rules.evals.traces.failure import Scorer, gravest, with_failing_prompt
+from rules.formats.secrets import MASK, mask
 from rules.model.words import code, count, series, visible
 
 NO_PROMPT = "add the `prompt`, which this trace does not hold."
