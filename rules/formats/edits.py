@@ -32,10 +32,11 @@ def quote(text: str) -> str:
 def scalar(value: Any, flow: bool = False) -> str:
     """A value on one line, unquoted where every reader takes it the same way."""
     if isinstance(value, list):
-        return "[" + ", ".join(scalar(item, True) for item in value) + "]"
+        return "[" + ", ".join(scalar(item, flow=True) for item in value) + "]"
     if not isinstance(value, str):
         return json.dumps(value, ensure_ascii=False)
-    read = parsed.fields if (parsed := parse_simple(f"key: {value}", LENIENT, 1)) else {}
+    parsed = parse_simple(f"key: {value}", LENIENT, first_line=1)
+    read = parsed.fields if parsed else {}
     is_plain = "key" in read and read["key"].value == value and value.lower() not in OLD_BOOLEANS
     return value if is_plain and not (flow and re.search(r"[,\[\]{}]", value)) else quote(value)
 
@@ -69,7 +70,10 @@ def in_turn(data: bytes, steps: Sequence[Fix]) -> list[Fix]:
 
 
 def _head(document: Document, key: str) -> tuple[Lines, re.Match[str]] | None:
-    """The key's line as (indent, key, colon, rest). A merged key has no line of its own."""
+    """The file, and the key's line as (indent, key, colon, rest).
+
+    None if the key is absent, or is merged in and so has no line of its own.
+    """
     if key not in document.fields:
         return None
     file = Lines.of(document.data)
@@ -91,11 +95,12 @@ def remove_key(document: Document, key: str) -> list[Fix]:
     if not (found := _head(document, key)):
         return []
     line, end = document.span(key)
-    return found[0].fix(f"Remove {code(key)}", line - 1, end, [], key)
+    file, _ = found
+    return file.fix(f"Remove {code(key)}", line - 1, end, [], key)
 
 
 def add_key(document: Document, key: str, value: Any) -> list[Fix]:
-    """`name` goes first, and any other key last."""
+    """The fix that adds a key: `name` at the top, and any other at the end."""
     if key in document.fields:
         return set_value(document, key, value)
     file = Lines.of(document.data)
@@ -118,7 +123,8 @@ def set_value(document: Document, key: str, value: Any, title: str | None = None
     file, head = found
     line, end = document.span(key)
     old, written = file.lines[line - 1 : end], head[4]
-    comment = comment_after(written) if line == end or written[:1] in ("#", "|", ">") else ""
+    keeps_comment = line == end or written[:1] in ("#", "|", ">")
+    comment = comment_after(written) if keeps_comment else ""
     is_block = line < end and written[:1] in ("", "#")
     if is_block and isinstance(value, list) and value:
         new = [old[0], *_items(old[1:], value)]
@@ -130,9 +136,8 @@ def set_value(document: Document, key: str, value: Any, title: str | None = None
         new = [head[1] + text for text in block(head[2], value)]
     else:
         new = [f"{head[1]}{head[2]}: {_like(written, value)}{comment}"]
-    return file.fix(
-        title or f"Set {code(key)} to {code(scalar(value), 60)}", line - 1, end, new, key
-    )
+    title = title or f"Set {code(key)} to {code(scalar(value), 60)}"
+    return file.fix(title, line - 1, end, new, key)
 
 
 def _like(written: str, value: Any, flow: bool = False) -> str:

@@ -13,29 +13,29 @@ SPEAKERS = {"user", "assistant", "context", "commentary", "human", "claude"}
 
 
 @dataclass
-class Entry:
+class WrittenField:
     key: str  # empty for what stands before the first key
     lines: list[str]
 
 
 def is_filler(line: str) -> bool:
-    """A blank line or a comment."""
+    """Whether a line is blank or a comment."""
     return line.strip()[:1] in ("", "#")
 
 
 def is_prose(line: str) -> bool:
-    """An unindented line that YAML cannot take as part of a field."""
+    """Whether a line is unindented, and YAML cannot take it as part of a field."""
     key = KEY.match(line)
     if key and (key[3] is not None or key[2] in KNOWN_KEYS):
         return False
     return not is_filler(line) and not re.match(r"""\s|-\s|[\]}]|["'][^"']*["']:""", line)
 
 
-def split_entries(lines: list[str]) -> list[Entry]:
+def split_entries(lines: list[str]) -> list[WrittenField]:
     enclosed = enclosed_lines(lines)
     at_margin = {m[2] for line in lines if (m := KEY.match(line)) and not m[1]}
     prose_follows = _prose_follows(lines, enclosed)
-    entries = [Entry("", [])]
+    entries = [WrittenField("", [])]
     for index, line in enumerate(lines):
         match, current = KEY.match(line), entries[-1]
         if not match or (index in enclosed and current.key in TEXT_KEYS):
@@ -49,7 +49,7 @@ def split_entries(lines: list[str]) -> list[Entry]:
         else:
             starts = match[3] is not None
         if match and starts:
-            entries.append(Entry(match[2], []))
+            entries.append(WrittenField(match[2], []))
         entries[-1].lines.append(line)
     return entries
 
@@ -58,7 +58,7 @@ def _is_key_like(word: str) -> bool:
     return word.lower() in KNOWN_KEYS or (word[0].islower() and word not in SPEAKERS)
 
 
-def _takes_no_children(entry: Entry) -> bool:
+def _takes_no_children(entry: WrittenField) -> bool:
     if not entry.key:
         return True
     return entry.lines[0].partition(":")[2].strip()[:1] not in ("", *"|>[{#&")
@@ -71,7 +71,7 @@ def enclosed_lines(lines: list[str]) -> set[int]:
     for index, line in enumerate(lines):
         marks = TAG.findall(line)
         if line.lstrip().startswith("```"):
-            marks.append(("/" * ("```" in opened), "```"))
+            marks.append(("/" if "```" in opened else "", "```"))
         for slash, name in marks:
             if not slash:
                 opened[name] = index

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from rules.formats import edits
@@ -101,24 +102,24 @@ def _from_latin(data: bytes) -> str:
 def bad_yaml(data: bytes, error: YamlError) -> Fault:
     line, remedy = error.line, REMEDIES[error.kind]
     if error.kind == "too-complex":
-        return Fault(
-            "too-complex", f"its frontmatter is unsafe to read: {error.reason}", line, line, remedy
-        )
+        reason = f"its frontmatter is unsafe to read: {error.reason}"
+        return Fault("too-complex", reason, line, line, remedy)
     file = Lines.of(data)
     is_open = error.kind == "syntax" and (file.closer or 0) < MAX_LINES and runs_into_prompt(file)
     if is_open and (fault := fence_fault(data)).cause == "unclosed":
         return fault
     if error.kind == "syntax":
         remedy = next((v for k, v in OTHER_REMEDIES.items() if re.search(k, error.reason)), remedy)
-    dialect, what = STRICT, "is not valid YAML"
     if error.kind == "refused":
         dialect, what = replace(STRICT, flow=False), "is not the plain YAML that it needs"
+    else:
+        dialect, what = STRICT, "is not valid YAML"
     reason = f"its frontmatter {what} ({error.reason})"
     return Fault("bad-yaml", reason, line, line, remedy, lambda: repair_yaml(data, dialect))
 
 
 def early_end(data: bytes, line: int) -> Fault:
-    """For hosts that end the frontmatter at the first `---`, wherever it stands."""
+    """The fault of a `---` within a line, for hosts that end the frontmatter even there."""
 
     def fixes() -> Iterator[Fix]:
         file = Lines.of(data)
@@ -138,33 +139,32 @@ def early_end(data: bytes, line: int) -> Fault:
 
 
 def missing_key(document: Document, key: str, value: Any = None) -> Fault:
-    """A key that is absent or empty. `value` is what to put there, if that is clear."""
+    """The fault of a key that is absent or empty. Its fix adds `value`, if one is given."""
     cause = f"missing-{key}"
 
     def add() -> list[Fix]:
         return edits.add_key(document, key, value) if value else []
 
     if key in document.fields:
-        written = Lines.of(document.data).lines[document.span(key)[0] - 1].partition(":")[2]
+        line, end_line = document.span(key)
+        written = Lines.of(document.data).lines[line - 1].partition(":")[2]
         if written.strip().startswith("#") and key == "description":
             reason = f"{code(key)} starts with `#`, which makes it a comment"
-            return Fault(
-                cause, reason, *document.span(key), "Quote it.", lambda: _as_text(document, key)
-            )
-        return Fault(cause, f"{code(key)} is empty", *document.span(key), "Fill it in.", add)
+            quote = partial(_as_text, document, key)
+            return Fault(cause, reason, line, end_line, remedy="Quote it.", fixes=quote)
+        reason = f"{code(key)} is empty"
+        return Fault(cause, reason, line, end_line, remedy="Fill it in.", fixes=add)
     for other in document.fields:
         is_jumbled = sorted(other) == sorted(key)  # too far for `nearest` in a short word
         if nearest(other, [key], cutoff=0.85) or other.lower() == key[:4] or is_jumbled:
             return _misspelt(document, cause, other, key)
-    for number, line in enumerate(Lines.of(document.data).lines[1 : document.body_line - 1], 2):
-        if (match := KEY.match(line)) and match[2] == key and match[3] is None:
+    for number, text in enumerate(Lines.of(document.data).lines[1 : document.body_line - 1], 2):
+        if (match := KEY.match(text)) and match[2] == key and match[3] is None:
             reason = f"{code(key)} has no ordinary space after its colon"
-            return Fault(
-                cause, reason, number, number, "Add one.", lambda: repair_yaml(document.data)
-            )
-    return Fault(
-        cause, f"it has no {code(key)}", remedy=f"Add {code(key)} to the frontmatter.", fixes=add
-    )
+            repair = partial(repair_yaml, document.data)
+            return Fault(cause, reason, number, number, remedy="Add one.", fixes=repair)
+    remedy = f"Add {code(key)} to the frontmatter."
+    return Fault(cause, f"it has no {code(key)}", remedy=remedy, fixes=add)
 
 
 def _misspelt(document: Document, cause: str, written: str, key: str) -> Fault:
@@ -175,9 +175,8 @@ def _misspelt(document: Document, cause: str, written: str, key: str) -> Fault:
         reason = f"the key {code(key)} holds an invisible character (U+{ord(hidden):04X})"
     line = document.span(written)[0]
     remedy = f"Write the key as {code(key)}."
-    return Fault(
-        cause, reason, line, line, remedy, lambda: edits.rename_key(document, written, key)
-    )
+    rename = partial(edits.rename_key, document, written, key)
+    return Fault(cause, reason, line, line, remedy=remedy, fixes=rename)
 
 
 def wrong_type(document: Document, key: str, wanted: str = "text") -> Fault:
@@ -196,11 +195,12 @@ def wrong_type(document: Document, key: str, wanted: str = "text") -> Fault:
 
     remedy = "Quote it." if wanted == "text" and value is not None else f"Make it {wanted}."
     reason = f"{code(key)} is {type_name(value)}, not {wanted}"
-    return Fault(f"{key}-type", reason, *document.span(key), remedy, fixes)
+    line, end_line = document.span(key)
+    return Fault(f"{key}-type", reason, line, end_line, remedy=remedy, fixes=fixes)
 
 
 def _as_text(document: Document, key: str) -> list[Fix]:
-    """Make a value the text that it was written as."""
+    """The fix that makes a value the text that it was written as."""
     file = Lines.of(document.data)
     line, end = document.span(key)
     head, colon, written = file.lines[line - 1].partition(":")

@@ -21,11 +21,8 @@ PROMPT_START = late(r"You(?: |'re )|#+ ")
 def fence_fault(data: bytes) -> Fault:
     file = Lines.of(data)
     lines = [line.removeprefix(BOM) for line in file.lines[:1]] + file.lines[1:]
-    if (
-        lines
-        and re.fullmatch(r"---[ \t]*\r?\n?", lines[0])
-        and not data.startswith(BOM.encode() * 2)
-    ):
+    is_opened = lines and re.fullmatch(r"---[ \t]*\r?\n?", lines[0])
+    if is_opened and not data.startswith(BOM.encode() * 2):
         return _unclosed(file)
     first = next((i for i, line in enumerate(lines) if line.strip().strip(INVISIBLE)), 0)
     if lines and KEY.match(lines[first]) and _opens_fields(lines[first:]):
@@ -42,9 +39,8 @@ def fence_fault(data: bytes) -> Fault:
         fixes = file.fix("Put `---` on its own line", 0, 1, ["---", lines[0][glued.end() :]])
         return _fault("bad-fence", "the opening `---` shares its line with a key", fixes)
     remedy = "Start the file with `name` and `description` between two `---` lines."
-    return Fault(
-        "no-frontmatter", "it has no frontmatter" if lines else "it is empty", 1, 1, remedy
-    )
+    reason = "it has no frontmatter" if lines else "it is empty"
+    return Fault("no-frontmatter", reason, remedy=remedy)
 
 
 def _fault(cause: str, reason: str, fixes: list[Fix], line: int = 1) -> Fault:
@@ -64,7 +60,7 @@ def _opens_fields(lines: list[str]) -> bool:
 
 
 def _shifted(file: Lines, lines: list[str]) -> Fault | None:
-    """Frontmatter that is indented as a whole, as it is when pasted from a list or a chat."""
+    """The fault of frontmatter that is indented as a whole, as when pasted from a chat."""
     end = next((i for i, line in enumerate(lines) if i and line.strip() == "---"), 0)
     if not end or not (opener := re.match(r"([ \t]+)---\s*$", lines[0])):
         return None
@@ -138,9 +134,9 @@ def _unclosed(file: Lines) -> Fault:
 
 def runs_into_prompt(file: Lines) -> bool:
     """Whether the first `---` after line 1 is a rule in the prompt, and no closing fence."""
-    entry = split_entries(file.lines[1 : file.closer])
-    seen = [each.key for each in entry]
-    for number, each in enumerate(entry):
+    entries = split_entries(file.lines[1 : file.closer])
+    seen = [each.key for each in entries]
+    for number, each in enumerate(entries):
         for index, line in enumerate(each.lines):
             if LOOKALIKE.fullmatch(line) and not line[0].isspace() and line.strip() != "-":
                 return KNOWN_KEYS.isdisjoint(seen[number + 1 :])
@@ -158,5 +154,7 @@ def runs_into_prompt(file: Lines) -> bool:
 
 
 def close_before_prompt(file: Lines) -> list[Fix]:
-    fixes = _unclosed(file).fixes if runs_into_prompt(file) else None
+    if not runs_into_prompt(file):
+        return []
+    fixes = _unclosed(file).fixes
     return list(fixes()) if fixes else []

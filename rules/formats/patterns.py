@@ -4,7 +4,7 @@ import re
 from typing import Any, cast
 
 
-class _Late:
+class _LatePattern:
     def __init__(self, source: str, flags: int) -> None:
         self._source, self._flags = source, flags
 
@@ -15,5 +15,5 @@ class _Late:
 
 
 def late(source: str, flags: int = 0) -> re.Pattern[str]:
-    """Compiled on first use. Most runs need few of the patterns, and start-up counts."""
-    return cast("re.Pattern[str]", _Late(source, flags))
+    """A pattern that is compiled on first use, since most runs need few and start-up counts."""
+    return cast("re.Pattern[str]", _LatePattern(source, flags))

@@ -8,7 +8,14 @@ from textwrap import dedent
 from typing import Any
 
 from rules.formats.edits import FLOW_PART, LENIENT, block, quote, scalar
-from rules.formats.entries import KEY, Entry, enclosed_lines, is_filler, is_prose, split_entries
+from rules.formats.entries import (
+    KEY,
+    WrittenField,
+    enclosed_lines,
+    is_filler,
+    is_prose,
+    split_entries,
+)
 from rules.formats.fences import close_before_prompt
 from rules.formats.frontmatter import CLOSER, LIST_KEYS, TEXT_KEYS, Lines
 from rules.formats.patterns import late
@@ -43,21 +50,23 @@ def repair_yaml(data: bytes, dialect: Dialect = STRICT) -> Iterator[Fix]:
     new, touched = [], []
     for entry in _without_repeats(split_entries(old)):
         lines = mender.mend(entry)
-        new += (
-            [line.removesuffix("\n").removesuffix("\r") for line in lines]
-            if lines != entry.lines
-            else lines
-        )
-        touched += [entry.key] * (lines != entry.lines)
-        if lines != entry.lines:  # a line of prose may have been read as a key
-            touched += [m[1] for line in entry.lines[1:] if (m := re.match(r"(\S.*?):\s", line))]
+        if lines == entry.lines:
+            new += lines
+            continue
+        new += [line.removesuffix("\n").removesuffix("\r") for line in lines]
+        touched.append(entry.key)
+        # A line of prose may have been read as a key.
+        touched += [m[1] for line in entry.lines[1:] if (m := re.match(r"(\S.*?):\s", line))]
     text = "\n".join(line.removesuffix("\n") for line in new) + "\n"
     if parse_yaml(text, replace(dialect, duplicates="last")).fields:
         yield from file.fix(_title(mender.changed), 1, closer, new, *touched)
 
 
 def _meant_closer(file: Lines) -> int | None:
-    """A `---` inside a description's `<example>` is text, if a later one closes the fields."""
+    """The index of the line that the author meant to end the frontmatter, if any.
+
+    A `---` inside a description's `<example>` is text, if a later one closes the fields.
+    """
     lines = file.lines[:MAX_LINES]
     inside = enclosed_lines(lines)
     if file.closer not in inside:
@@ -83,8 +92,10 @@ def portable_fix(document: Document) -> list[Fix]:
             if key in TEXT_KEYS and strict[key].line == strict[key].end_line:
                 ending = re.sub(r"[^\r\n]", "", file.lines[strict[key].line - 1])
                 file.lines[strict[key].line - 1] = f"{key}: {quote(str(field.value))}{ending}"
+    if not strict:
+        return []
     title = "Quote what only a lenient parser accepts"
-    return Lines.of(document.data).rewrite(title, "".join(file.lines), *touches) if strict else []
+    return Lines.of(document.data).rewrite(title, "".join(file.lines), *touches)
 
 
 def _title(keys: list[str]) -> str:
@@ -92,8 +103,8 @@ def _title(keys: list[str]) -> str:
     return f"Write {names} as valid YAML" if names else "Make the frontmatter valid YAML"
 
 
-def _without_repeats(entries: list[Entry]) -> list[Entry]:
-    """Drop a field that repeats an earlier one word for word."""
+def _without_repeats(entries: list[WrittenField]) -> list[WrittenField]:
+    """The fields, less each that repeats an earlier one word for word."""
     return list({(entry.key, *entry.lines): entry for entry in entries}.values())
 
 
@@ -102,7 +113,7 @@ class _Mender:
         self.dialect, self.anchors = dialect, anchors
         self.changed: list[str] = []
 
-    def mend(self, entry: Entry) -> list[str]:
+    def mend(self, entry: WrittenField) -> list[str]:
         """The entry's lines, rewritten in the first way that gives one sound field."""
         lines, key = entry.lines, entry.key
         if not key:
@@ -131,10 +142,9 @@ class _Mender:
         rest = [_plain_indent(line) for line in lines[1:]]
         start = f"{key}: {first}".rstrip()
         yield [start, *rest]
-        if not self.dialect.flow and (
-            read := parse_yaml("\n".join([start, *rest])).fields.get(key)
-        ):
-            yield _in_block_style(key, read.value, "\n".join([start, *rest]))
+        written = "\n".join([start, *rest])
+        if not self.dialect.flow and (read := parse_yaml(written).fields.get(key)):
+            yield _in_block_style(key, read.value, written)
         if key in LIST_KEYS and first.startswith("["):
             # Quoted whole, the list would load as text, with its brackets in the names.
             yield [start, *_indent(rest)]
@@ -181,7 +191,7 @@ def _is_structured(value: Any) -> bool:
 
 
 def _plain_indent(line: str) -> str:
-    """Tabs and special spaces, in indentation or after a dash or key, become spaces."""
+    """The line with plain spaces for tabs and special ones, where YAML needs them."""
     line = re.sub(rf"^[ \t{SPACES}]+", lambda m: " " * (len(m[0]) + m[0].count("\t")), line)
     return re.sub(rf"^( +[\w.-]+:| *-)[{SPACES}]", r"\1 ", line)
 
@@ -198,7 +208,7 @@ def _indent(lines: list[str]) -> list[str]:
 
 
 def _mended_list(key: str, written: str) -> Iterator[list[str]]:
-    """A `[...]` list with a slip in its commas, quotes or brackets."""
+    """Ways to rewrite a `[...]` list that has a slip in its commas, quotes or brackets."""
     if "]" not in written:
         yield f"{key}: {written}]".split("\n")
     # Anything else between the names may be prose, a comment or part of a glob.
@@ -239,7 +249,7 @@ def _escaped(word: str) -> str:
 
 
 def _block_scalar(key: str, first: str, rest: list[str]) -> list[str]:
-    """Wrapped prose is folded. Examples and lists keep their line breaks."""
+    """The field as a block: folded for wrapped prose, and literal for examples and lists."""
     lines = [first, *dedent("\n".join(rest)).split("\n")]
     lines = lines[next((i for i, line in enumerate(lines) if line.strip()), 0) :]
     lines[0] = lines[0].lstrip()

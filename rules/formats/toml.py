@@ -57,7 +57,7 @@ class Toml:
 
     @cached_property
     def _index(self) -> Mapping[Path, list[Statement]]:
-        """By the start of their path, so that a file of many tables is not searched for each."""
+        """The statements by the start of their path, to spare a search for each table."""
         found = defaultdict(list)
         for statement in self.statements:
             for start in {(), statement.path[:1], statement.path[:2]}:
@@ -90,18 +90,25 @@ class Toml:
             else:
                 running = None
         whole = self.span(table)
-        return {key: Field(value, *spans.get(key, whole)) for key, value in values.items()}
+        fields = {}
+        for key, value in values.items():
+            line, end_line = spans.get(key, whole)
+            fields[key] = Field(value, line, end_line)
+        return fields
 
     def first_text_line(self, path: Path) -> int:
         """The line on which a string's text starts: a newline after the quotes is dropped."""
         pair = self.find(path)
         if pair is None:
             return self.span(path)[0]
-        return pair.line + self.text.startswith(("\n", "\r\n"), pair.value[0] + 3, pair.value[1])
+        start, end = pair.value
+        if self.text.startswith(("\n", "\r\n"), start + 3, end):
+            return pair.line + 1
+        return pair.line
 
 
 def parse_toml(data: bytes) -> Toml:
-    """Bytes that are not UTF-8 pass here: whether they may is the caller's question."""
+    """The file's values, or its first error. Bytes that are not UTF-8 are left to the caller."""
     text = decode(data)
     try:
         values = tomli.loads(text.removeprefix(BOM))
@@ -114,7 +121,7 @@ def parse_toml(data: bytes) -> Toml:
 
 
 def _statements(text: str) -> Iterator[Statement]:
-    """Only for text that tomli accepts."""
+    """The pairs and headers of a text, which tomli must have accepted."""
     table: Path = ()
     position, line = 0, 1
     while match := STATEMENT.match(text, position):
@@ -142,6 +149,9 @@ def _value_end(text: str, end: int) -> int:
         first = text[token.start()]
         if first in "\n#" and not depth:
             break
-        depth += (first in "[{") - (first in "]}")
+        if first in "[{":
+            depth += 1
+        elif first in "]}":
+            depth -= 1
         end = token.end()
     return end

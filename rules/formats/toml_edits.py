@@ -30,12 +30,14 @@ def newline(toml: Toml) -> str:
 
 def whole_lines(toml: Toml, statement: Statement) -> tuple[int, int]:
     text = toml.text
-    start = text.rfind("\n", 0, statement.key[0]) + 1 or int(text.startswith(BOM))
+    start = text.rfind("\n", 0, statement.key[0]) + 1
+    if start == 0 and text.startswith(BOM):
+        start = len(BOM)
     return start, text.find("\n", statement.value[1]) + 1 or len(text)
 
 
 def renaming(toml: Toml, old: str, new: str) -> list[Splice]:
-    """Of a top-level key or table."""
+    """The splices that rename a top-level key or table."""
     return [
         Splice(at, at + len(old), new)
         for statement in toml.under((old,))
@@ -44,21 +46,28 @@ def renaming(toml: Toml, old: str, new: str) -> list[Splice]:
 
 
 def removal(toml: Toml, path: Path) -> list[Splice]:
-    return [Splice(*whole_lines(toml, statement), "") for statement in toml.under(path)]
+    spans = (whole_lines(toml, statement) for statement in toml.under(path))
+    return [Splice(start, end, text="") for start, end in spans]
 
 
 def replacement(toml: Toml, path: Path, value: object) -> list[Splice]:
     pair = toml.find(path)
-    return [Splice(*pair.value, literal(value))] if pair else []
+    if pair is None:
+        return []
+    start, end = pair.value
+    return [Splice(start, end, text=literal(value))]
 
 
 def insertion(toml: Toml, lines: str, after: str | None = None) -> list[Splice]:
-    """Below the top-level key `after`, or else above the first statement."""
+    """The splice that adds lines below the top-level key `after`, or else at the top."""
     lines = lines if lines.endswith("\n") else lines + newline(toml)
     if after and (pair := toml.find((after,))):
         at = whole_lines(toml, pair)[1]
         return [Splice(at, at, lines if toml.text[at - 1] == "\n" else newline(toml) + lines)]
-    return [Splice(at := whole_lines(toml, s)[0], at, lines) for s in toml.statements[:1]]
+    if not toml.statements:
+        return []
+    at, _ = whole_lines(toml, toml.statements[0])
+    return [Splice(at, at, lines)]
 
 
 def as_fix(toml: Toml, title: str, splices: Iterable[Splice], touches: Iterable[str]) -> list[Fix]:

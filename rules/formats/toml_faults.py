@@ -114,7 +114,8 @@ def bad_toml(toml: Toml, error: TomlError) -> Fault:
     elif error.reason == "Unterminated string" or error.reason.startswith("Expected \"''"):
         detail, remedy = "a string is not closed", "Close it."
         opened = toml.text.rfind("'" * 3 if "'" in error.reason else '"' * 3)
-        error = error._replace(line=toml.text.count("\n", 0, opened) + 1) if opened > 0 else error
+        if opened > 0:
+            error = error._replace(line=toml.text.count("\n", 0, opened) + 1)
     elif error.reason.startswith("Expected newline") and '"""' in _line(toml, error):
         detail, remedy = '`"""` inside the text ends it early', "Put the text between `'''`."
     else:
@@ -140,7 +141,9 @@ def _slip(toml: Toml, error: TomlError) -> tuple[Slip, str] | None:
     """What is wrong with the line of the error, and the whole text with that line mended."""
     lines = split_lines(toml.text)
     whole = lines[error.line - 1]
-    line = whole.rstrip("\r\n").removeprefix(BOM * (error.line == 1))
+    line = whole.rstrip("\r\n")
+    if error.line == 1:
+        line = line.removeprefix(BOM)
     in_string = error.reason.startswith(("Unescaped", "Invalid hex"))
     for slip in (BACKSLASH,) if in_string else SLIPS:
         if (mended := slip.mend(line)) != line:
@@ -166,7 +169,10 @@ def _repairs(original: Toml) -> Iterator[Fix]:
 
 
 def _without_repeat(toml: Toml, error: TomlError) -> str | None:
-    """Of two different values nobody can tell which was meant, so only a true copy goes."""
+    """The text without the line of the error, if that only repeats an earlier one.
+
+    Of two different values, nobody can tell which was meant.
+    """
     lines = split_lines(toml.text)
     line = lines.pop(error.line - 1).strip()
     earlier = (other.strip() for other in lines[: error.line - 1])
@@ -175,7 +181,7 @@ def _without_repeat(toml: Toml, error: TomlError) -> str | None:
 
 
 def _in_triple_quotes(toml: Toml, error: TomlError) -> str | None:
-    """A string that runs over several lines to the next quote, with no key on the way."""
+    """The text with triple quotes round a string of several lines. None if a key is in the way."""
     start = len("".join(split_lines(toml.text)[: error.line - 1]))
     match = re.compile(rf'{PAIR}"([^"]+)"(?=[ \t]*\r?$)', re.M).match(toml.text, start)
     if not match or "\n" not in match[2] or re.search(rf"\n(?:{PAIR}|\[)", match[2]):
@@ -184,7 +190,7 @@ def _in_triple_quotes(toml: Toml, error: TomlError) -> str | None:
 
 
 def _all_escapes(original: Toml, mended: Toml) -> str:
-    """A text whose backslashes needed doubling on one line needs it on the others too."""
+    """The mended text, with backslashes doubled throughout each string where one line needed it."""
     text = mended.text
     for start, end in reversed([statement.value for statement in mended.statements]):
         value = text[start:end]

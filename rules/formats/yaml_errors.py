@@ -63,9 +63,8 @@ def _reason(problem: str, context: str, line: str, character: str) -> str:
     if character == "\t":
         return "a tab stands outside quotes"
     if "cannot start any token" in problem or "not allowed here" in problem:
-        return (
-            f"an unquoted value starts with {'a backtick' if character == '`' else code(character)}"
-        )
+        start = "a backtick" if character == "`" else code(character)
+        return f"an unquoted value starts with {start}"
     if re.match(r"""[\w.-]+: +["'\[{]""", line):
         return "text follows a closing quote or bracket"
     if found := re.match(r" *(?:[\w.-]+:|-) +([*&!])", line):
