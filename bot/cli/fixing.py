@@ -46,7 +46,7 @@ def settle(project: LocalProject, request: Request) -> tuple[list[Edit], Report]
 
 
 def write(root: Path, edit: Edit) -> None:
-    """Only if the file is still the one that was audited, and no link."""
+    """Save an edit. Raises CannotRun if the file is a link, or has changed since the audit."""
     place = root / edit.path
     try:
         if place.resolve() != place or place.read_bytes() != edit.before:

@@ -13,11 +13,11 @@ FORMATS = ("text", "json", "markdown", "github", "sarif", "html")
 def terminal() -> Terminal:
     colour = sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
     width = min(shutil.get_terminal_size((100, 24)).columns, 120)
-    return Terminal(colour and not os.environ.get("NO_COLOR"), max(width, 40))
+    return Terminal(colour=colour and not os.environ.get("NO_COLOR"), width=max(width, 40))
 
 
 def render(report: Report, format: str, everything: bool = False, prefix: str = "") -> str:
-    """`prefix` leads from the repository's root to the audited folder."""
+    """The report as text. `prefix` leads from the repository's root to the audited folder."""
     # Imported late: a run needs one renderer.
     if format == "json":
         from bot.render.json import render_json
@@ -52,7 +52,7 @@ def markdown(report: Report, everything: bool, limit: int | None = None) -> str:
 
 
 def write_bytes(data: bytes) -> None:
-    """For output that must not depend on the locale."""
+    """Write bytes to standard output as they are, whatever the locale."""
     if hasattr(sys.stdout, "buffer"):
         sys.stdout.flush()
         sys.stdout.buffer.write(data)

@@ -24,7 +24,7 @@ MAX_ROWS = 5  # of a fleet too large to list
 SCREENFUL = 24
 BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
 COLOURS = {Severity.ERROR: RED, Severity.WARNING: YELLOW, Severity.NOTICE: CYAN}
-Block = Iterable[str]
+Paragraph = Iterable[str]
 
 
 @dataclass(frozen=True)
@@ -47,17 +47,18 @@ class Terminal:
 
 
 def render_text(report: Report, terminal: Terminal, everything: bool = False) -> str:
-    """Without `everything`, what repeats is counted. Every error is always named."""
-    screen = Screen(report, terminal, everything)
+    """The whole report. Without `everything`, what repeats is counted, but every error is named."""
+    screen = ReportScreen(report, terminal, everything)
     verdict = terminal.paint(summary.headline(report), BOLD, GREEN if report.passed else RED)
     body = _join(screen.blocks())
-    # A long report has scrolled its first line away.
-    again = [verdict] * (body.count("\n") > SCREENFUL)
-    return _join([[verdict], [body], again]) + "\n"
+    blocks = [[verdict], [body]]
+    if body.count("\n") > SCREENFUL:  # a long report has scrolled its first line away
+        blocks.append([verdict])
+    return _join(blocks) + "\n"
 
 
 def render_focus_text(report: Report, terminal: Terminal) -> str:
-    screen, blocks = Screen(report, terminal, everything=True), list[Block]()
+    screen, blocks = ReportScreen(report, terminal, everything=True), list[Paragraph]()
     for focus in report.focus:
         row = next(row for row in report.rows if row.id == focus.id)
         blocks += [screen.card(row), *map(screen.finding, scorecard.findings_about(report, row))]
@@ -69,18 +70,18 @@ def render_focus_text(report: Report, terminal: Terminal) -> str:
     return _join(blocks) + "\n"
 
 
-def _join(blocks: Iterable[Block]) -> str:
+def _join(blocks: Iterable[Paragraph]) -> str:
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
 
 @dataclass(frozen=True)
-class Screen:
+class ReportScreen:
     report: Report
     terminal: Terminal
     everything: bool
     shown: set[tuple[str, Fix]] = field(default_factory=set)  # findings can share a fix
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self) -> Iterator[Paragraph]:
         report, wrap = self.report, self.terminal.wrap
         yield map(wrap, report.notes)
         if not report.is_affected and not self.everything:
@@ -105,7 +106,7 @@ class Screen:
         yield self._strays()
         yield self._closing()
 
-    def _findings(self, findings: Sequence[Finding]) -> Iterator[Block]:
+    def _findings(self, findings: Sequence[Finding]) -> Iterator[Paragraph]:
         notices = [f for f in findings if f.severity is Severity.NOTICE]
         serious = [f for f in findings if f.severity is not Severity.NOTICE]
         seen: Counter[tuple[str, Severity]] = Counter()
@@ -113,9 +114,10 @@ class Screen:
         for finding in serious:
             seen[finding.rule, finding.severity] += 1
             is_first = seen[finding.rule, finding.severity] <= PER_RULE
-            (full if self.everything or len(serious) <= MAX_FULL or is_first else rest).append(
-                finding
-            )
+            if self.everything or len(serious) <= MAX_FULL or is_first:
+                full.append(finding)
+            else:
+                rest.append(finding)
         for found in by_file(full).values():
             yield from map(self.finding, found)
         failing = set(self.report.failing)
@@ -136,7 +138,7 @@ class Screen:
         painted = self.terminal.paint(label, BOLD, COLOURS[finding.severity])
         return f"{painted} {visible(finding.path)}:{finding.line}"
 
-    def finding(self, finding: Finding) -> Block:
+    def finding(self, finding: Finding) -> Paragraph:
         terminal = self.terminal
         yield self._title(finding)
         yield terminal.wrap(finding.message, "  ")
@@ -149,7 +151,7 @@ class Screen:
         if finding.fix:
             yield from self.fix(finding.path, finding.fix)
 
-    def fix(self, path: str, fix: Fix) -> Block:
+    def fix(self, path: str, fix: Fix) -> Paragraph:
         terminal = self.terminal
         if (path, fix) in self.shown:
             yield "  fix: as above"
@@ -159,13 +161,13 @@ class Screen:
         for line in fix_lines(self.report, path, fix, limit=12, width=terminal.width - 6):
             yield "      " + terminal.paint(line, {"-": RED, "+": GREEN}.get(line[0], DIM))
 
-    def _included(self) -> Block:
+    def _included(self) -> Paragraph:
         for item in self.report.included:
             label = visible(f"{item.severity}[{item.rule}] {item.path}:{item.line}")
             yield f"{self.terminal.paint(f'from {visible(item.tool)}:', BOLD)} {label}"
             yield self.terminal.wrap(clip(item.message, 1000), "  ")
 
-    def _scores(self) -> Iterator[Block]:
+    def _scores(self) -> Iterator[Paragraph]:
         rows = scorecard.subjects_of(self.report, self.everything)
         if self.everything:
             yield from map(self.card, rows)
@@ -177,35 +179,36 @@ class Screen:
         title = []
         if len(rows) > scorecard.TRIAGE_ABOVE:
             rows = scorecard.weakest(rows, MAX_ROWS)
-            title = [self.terminal.paint("Lowest scores", BOLD)] * bool(rows)
+            if rows:
+                title.append(self.terminal.paint("Lowest scores", BOLD))
         elif self.report.change:
             return  # the list of changes has given them
         width = max((len(scorecard.standing(row)) for row in rows), default=0)
         yield title + [f"{scorecard.standing(r):<{width}}  {visible(r.path)}" for r in rows]
 
-    def card(self, row: Row) -> Block:
+    def card(self, row: Row) -> Paragraph:
         paint, wrap = self.terminal.paint, self.terminal.wrap
         yield paint(f"{visible(clip(row.name, 120))}: {scorecard.standing(row)}", BOLD)
         for label, text in scorecard.facts(self.report, row):
             yield wrap(f"{label}: {text}", "  ", hang=2)
         if card := row.card:
-            for name, c in scorecard.explained(card).items():
-                line = (
-                    f"{scorecard.MARKS[c.earned]} {scorecard.criterion_name(name, c)}: {c.reason}"
-                )
-                yield paint(wrap(line, "  ", hang=2), *[YELLOW] * (c.earned is False))
+            for name, criterion in scorecard.explained(card).items():
+                mark = scorecard.MARKS[criterion.earned]
+                title = scorecard.criterion_name(name, criterion)
+                line = wrap(f"{mark} {title}: {criterion.reason}", "  ", hang=2)
+                yield paint(line, YELLOW) if criterion.earned is False else line
             for number, fix in enumerate(card.fixes, 1):
                 yield wrap(f"{number}. {fix}", "  ", hang=3)
             if boundary := scorecard.boundary(card):
                 yield paint(wrap(boundary, "  "), DIM)
 
-    def _strays(self) -> Block:
+    def _strays(self) -> Paragraph:
         if strays := summary.shown_strays(self.report, self.everything):
             sentence, config = summary.stray_advice(self.report, strays)
             yield self.terminal.wrap(sentence)
             yield textwrap.indent(config, "  ")
 
-    def _closing(self) -> Block:
+    def _closing(self) -> Paragraph:
         report = self.report
         yield self.terminal.wrap(" ".join(summary.count_sentences(report, count_fleet(report))))
         hints = []
