@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 Handler = Callable[[JobRun], Awaitable[None]]
 INSIST_FOR = 3 * 86_400  # seconds
 LEAVE_TIMEOUT = 2
+MAX_HAND_BACK_DELAY = 60  # seconds; reached only while no replica can do the job
 MAX_STARTS = 8  # of one attempt; past it the job may be what brings the server down
 
 
@@ -213,7 +214,7 @@ class Queue:
         turn = stored.get("handed_back", 0) + 1
         next_id = f"{claim.workflow_id.partition('+')[0]}+{stored['attempt']}.{turn}"
         lane = claim.queue_partition_key or ""
-        delay = self._replica.period
+        delay = min(self._settings.poll * turn**2, MAX_HAND_BACK_DELAY)
         await self._engine.enqueue(next_id, lane, stored | {"handed_back": turn}, delay)
 
 

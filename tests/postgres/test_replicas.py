@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.app import FLEET, REVIEWER, is_whole, misspelt
 from tests.support.jobs import query, settled
+from tests.support.serve import killing_workers
 
 pytestmark = pytest.mark.postgres
 
@@ -46,6 +47,17 @@ async def test_replicas_start_together_and_never_share_a_pull_request(github, da
     assert pr.check.title == "1 error" and len(pr.threads) == 1
     assert all(comment.reactions == [(github.bot, "eyes")] for comment in pr.comments)
     assert len(query(database, "SELECT DISTINCT executor_id FROM dbos.workflow_status")) > 1
+
+
+async def test_a_replica_that_cannot_audit_leaves_its_jobs_to_another(github, database, replicas):
+    (sick,) = await replicas(1, retry_delays=[0.1])
+    async with killing_workers(sick):
+        prs = [open_pr(github, f"owner{number}/shop") for number in range(4)]
+        await github.wait_for(lambda: sick.said("(3 in a row)"))
+        assert (await sick.readiness())[0] == 503
+        await replicas(1)
+        await settled(github, database)
+    assert all(map(is_whole, prs))
 
 
 async def test_a_dead_replicas_job_is_taken_over_and_a_slow_ones_is_not(github, database, replicas):
