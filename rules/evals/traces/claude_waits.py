@@ -3,12 +3,16 @@
 A trace does not mark a permission prompt, so it is told from what surrounds it.
 """
 
+import math
+
 from rules.evals.judging.trajectory import Episode, ToolCall
+from rules.evals.traces.values import amount, mapping
 
 _ASKS_THE_USER = ("AskUserQuestion", "ExitPlanMode", "EnterPlanMode")
 _DECLINED = "The user doesn't want to"
 _INSTANT = ("Read", "Edit", "Write", "Skill")
 _LONGEST_INSTANT_S = 30  # leaves room for hooks
+_LONGEST_COMMAND_S = 600  # the host stops it then, unless the call sets a longer limit
 _NOISE_S = 2
 
 
@@ -30,16 +34,19 @@ class UserWaits:
         if is_held_up or call.tool in _ASKS_THE_USER or output.startswith(_DECLINED):
             self._add(episode, start, at)
         elif at - start > _NOISE_S:
-            self._slow_calls.append((episode, start, at))
+            ran_from = max(start, at - _time_limit(call))
+            if ran_from > start:
+                self._add(episode, start, ran_from)
+            self._slow_calls.append((episode, ran_from, at))
 
     def command_started(self, episode: Episode, at: float) -> None:
-        """A command that starts late had to be allowed first."""
+        """Note when a command began to run. One that starts late had to be allowed first."""
         if episode.ended is not None and at - episode.ended > _NOISE_S:
             self._add(episode, episode.ended, at)
             episode.saw_time(at)
 
     def turn_timed(self, seconds: float, at: float) -> None:
-        """The host's own figure leaves out prompts. The rest is put down to the slowest calls."""
+        """Put what the host's own time for a turn leaves out down to the slowest calls."""
         if self._since is not None:
             excess = at - self._since - self._waited - seconds
             for episode, start, end in sorted(self._slow_calls, key=lambda c: c[1] - c[2]):
@@ -51,3 +58,10 @@ class UserWaits:
     def _add(self, episode: Episode, start: float, end: float) -> None:
         episode.waits.append((start, end))
         self._waited += end - start
+
+
+def _time_limit(call: ToolCall) -> float:
+    """The most seconds that a call can have run for."""
+    if call.name != "Bash":
+        return math.inf
+    return max(_LONGEST_COMMAND_S, (amount(mapping(call.input).get("timeout")) or 0) / 1000)

@@ -261,6 +261,7 @@ def test_latency_leaves_out_permission_prompts(tmp_path):
     running = {"type": "bash_progress", "elapsedTimeSeconds": 5}
     late.add("progress", 600, data=running, parentToolUseID=late.id).result().answer()
     assert latency(tmp_path, late) == 8
+    assert latency(tmp_path, started().bash("make", takes=3600).answer()) == 602
 
 
 def test_capture_takes_the_prompt_of_the_turn_that_failed(tmp_path):
@@ -286,3 +287,17 @@ def test_capture_takes_a_typed_skill_with_its_arguments(tmp_path):
     session.user("<command-name>/notes</command-name>\n<command-args>for 2.0</command-args>")
     session.user("Base directory for this skill: /r/notes\n", isMeta=True).bash("git push").answer()
     assert capture(tmp_path, session, target=SKILL)[1] == "/notes for 2.0"
+
+
+def test_latency_leaves_out_a_question_that_codex_asks(tmp_path):
+    records = codex_turn("Go.", [tool("request_user_input", question="Which?")], first=True)
+    times = ["00:00", "00:00", "00:05", "30:05", "30:07"]
+    for record, time in zip(records, times, strict=True):
+        record["timestamp"] = f"2026-01-01T00:{time}Z"
+    assert latency(tmp_path, records) == 7
+
+
+def test_latency_leaves_out_a_span_that_waited_for_the_user(tmp_path):
+    root = span("s1", "root", "", "invoke_agent") | {"endTimeUnixNano": str(11 * 10**9)}
+    blocked = span("s1", "wait", "root-0", "", at=2) | {"name": "claude_code.tool.blocked_on_user"}
+    assert latency(tmp_path, [export([root, *tool_spans([bash("ls")]), blocked])]) == 8
