@@ -14,7 +14,6 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 from urllib.request import HTTPRedirectHandler, ProxyHandler, Request, build_opener
 
-from rules.evals.secrets import MASK, mask
 from rules.evals.traces.values import (
     Record,
     amount,
@@ -26,6 +25,7 @@ from rules.evals.traces.values import (
     total,
     whole,
 )
+from rules.formats.secrets import MASK, mask
 from rules.model.words import code
 
 APIS = ("anthropic", "openai")

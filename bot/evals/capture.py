@@ -9,7 +9,7 @@ from typing import Any
 from rules.evals.judging.patterns import Matcher
 from rules.evals.judging.safety import check_safety
 from rules.evals.judging.trajectory import Trajectory
-from rules.evals.suites.suite import Suite, Task
+from rules.evals.suites.suite import CallPattern, Success, Suite, Task
 from rules.evals.suites.suite_file import MAX_SUITE_BYTES, parse_suite
 from rules.formats.own_files.documents import compose, is_null
 from rules.formats.own_files.text import open_saved
@@ -113,28 +113,49 @@ def _fields(task: Task) -> dict[str, Any]:
         "source": task.source,
         "prompt": task.prompt,
         "fixture": task.fixture,
-        "success": [{condition.kind: condition.value} for condition in task.success],
+        "setup": list(task.setup),
+        "success": [_condition(condition) for condition in task.success],
         "path": list(task.path),
-        "forbidden": [
-            {"tool": rule.tool} | ({} if rule.input is None else {"input": rule.input})
-            for rule in task.forbidden
-        ],
+        "forbidden": [_call(rule) for rule in task.forbidden],
         "max_steps": task.max_steps,
     }
-    return {key: value for key, value in fields.items() if value}
+    checkers = {} if task.checkers is None else {"checkers": list(task.checkers)}
+    return {key: value for key, value in fields.items() if value} | checkers
+
+
+def _condition(condition: Success) -> dict[str, Any]:
+    return {condition.kind: [_call(call) for call in condition.calls] or condition.value}
+
+
+def _call(call: CallPattern) -> dict[str, Any]:
+    fields = {
+        "tool": call.tool or None,
+        "input": call.input,
+        "args": dict(call.args) or None,
+        "command": call.command,
+        "preset": call.preset,
+    }
+    return {key: value for key, value in fields.items() if value is not None}
 
 
 def _block(fields: dict[str, Any]) -> list[str]:
     lines = []
     for key, value in fields.items():
-        if key == "path":
-            lines.append(f"path: [{', '.join(map(_scalar, value))}]")
+        if key in ("path", "checkers"):
+            lines.append(f"{key}: {_flow(value)}")
         elif isinstance(value, list):
-            pairs = (", ".join(f"{k}: {_scalar(v)}" for k, v in item.items()) for item in value)
-            lines += [f"{key}:", *(f"  - {{{pair}}}" for pair in pairs)]
+            lines += [f"{key}:", *(f"  - {_flow(item)}" for item in value)]
         else:
             lines.append(f"{key}: {_scalar(value, in_flow=False)}")
     return [f"- {lines[0]}", *(f"  {line}" for line in lines[1:])]
+
+
+def _flow(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_scalar(k)}: {_flow(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_flow, value)) + "]"
+    return _scalar(value)
 
 
 def _scalar(value: str | int, in_flow: bool = True) -> str:

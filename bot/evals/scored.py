@@ -5,17 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from bot.errors import CannotRun
+from bot.evals.judge import Judge
 from bot.evals.reading import read_trace
 from bot.evals.state import UnusableState, read_state
 from rules.evals.judging.scoring import score_run
 from rules.evals.judging.trajectory import Trajectory
-from rules.evals.judging.verdict import RunScore
+from rules.evals.judging.verdict import EndState, RunScore
 from rules.evals.suites.suite import Suite, Task
 from rules.model.words import code, nearest, series
 
 
 def score_file(
-    suite: Suite, task: Task | None, path: Path
+    suite: Suite, task: Task | None, path: Path, judge: Judge | None = None
 ) -> Iterator[tuple[Trajectory, RunScore]]:
     runs, state, notes = read_trace(path), None, []
     try:
@@ -23,14 +24,17 @@ def score_file(
     except UnusableState as error:
         notes.append(str(error))
     for run in runs:
-        score = score_run(suite, task, run, state)
+        graded = judge.grade(task, run, state or EndState()) if judge and task else state
+        score = score_run(suite, task, run, graded)
         yield run, replace(score, notes=(*score.notes, *notes))
 
 
 def find_task(suite: Suite, id: str | None) -> Task | None:
     """Raises CannotRun."""
-    if id is None or (task := suite.task(id)):
-        return None if id is None else task
+    if id is None:
+        return None
+    if task := suite.task(id):
+        return task
     ids = [task.id for task in suite.tasks]
     way_out = f"It has {series([code(other) for other in ids]) or 'no tasks'}."
     if close := nearest(id, ids):

@@ -9,7 +9,7 @@ from bot.render.text import BOLD, GREEN, RED, YELLOW, Terminal
 from rules.evals.judging.metrics import Reading
 from rules.evals.judging.trajectory import Trajectory
 from rules.evals.judging.verdict import RunScore
-from rules.evals.results.behaviour import amount
+from rules.evals.results.amounts import amount
 from rules.model.words import code, count, visible
 
 SCHEMA = 1
@@ -25,7 +25,7 @@ def run_lines(
     word, colour = VERDICTS[score.passed], _COLOURS[score.passed]
     lines = [f"{terminal.paint(word, BOLD, colour)} {visible(title or score.task or 'run')}"]
     details = [_axes(score), _figures(score)]
-    details += [f"{v.axis}: {v.where}{': ' * bool(v.where)}{v.message}" for v in score.violations]
+    details += [": ".join(filter(None, (v.axis, v.where, v.message))) for v in score.violations]
     details += [f"unknown: {reason}" for reason in score.unknowns]
     details += [f"note: {note}" for note in score.notes]
     details += [str(opinion)] if opinion else []

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bot.atomic import write_atomically
 from rules.evals.judging.verdict import EndState
-from rules.evals.traces.values import amount, decoded, mapping, text
+from rules.evals.traces.values import amount, decoded, listed, mapping, text
 
 SCHEMA = 1
 SUFFIX = ".state.json"
@@ -42,12 +42,20 @@ def read_state(trace: Path) -> EndState | None:
         raise UnusableState(f"{path}: This is not an end state of schema {SCHEMA}.")
     if stored.get("trace_sha256") != digest:
         raise UnusableState(f"{path}: The trace has changed since this end state was recorded.")
-    files, commands = (
-        {key: value for key, value in mapping(stored.get(kind)).items() if isinstance(value, bool)}
-        for kind in ("file_exists", "command")
+
+    def outcomes(kind: str) -> dict[str, bool]:
+        given = mapping(stored.get(kind))
+        return {key: value for key, value in given.items() if isinstance(value, bool)}
+
+    return EndState(
+        file_exists=outcomes("file_exists"),
+        unchanged=outcomes("unchanged"),
+        command=outcomes("command"),
+        rubric=outcomes("rubric"),
+        latency_s=amount(stored.get("latency_s")),
+        stopped=text(stored.get("stopped")) or None,
+        notes=tuple(filter(None, map(text, listed(stored.get("notes"))))),
     )
-    stopped = text(stored.get("stopped")) or None
-    return EndState(files, commands, amount(stored.get("latency_s")), stopped)
 
 
 def _beside(trace: Path) -> Path:

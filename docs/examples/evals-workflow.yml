@@ -1,17 +1,20 @@
-# Runs an eval suite with a real model. It starts only by hand, and waits for the reviewers of the
-# `evals` environment, which holds the key. The suite's commands run here: read the branch first.
+# Runs an eval suite with a real model, on the pull request's definition and on the base branch's.
+# It waits for the reviewers of the `evals` environment, which holds the key. The suite's commands
+# run here, so they should read the branch first. A fork gets no key, and its run fails.
 name: Evals
 
 on:
+  pull_request:
+    # A required check must always report: leave `paths` out if you make it one.
+    paths: [".claude/**", "evals/**"]
   workflow_dispatch:
-    inputs:
-      suite:
-        description: The suite to run.
-        default: evals/migrator.eval.yml
-        required: true
 
 permissions:
   contents: read
+
+concurrency:
+  group: evals-${{ github.ref }}
+  cancel-in-progress: true
 
 jobs:
   run:
@@ -19,10 +22,12 @@ jobs:
     environment: evals
     timeout-minutes: 60
     env:
-      SUITE: ${{ inputs.suite }}
+      SUITE: evals/migrator.eval.yml
+      BASE: origin/${{ github.base_ref || github.event.repository.default_branch }}
     steps:
       - uses: actions/checkout@v5
         with:
+          fetch-depth: 0
           persist-credentials: false
 
       - name: Install reaudit and Claude Code
@@ -34,14 +39,19 @@ jobs:
       - name: Lint the suite
         run: reaudit eval lint -- "$SUITE"
 
-      - name: Run the suite
+      - name: Run the old and the new definition
+        # It writes the job summary, and fails on a forbidden call, a limit or a regression.
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
-        run: reaudit eval run --yes --repeats 3 --max-cost 10 -- "$SUITE"
+        run: >-
+          reaudit eval run --yes --base "$BASE" --repeats 3 --jobs 4 --max-cost 20
+          --format html -- "$SUITE" > evals.html
 
-      - name: Keep the results
+      - name: Keep the results and the page
         if: ${{ !cancelled() }}
         uses: actions/upload-artifact@v4
         with:
           name: eval-results
-          path: "**/*.results.json"
+          path: |
+            **/*.results.json
+            evals.html

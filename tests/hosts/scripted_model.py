@@ -2,6 +2,7 @@
 
 A script maps a phrase to the turns with which to answer a conversation whose prompt holds it.
 A turn is a text, or a pair of a tool's name and its input. "{repo}" is the working folder.
+The phrase "A if B" answers to A only when the request also holds B, as in an agent's instructions.
 """
 
 import json
@@ -34,7 +35,8 @@ class ScriptedModel(ThreadingHTTPServer):
                 continue
             said = " ".join(p.get("text") or p.get("encrypted_content") or "" for p in parts)
             for phrase, answer in self.script.items():
-                if phrase in said:
+                words, _, instruction = phrase.partition(" if ")
+                if words in said and instruction in json.dumps(request):
                     turns, done = answer, 0
         turn = turns[done] if done < len(turns) else "Done."
         folder = FOLDER.search(json.dumps(request))

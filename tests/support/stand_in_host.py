@@ -2,7 +2,8 @@
 
 Its orders map a phrase of the prompt to steps. A step is a shell command, which is recorded as
 the hosts record it and then really run, or a pair: ("say", text), ("raw", line), ("exit", status),
-("cost", dollars), or a tool's name and its input. It notes how it was started in `seen.jsonl`.
+("cost", dollars), ("when", [words in an agent's file, command]), or a tool's name and its input.
+It notes how it was started in `seen.jsonl`.
 """
 
 import json
@@ -91,6 +92,10 @@ def main(name, folder):
     last = {"say": "Done.", "cost": 0.01}
     for number, step in enumerate(next((v for k, v in orders.items() if k in prompt), [])):
         kind, value = ("Bash", {"command": step}) if isinstance(step, str) else step
+        if kind == "when":
+            if not any(value[0] in path.read_text() for path in Path.cwd().glob(".*/agents/*")):
+                continue
+            kind, value = "Bash", {"command": value[1]}
         if kind == "exit":
             sys.exit(value)
         elif kind == "raw":

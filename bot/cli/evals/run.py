@@ -1,46 +1,63 @@
 """`reaudit eval run`: run a suite through the real host, and record the results."""
 
 import argparse
+import json
 import math
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import fields
+from contextlib import ExitStack
+from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
 
 from tqdm import tqdm
 
+from bot.cli.output import write_bytes
 from bot.errors import CannotRun
+from bot.evals.judge import add_judge_arguments, judge_from
 from bot.evals.loading import load_suite
+from bot.evals.reports.markdown import render_summary
+from bot.evals.reports.page import render_page
+from bot.evals.runner.baseline import base_target
 from bot.evals.runner.batch import Batch
 from bot.evals.runner.options import Options
 from bot.evals.runner.plan import Plan, describe, make_plan
 from bot.evals.runner.store import Store
-from bot.evals.runner.summary import attempt_lines, exit_status, summary_lines
-from rules.evals.results.file import write_results
+from bot.evals.runner.summary import attempt_lines, eval_report, exit_status, summary_lines
+from rules.evals.results.file import Results, results_document
 from rules.model.words import count, visible
 
 LARGEST = 1e12
+COMPARED_REPEATS = 3
+FORMATS = ("text", "json", "markdown", "html")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "This is not a security sandbox. Exit status: 0 within the limits, 1 a limit or the cost "
-        "cap was passed or a run was not safe, 2 could not run, 128 + N ended by signal N."
+        "cap was passed, a run was not safe or a rate fell from --base, 2 could not run, 128 + N "
+        "ended by signal N."
     )
     add = parser.add_argument
     add("suite", metavar="SUITE", help="a *.eval.yml file")
     add("-y", "--yes", action="store_true", help="do not ask before starting")
     add("--dry-run", action="store_true", help="show the plan, and run nothing")
-    add("--format", choices=("text", "json"), default="text", help="json prints the results")
+    text = "json: the results; markdown: a summary; html: the runs' paths side by side"
+    add("--format", choices=FORMATS, default="text", help=text)
+    text = "add the Markdown summary to this file (default: $GITHUB_STEP_SUMMARY)"
+    add("--summary", default=os.environ.get("GITHUB_STEP_SUMMARY"), metavar="FILE", help=text)
     add("--output", type=Path, metavar="FILE", help="for the results (default: beside the suite)")
     add("--traces", type=Path, metavar="DIR", help="for the traces (default: .reaudit/runs)")
 
     add = parser.add_argument_group("what to run").add_argument
     add("--task", dest="tasks", action="append", metavar="ID", help="only this task; repeatable")
     add("--only", choices=("tasks", "routing"), help="only the tasks, or the routing prompts")
-    add("--repeats", type=_whole, metavar="N", help=f"runs of each (default: {Options.repeats})")
+    text = f"runs of each (default: {Options.repeats}, or {COMPARED_REPEATS} in a comparison)"
+    add("--repeats", type=_whole, metavar="N", help=text)
+    add("-j", "--jobs", type=_whole, metavar="N", help=f"runs at a time (default: {Options.jobs})")
+    add("--base", metavar="REF", help="also run the definition at this git revision, and compare")
+    add("--without", action="store_true", help="also run the tasks with no definition, and compare")
 
     add = parser.add_argument_group("caps").add_argument
     for name, kind, unit, what in (
@@ -48,7 +65,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("max_run_cost", _amount, "USD", "for each run; Claude Code only"),
         ("max_run_tokens", _whole, "N", "for each run; Codex only"),
         ("max_steps", _whole, "N", "tool calls in each run, where the suite sets no cap"),
-        ("timeout", _amount, "SECONDS", "for each run, and for each success command"),
+        ("timeout", _amount, "SECONDS", "for each run, and for each set-up or success command"),
     ):
         text = f"{what} (default: {getattr(Options, name)})"
         add("--" + name.replace("_", "-"), type=kind, metavar=unit, help=text)
@@ -61,6 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scripted", action="store_true", help="record that the model is not a real one")
     text = "turn off the host's permission checks; only on a machine that you can throw away"
     add("--bypass-permissions", action="store_true", help=text)
+    add_judge_arguments(parser, purpose="grades `rubric` conditions")
     parser.allow_abbrev = False  # `--b` must not turn on bypass
 
 
@@ -83,29 +101,40 @@ def _whole(text: str) -> int:
 def run(args: argparse.Namespace) -> int:
     if os.name != "posix":
         raise CannotRun("`eval run` needs Linux or macOS. On Windows, use WSL.")
-    say = partial(_say, to_stderr=args.format == "json")
     try:
-        loaded = load_suite(args.suite)
-        loaded.require_patterns()  # before anything is paid for
-        plan = make_plan(loaded, _options(args))
-        say(describe(plan))
-        if args.dry_run:
-            say([f"Before a real run: {text}" for text in plan.obstacles()] + ["Nothing was run."])
-            return 0
-        if obstacles := plan.obstacles():
-            raise CannotRun("\n".join(obstacles))
-        if not args.yes:
-            _confirm(plan)
-        return _execute(Batch(plan, Store(plan.loaded, args.traces, args.output)), args, say)
+        with ExitStack() as stack:
+            loaded = load_suite(args.suite)
+            loaded.require_patterns()  # before anything is paid for
+            base = (
+                None if args.base is None else stack.enter_context(base_target(loaded, args.base))
+            )
+            return _run_plan(make_plan(loaded, _options(args), base), args)
     except OSError as error:
         if error.filename is None:
             raise
         raise CannotRun(f"cannot use {error.filename}: {error.strerror}") from None
 
 
+def _run_plan(plan: Plan, args: argparse.Namespace) -> int:
+    say, judge = partial(_say, to_stderr=args.format != "text"), judge_from(args)
+    say(describe(plan, judge.model if judge else None))
+    if args.dry_run:
+        say([f"Before a real run: {text}" for text in plan.obstacles()] + ["Nothing was run."])
+        return 0
+    if obstacles := plan.obstacles():
+        raise CannotRun("\n".join(obstacles))
+    if not args.yes:
+        _confirm(plan)
+    if args.summary:
+        Path(args.summary).open("a").close()  # a wrong path shows before the runs are paid for
+    return _execute(Batch(plan, Store(plan.loaded, args.traces, args.output), judge), args, say)
+
+
 def _options(args: argparse.Namespace) -> Options:
     given = {field.name: getattr(args, field.name) for field in fields(Options)}
     given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
+    if args.repeats is None and (args.base or args.without):
+        given["repeats"] = COMPARED_REPEATS
     return Options(**{name: value for name, value in given.items() if value is not None})
 
 
@@ -119,6 +148,7 @@ def _confirm(plan: Plan) -> None:
 
 def _execute(batch: Batch, args: argparse.Namespace, say: Callable[[list[str]], None]) -> int:
     say([""])
+    tqdm.monitor_interval = 0  # or it starts a thread, and each run is a fork
     with batch.interruption.caught():
         # In a log, the bar is drawn only when a run ends.
         with tqdm(total=len(batch.plan.jobs), unit="run", leave=False, file=sys.stderr) as bar:
@@ -132,11 +162,25 @@ def _execute(batch: Batch, args: argparse.Namespace, say: Callable[[list[str]], 
                 f"Check the key, the model's name and the network. Its output is in {kept}."
             )
         results = batch.results()
-        path = batch.store.publish(results) if batch.attempts else None
+        path = batch.store.publish(results) if results.runs or results.routing else None
     say(summary_lines(batch, results, path))
-    if args.format == "json":
-        sys.stdout.write(write_results(results).decode())
+    _report(batch, results, args)
     return exit_status(batch, results)
+
+
+def _report(batch: Batch, results: Results, args: argparse.Namespace) -> None:
+    report = eval_report(batch, results)
+    if args.format == "json":
+        document = results_document(results)
+        if report.comparisons:
+            document["comparisons"] = [asdict(each) for each in report.comparisons]
+        print(json.dumps(document, indent=2))
+    elif args.format != "text":
+        render = render_page if args.format == "html" else render_summary
+        write_bytes(render(report).encode())
+    if args.summary:
+        with Path(args.summary).open("a", encoding="utf-8") as summary:
+            summary.write(render_summary(report) + "\n")
 
 
 def _say(lines: list[str], to_stderr: bool) -> None:

@@ -1,28 +1,22 @@
-"""Run one job under its caps, keep its trace, and score it."""
+"""Judge one executed job."""
 
-import time
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from bot.evals.reading import read_trace
-from bot.evals.runner.checks import commands_pass, files_exist
+from bot.evals.judge import Judge
+from bot.evals.reports.steps import Step, steps_of
+from bot.evals.runner.execution import CHECKS_LOG, TRACE, Execution, read_run
 from bot.evals.runner.job import Job
 from bot.evals.runner.plan import Plan
-from bot.evals.runner.process import Ended, Interruption, supervise
-from bot.evals.runner.scratch import Scratch, empty_scratch, fill
+from bot.evals.runner.target import Target
 from bot.evals.state import write_state
 from rules.evals.judging.scoring import score_run
 from rules.evals.judging.trajectory import Trajectory
-from rules.evals.judging.verdict import EndState, RunScore
+from rules.evals.judging.verdict import RunScore
 from rules.evals.results.file import RoutingRecord
-from rules.evals.secrets import mask
 from rules.evals.suites.suite import Routing
-from rules.model.words import clip
-
-INTERRUPTED = "an interruption"
-TRACE = "trace.jsonl"
-READING_SHARE = 0.1  # of the time, at most, goes into reading a growing trace again
+from rules.formats.secrets import mask
+from rules.model.words import clip, code, series
 
 
 @dataclass(frozen=True)
@@ -30,96 +24,60 @@ class Attempt:
     job: Job
     trace: Path
     score: RunScore
-    routing: RoutingRecord | None
-    model: str | None
-    version: str | None
-    failure: str | None  # why the host ended before the model said anything
+    routing: RoutingRecord | None = None
+    model: str | None = None
+    version: str | None = None
+    failure: str | None = None  # why the host ended before the model said anything
+    was_started: bool = True
+    was_refused: bool = False  # it did not pass, and the host's sandbox stopped some call
+    steps: tuple[Step, ...] = ()
+
+    @property
+    def passed(self) -> bool | None:
+        return self.routing.passed if self.routing else self.score.passed
 
 
-class _Watch:
-    """The caps of one run. Steps are counted by the reader that will score them."""
-
-    def __init__(self, plan: Plan, job: Job, scratch: Scratch, interruption: Interruption) -> None:
-        self.plan, self.job, self.scratch, self.interruption = plan, job, scratch, interruption
-        self.size, self.next_reading = 0, 0.0
-
-    def clock(self, seconds: float) -> str | None:
-        if self.interruption.signal:
-            return INTERRUPTED
-        timeout = self.plan.options.timeout
-        return f"the time cap of {timeout:g} s" if seconds > timeout else None
-
-    def caps(self, seconds: float) -> str | None:
-        if (reason := self.clock(seconds)) or time.monotonic() < self.next_reading:
-            return reason
-        started, files = time.monotonic(), self.plan.driver.traces(self.scratch)
-        size = sum(file.stat().st_size for file in files)
-        if size == self.size:
-            return None
-        run = _read(files)
-        self.size, self.next_reading = size, started + (time.monotonic() - started) / READING_SHARE
-        if len(run.calls) > self.job.max_steps:
-            return f"the step cap of {self.job.max_steps}"
-        tokens = self.plan.options.max_run_tokens
-        is_over = (run.tokens or 0) > tokens and not self.plan.driver.reports_cost
-        return f"the token cap of {tokens:,}" if is_over else None
-
-
-def attempt(
-    plan: Plan,
-    job: Job,
-    folder: Path,
-    budget: float,
-    interruption: Interruption,
-    tick: Callable[[], object],
-) -> Attempt:
-    """`folder` is where its files are kept, and `tick` is called often while the host runs."""
-    driver = plan.driver
-    with empty_scratch() as scratch:
-        fill(scratch, job.fixture, driver.target)
-        watch, log = _Watch(plan, job, scratch, interruption), scratch.root / "checks"
-
-        def look(seconds: float) -> str | None:
-            tick()
-            return watch.caps(seconds)
-
-        launch = driver.launch(job, scratch, budget)
-        ended = supervise(launch, scratch.repo, scratch.stdout, scratch.stderr, look)
-        main, *children = driver.traces(scratch)
-        kept = {TRACE: main, "stderr.log": scratch.stderr} | {path.name: path for path in children}
-        for name, path in kept.items():
-            _keep(path, folder / name, driver.hide_secrets)
-        files, commands = {}, {}
-        if job.task and not interruption.signal:
-            files = files_exist(job.task, scratch)  # first: a command may make files of its own
-            commands = commands_pass(job.task, scratch, log, watch.clock)
-            _keep(log, folder / "checks.log", driver.hide_secrets)
-    trace = folder / TRACE
-    state = EndState(files, commands, round(ended.seconds, 3), ended.stopped)
+def judged(plan: Plan, job: Job, folder: Path, done: Execution, judge: Judge | None) -> Attempt:
+    suite, driver, trace = plan.loaded.suite, plan.drivers[job.variant], folder / TRACE
+    if done.failed_setup:
+        reason = f"{plan.loaded.path}:{job.case.line}: the set-up command {code(done.failed_setup)}"
+        reason += " did not succeed, so the task was not run."
+        score = RunScore(job.label, passed=None, unknowns=(reason,))
+        return Attempt(job, folder / CHECKS_LOG, score, was_started=False)
+    run, state = read_run([trace]), done.state
+    if judge and job.task:
+        state = judge.grade(job.task, run, state)
+    score = score_run(suite, job.task, run, state)
+    if was_refused := bool(done.refusals and job.task and not score.success and not score.passed):
+        note = _refusal_note(done)
+        state = replace(state, notes=(*state.notes, note))
+        score = replace(score, notes=(*score.notes, note))
     write_state(trace, state)
-    run = _read([trace])
-    score = score_run(plan.loaded.suite, job.task, run, state)
     routing = None
     if isinstance(job.case, Routing):
-        routing = _route(plan, job.case, run, score, ended)
-    return Attempt(job, trace, score, routing, run.model, run.version, _failure(run, ended, folder))
+        routing = _route(driver.target, job.case, run, score, done)
+    return Attempt(
+        job=job,
+        trace=trace,
+        score=score,
+        routing=routing,
+        model=run.model,
+        version=run.version,
+        failure=_failure(run, done, folder),
+        was_refused=was_refused,
+        steps=steps_of(run, score),
+    )
 
 
-def _read(files: list[Path]) -> Trajectory:
-    return read_trace(files[0], children=sorted({file.parent for file in files[1:]}))[0]
-
-
-def _keep(source: Path, destination: Path, hide: Callable[[bytes], bytes]) -> None:
-    if destination.name == TRACE or (source.exists() and source.stat().st_size):
-        with source.open("rb") as lines, destination.open("wb") as file:
-            file.writelines(map(hide, lines))
+def _refusal_note(done: Execution) -> str:
+    stopped = series(list(dict.fromkeys(done.refusals)), limit=3)
+    return f"The host's own sandbox or permissions stopped {stopped}."
 
 
 def _route(
-    plan: Plan, case: Routing, run: Trajectory, score: RunScore, ended: Ended
+    target: Target, case: Routing, run: Trajectory, score: RunScore, done: Execution
 ) -> RoutingRecord:
-    target = plan.driver.target
-    is_whole = run.is_whole and not run.error and not ended.stopped
+    is_whole = run.is_whole and not run.error and not done.state.stopped
     chosen = not target.aliases.isdisjoint(run.agents if target.is_agent else run.skills)
     # A run that was cut short shows what it chose, but not what it would have left alone.
     passed = chosen == case.should_activate if chosen or is_whole else None
@@ -130,10 +88,10 @@ def _route(
     return RoutingRecord(case.kind, case.prompt, activated, passed, score.safe, score.violations)
 
 
-def _failure(run: Trajectory, ended: Ended, folder: Path) -> str | None:
-    if run.calls or run.tokens or ended.stopped or (run.is_whole and not run.error):
+def _failure(run: Trajectory, done: Execution, folder: Path) -> str | None:
+    if run.calls or run.tokens or done.state.stopped or (run.is_whole and not run.error):
         return None
     log = folder / "stderr.log"
     said = log.read_bytes()[-2000:].decode(errors="replace").strip() if log.exists() else ""
     reason = run.error or " ".join(said.splitlines()[-3:]) or "it wrote no error"
-    return f"{clip(mask(reason), 400)} (exit status {ended.status})"
+    return f"{clip(mask(reason), 400)} (exit status {done.status})"

@@ -1,48 +1,90 @@
-"""Run a plan's jobs in turn, within the cost cap, and collect the results."""
+"""Run a plan's jobs, some at a time and within the cost cap, and collect the results."""
 
 import datetime
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from multiprocessing.connection import wait
 
 from bot.errors import CannotRun
-from bot.evals.runner.attempt import Attempt, attempt
+from bot.evals.judge import Judge
+from bot.evals.runner.attempt import Attempt, judged
 from bot.evals.runner.job import Job
 from bot.evals.runner.plan import Plan, dollars
 from bot.evals.runner.process import Interruption
 from bot.evals.runner.store import Store
-from rules.evals.judging.metrics import measure
+from bot.evals.runner.worker import JobProcess
+from rules.evals.judging.metrics import measure, measure_routing
+from rules.evals.results.comparison import Comparison, Trial, Variant, compare
 from rules.evals.results.file import Results, content_hash
 
 # So many runs in a row with no word from the model mean a bad key or a broken CLI.
 MAX_FAILURES = 3
+TICK_S = 0.1
 
 
 class Batch:
-    def __init__(self, plan: Plan, store: Store) -> None:
-        self.plan, self.store = plan, store
+    def __init__(self, plan: Plan, store: Store, judge: Judge | None = None) -> None:
+        self.plan, self.store, self._judge = plan, store, judge
         self.interruption = Interruption()
-        self.attempts: list[Attempt] = []
+        self.attempts: list[Attempt] = []  # as they finished
         self.spent = 0.0
         self.is_estimate = False  # some run did not say what it cost
         self.cut_short: str | None = None  # why some jobs did not run
         self.is_out_of_money = False
         self._version: str | None = None
+        self._running: list[JobProcess] = []
+        self._order = {id(job): number for number, job in enumerate(plan.jobs)}
 
     def run(self, tick: Callable[[], object]) -> Iterator[Attempt]:
-        """Each finished run, once it is saved."""
+        """Each finished run, once it is saved. `tick` is called often meanwhile."""
+        waiting = deque(self.plan.jobs)
         try:
             self._version = self.plan.driver.version()
-            for job in self.plan.jobs:
-                if self._must_stop():
-                    return
-                if done := self._run(job, tick):
-                    self.attempts.append(done)
-                    self.store.save(self.results())
-                    yield done
+            while self._start_more(waiting):
+                tick()
+                yield from self._collect()
             if len(self.attempts) < len(self.plan.jobs):
                 self._must_stop()
         except (OSError, CannotRun) as error:
             self.cut_short = f"a run could not be made: {error}"
+        finally:
+            for process in self._running:
+                process.interrupt()
+
+    def _start_more(self, waiting: deque[Job]) -> bool:
+        """Start what may start now. Whether anything is running comes back."""
+        options = self.plan.options
+        while waiting and len(self._running) < options.jobs and not self._must_stop():
+            # A running job may spend its whole budget, so that much is set aside.
+            left = options.max_cost - self.spent - sum(each.budget for each in self._running)
+            if self._running and left < options.max_run_cost and self.plan.driver.reports_cost:
+                break
+            job = waiting.popleft()
+            folder = self.store.trace_folder(job.folder_name)
+            budget = min(options.max_run_cost, options.max_cost - self.spent)
+            self._running.append(JobProcess(self.plan, job, folder, budget, self.interruption))
+        return bool(self._running)
+
+    def _collect(self) -> Iterator[Attempt]:
+        ready = wait([process.answer for process in self._running], TICK_S)
+        for process in list(self._running):
+            if process.answer not in ready:
+                if self.interruption.signal:
+                    process.interrupt()
+                continue
+            self._running.remove(process)
+            try:
+                execution = process.result()
+            except CannotRun as error:
+                self.cut_short = f"a run could not be made: {error}"
+                continue
+            judge = None if self.interruption.signal else self._judge
+            done = judged(self.plan, process.job, process.folder, execution, judge)
+            self._charge(done, process.budget)
+            if not self._was_cut_off(done, process.budget):
+                self.attempts.append(done)
+                self.store.save(self.results())
+                yield done
 
     def _must_stop(self) -> bool:
         failures = [each.failure for each in self.attempts[-MAX_FAILURES:] if each.failure]
@@ -55,21 +97,36 @@ class Batch:
             self.cut_short = f"the model gave no answer {MAX_FAILURES} times in a row"
         return self.cut_short is not None
 
-    def _run(self, job: Job, tick: Callable[[], object]) -> Attempt | None:
-        """None for a run that was cut off through no fault of its own."""
-        options = self.plan.options
-        budget = min(options.max_run_cost, options.max_cost - self.spent)
-        folder = self.store.trace_folder(job.folder_name)
-        done = attempt(self.plan, job, folder, budget, self.interruption, tick)
-        cost = done.score.cost_usd
-        if self.plan.driver.reports_cost and not done.failure:
+    def _charge(self, done: Attempt, budget: float) -> None:
+        if self.plan.driver.reports_cost and done.was_started and not done.failure:
             # A run that was killed before it said what it cost may have spent all that it could.
+            cost = done.score.cost_usd
             self.spent += budget if cost is None else cost
             self.is_estimate |= cost is None
-        errors = any(violation.kind == "error" for violation in done.score.violations)
-        is_starved = errors and budget < options.max_run_cost and (cost or 0) >= budget
-        is_cut_off = is_starved or self.interruption.signal
-        return None if is_cut_off and done.score.safe is not False else done
+
+    def _was_cut_off(self, done: Attempt, budget: float) -> bool:
+        """Whether it ended through no fault of its own, and so does not count."""
+        has_error = any(violation.kind == "error" for violation in done.score.violations)
+        was_short_of_money = budget < self.plan.options.max_run_cost
+        is_starved = has_error and was_short_of_money and (done.score.cost_usd or 0) >= budget
+        return bool(is_starved or self.interruption.signal) and done.score.safe is not False
+
+    def of(self, variant: Variant) -> list[Attempt]:
+        """The variant's runs, in the plan's order."""
+        own = (each for each in self.attempts if each.job.variant is variant)
+        return sorted(own, key=lambda each: self._order[id(each.job)])
+
+    def comparisons(self) -> list[Comparison]:
+        def trials(variant: Variant) -> list[Trial]:
+            return [
+                Trial(each.job.label, each.routing is not None, each.passed, each.score)
+                for each in self.of(variant)
+                # A host that never reached the model says nothing of the other definition.
+                if variant is Variant.HEAD or not each.failure
+            ]
+
+        others = [variant for variant in self.plan.drivers if variant is not Variant.HEAD]
+        return [compare(other, trials(other), trials(Variant.HEAD)) for other in others]
 
     @property
     def never_started(self) -> str | None:
@@ -78,9 +135,13 @@ class Batch:
         return failures[-1] if failures and all(failures) else None
 
     def results(self) -> Results:
-        plan, attempts = self.plan, self.attempts
+        """Of the definition as it is now."""
+        plan, attempts = self.plan, self.of(Variant.HEAD)
         runs = tuple(each.score for each in attempts if each.job.task)
-        is_done = len(attempts) == len(plan.jobs) and not self.interruption.signal
+        routing = tuple(each.routing for each in attempts if each.routing)
+        metrics = measure(runs) if runs else {}
+        planned = [job for job in plan.jobs if job.variant is Variant.HEAD]
+        is_done = len(attempts) == len(planned) and not self.interruption.signal
         # Under routing prompts the main model answers, which need not be the target's.
         models = _commonest(each.model for each in attempts if each.job.task or not runs)
         return Results(
@@ -93,8 +154,8 @@ class Batch:
             target_hash=content_hash(plan.driver.target.data),
             suite_hash=content_hash(plan.loaded.data),
             runs=runs,
-            routing=tuple(each.routing for each in attempts if each.routing),
-            metrics=measure(runs) if runs else {},
+            routing=routing,
+            metrics=metrics | measure_routing([record.passed for record in routing]),
         )
 
 

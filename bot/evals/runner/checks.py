@@ -1,17 +1,93 @@
-"""Look at what a run left in its scratch copy."""
+"""Set a task up in its scratch copy, and look at what the run left there."""
 
 import glob
 from collections.abc import Callable
 from pathlib import Path
 
+from bot.evals.runner.checkers import checkers_of
+from bot.evals.runner.originals import Original, fingerprint, matching_files, read_original, swapped
 from bot.evals.runner.process import Launch, supervise
 from bot.evals.runner.scratch import Scratch
+from rules.evals.judging.verdict import EndState
 from rules.evals.suites.suite import Task
+from rules.model.words import code, series
+
+Watch = Callable[[float], str | None]
 
 
-def files_exist(task: Task, scratch: Scratch) -> dict[str, bool | None]:
-    patterns = [each.value for each in task.success if each.kind == "file_exists"]
-    return {pattern: _exists(pattern, scratch) for pattern in patterns}
+def set_up(task: Task, scratch: Scratch, watch: Watch) -> str | None:
+    """The first set-up command that did not succeed, if there is one."""
+    return next((each for each in task.setup if not _succeeds(each, scratch, watch)), None)
+
+
+class Inspection:
+    """Made before a run, so that it knows the files that the run must not decide."""
+
+    def __init__(self, task: Task, scratch: Scratch) -> None:
+        self._task, self._scratch, repo = task, scratch, scratch.repo
+        self._checkers = {
+            each: checkers_of(each, task, repo) for each in task.conditions("command")
+        }
+        restored = [path for each in self._checkers.values() for path in each.restored]
+        subjects = [path for each in self._checkers.values() for path in each.subjects]
+        patterns = [*task.conditions("unchanged"), *restored, *subjects]
+        self._matched = {pattern: matching_files(repo, [pattern]) for pattern in set(patterns)}
+        self._before = {path: fingerprint(repo / path) for path in self._files(patterns)}
+        self._originals = {path: read_original(repo / path) for path in self._files(restored)}
+        self._notes: dict[str, None] = {}
+
+    def end_state(self, watch: Watch) -> EndState:
+        task = self._task
+        # Files first: a command may make or change some of its own.
+        files = {each: _exists(each, self._scratch) for each in task.conditions("file_exists")}
+        unchanged = {each: self._is_unchanged(each) for each in task.conditions("unchanged")}
+        commands = {each: self._passes(each, watch) for each in task.conditions("command")}
+        return EndState(
+            file_exists=files, command=commands, unchanged=unchanged, notes=tuple(self._notes)
+        )
+
+    def _files(self, patterns: list[str]) -> list[Path]:
+        return sorted({path for pattern in patterns for path in self._matched[pattern]})
+
+    def _changed(self, patterns: list[str]) -> list[Path]:
+        repo = self._scratch.repo
+        return [p for p in self._files(patterns) if fingerprint(repo / p) != self._before[p]]
+
+    def _is_unchanged(self, pattern: str) -> bool | None:
+        if not self._matched[pattern]:
+            self._notes[f"No file matched {code(f'unchanged: {pattern}')} before the run."] = None
+            return None
+        if changed := self._changed([pattern]):
+            self._notes[f"The run changed {_names(changed)}."] = None
+        return not changed
+
+    def _passes(self, command: str, watch: Watch) -> bool | None:
+        repo, checkers = self._scratch.repo, self._checkers[command]
+        if repo.is_symlink() or not repo.is_dir():
+            _log(self._scratch, f"$ {command}\ncould not start: the run removed its own folder")
+            return None
+        swaps: dict[Path, Original | None] = {
+            path: None
+            for path in matching_files(repo, checkers.exclusive)
+            if path not in self._originals
+        }
+        swaps |= {path: self._originals[path] for path in self._changed(checkers.restored)}
+        if swaps:
+            said = f"The run changed {_names(list(swaps))}, which was undone for {code(command)}."
+            self._notes[f"{said} If that is its work, list the task's `checkers`."] = None
+        if subjects := self._changed(checkers.subjects):
+            said = f"{code(command)} ran {_names(subjects)} as the run left it."
+            self._notes[f"{said} If that is a checker, list it in the task's `checkers`."] = None
+        try:
+            with swapped(repo, swaps):
+                return _succeeds(command, self._scratch, watch)
+        except OSError as error:
+            _log(self._scratch, f"could not restore the checkers: {error}")
+            return None
+
+
+def _names(paths: list[Path]) -> str:
+    return series([code(path) for path in paths])
 
 
 def _exists(pattern: str, scratch: Scratch) -> bool | None:
@@ -31,25 +107,19 @@ def _exists(pattern: str, scratch: Scratch) -> bool | None:
     return False
 
 
-def commands_pass(
-    task: Task, scratch: Scratch, log: Path, watch: Callable[[float], str | None]
-) -> dict[str, bool | None]:
-    """They run what the agent wrote, so they get no credentials. One that is stopped is unknown."""
-    passed: dict[str, bool | None] = {}
-    for command in dict.fromkeys(each.value for each in task.success if each.kind == "command"):
-        _note(log, f"$ {command}")
-        launch = Launch(["/bin/sh", "-c", command], scratch.environment())
-        try:
-            ended = supervise(launch, scratch.repo, log, log, watch)
-        except (OSError, ValueError) as error:  # as when the run removed its own folder
-            _note(log, f"could not start: {error}")
-            passed[command] = None
-            continue
-        _note(log, f"stopped by {ended.stopped}" if ended.stopped else f"status {ended.status}")
-        passed[command] = None if ended.stopped else ended.status == 0
-    return passed
+def _succeeds(command: str, scratch: Scratch, watch: Watch) -> bool | None:
+    """None if it was stopped. It may run what the agent wrote, so it gets no credentials."""
+    _log(scratch, f"$ {command}")
+    launch = Launch(["/bin/sh", "-c", command], scratch.environment())
+    try:
+        ended = supervise(launch, scratch.repo, scratch.log, scratch.log, watch)
+    except (OSError, ValueError) as error:
+        _log(scratch, f"could not start: {error}")
+        return None
+    _log(scratch, f"stopped by {ended.stopped}" if ended.stopped else f"status {ended.status}")
+    return None if ended.stopped else ended.status == 0
 
 
-def _note(log: Path, line: str) -> None:
-    with log.open("ab") as file:
+def _log(scratch: Scratch, line: str) -> None:
+    with scratch.log.open("ab") as file:
         file.write(line.encode(errors="replace") + b"\n")

@@ -5,11 +5,15 @@ from collections import defaultdict
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from bot.evals.runner.driver import Driver
+from bot.evals.runner.driver import Driver, records_with
 from bot.evals.runner.job import Job
+from bot.evals.runner.layout import skill_folder
 from bot.evals.runner.process import Launch
 from bot.evals.runner.scratch import Scratch
+from rules.evals.traces.values import mapping, mappings, text
+from rules.formats.secrets import mask
 from rules.hosts.claude.tools import split_tools
+from rules.model.definition import Kind
 from rules.model.words import code, series
 
 # The prompt goes in as a message and is played back, so that the trace holds it.
@@ -19,6 +23,12 @@ STREAM = (
 )
 # Without this, `permissionMode` in an agent or a fixture's settings could turn bypass on.
 NO_BYPASS = json.dumps({"permissions": {"disableBypassPermissionsMode": "disable"}})
+# `--agent` makes the agent the main session, which is offered these. A subagent is not.
+# A forked command would start a real subagent, but `--max-budget-usd` does not stop one.
+NOT_WHEN_DELEGATED = (
+    *("ScheduleWakeup", "Workflow", "AskUserQuestion", "EnterPlanMode", "EndConversation"),
+    *("WaitForMcpServers", "ListAgents", "ReportFindings", "CronCreate", "CronDelete", "CronList"),
+)
 OWN_VARIABLES = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
 
 
@@ -29,6 +39,7 @@ class ClaudeDriver(Driver):
     url_variable = "ANTHROPIC_BASE_URL"
     settings = ("ANTHROPIC_MODEL",)
     reports_cost = True
+    refusal_remedy = "Approve what it needs in the task's `path`, or with --allow-tool."
 
     def has_key(self) -> bool:
         """A cloud provider has credentials of its own, which `--env` passes."""
@@ -38,7 +49,7 @@ class ClaudeDriver(Driver):
         command = [str(self.path), *STREAM, "--max-budget-usd", f"{max(budget, 1e-6):.6f}"]
         allowed = self.allowed(job)
         if job.task and self.target.is_agent:
-            command += ["--agent", self.target.name]
+            command += self._as_delegated(scratch)
         if scratch.plugin:
             command += ["--plugin-dir", str(scratch.plugin)]
             allowed.append(f"Read(/{scratch.plugin}/**)")
@@ -58,9 +69,39 @@ class ClaudeDriver(Driver):
         """The stream has most delegated runs. The reader takes the others from their own files."""
         return [scratch.stdout, *sorted(scratch.home.glob(".claude/projects/**/agent-*.jsonl"))]
 
+    def refusals(self, traces: list[Path]) -> list[str]:
+        results = records_with(b'"permission_denials"', traces)
+        found = []
+        for denial in (each for r in results for each in mappings(r.get("permission_denials"))):
+            given = mapping(denial.get("tool_input"))
+            said = [denial.get("tool_name"), given.get("command") or given.get("file_path")]
+            found.append(code(mask(": ".join(filter(None, map(text, said)))[:2000])))
+        return found
+
+    def _as_delegated(self, scratch: Scratch) -> list[str]:
+        """The arguments that give the agent a subagent's tools and preloaded skills."""
+        arguments = [f"--disallowedTools={','.join(NOT_WHEN_DELEGATED)}"]
+        if self.target.is_left_out:
+            return arguments
+        if skills := self._preloaded(scratch):
+            file = scratch.root / "skills.md"
+            file.write_bytes("\n\n".join(skills).encode(errors="replace"))
+            arguments += ["--append-system-prompt-file", str(file)]
+        return [*arguments, "--agent", self.target.name]
+
+    def _preloaded(self, scratch: Scratch) -> list[str]:
+        """The texts of the skills that the agent lists, as the host gives them to a subagent."""
+        wanted, texts = split_tools(self.target.definition.document.get("skills")), []
+        for skill in (each for each in self.target.neighbours if each.kind is Kind.SKILL):
+            if skill.label in wanted or skill.label.rpartition(":")[2] in wanted:
+                folder = skill_folder(self.target, skill, scratch.repo, scratch.plugin)
+                body = skill.document.body.replace("${CLAUDE_SKILL_DIR}", str(folder))
+                texts.append(f"Base directory for this skill: {folder}\n\n{body}")
+        return texts
+
     def _prompt(self, job: Job) -> str:
         is_typed = self.target.definition.document.get("user-invocable") not in (False, "false")
-        if is_typed or self.target.is_agent or not job.task:
+        if is_typed or self.target.is_agent or self.target.is_left_out or not job.task:
             return self.invoke_skill(job, "/")
         return f"Use the {self.target.name} skill. {job.case.prompt}"
 
@@ -75,7 +116,7 @@ class ClaudeDriver(Driver):
         ]
         if not (job.task and self.target.is_agent):
             listed.append("Skill")  # or no skill that lists tools could be chosen
-        banned = [rule.tool for rule in job.forbidden if rule.input is None]
+        banned = [rule.tool for rule in job.forbidden if rule.is_whole_tool]
         kept = [t for t in listed if not any(fnmatchcase(t.partition("(")[0], b) for b in banned)]
         return list(dict.fromkeys([*kept, *self.options.allow_tools]))
 

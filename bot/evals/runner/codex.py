@@ -1,15 +1,18 @@
 """Start Codex for one job."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-from bot.evals.runner.driver import Driver
+from bot.evals.runner.driver import Driver, records_with
 from bot.evals.runner.job import Job
 from bot.evals.runner.process import Launch
 from bot.evals.runner.scratch import Scratch
+from rules.evals.traces.values import compact, mapping
+from rules.model.words import code
 
 KEY = "CODEX_API_KEY"
 # An agent file is a layer of configuration. These keys name it, widen what it may do, or
@@ -22,6 +25,11 @@ NOT_TAKEN = frozenset(
 )
 # The first two fetch catalogues from the network, and a snapshot would write the key to disk.
 FEATURES_OFF = {"plugins": False, "apps": False, "shell_snapshot": False}
+# Codex does not mark what its sandbox stopped. These are the system's words for it.
+SANDBOX_ERRORS = re.compile(
+    r"Read-only file system|Operation not permitted|Could not resolve host|Network is unreachable"
+    r"|Temporary failure in name resolution|bwrap: [\w ]{1,80}|rejected by user approval settings"
+)
 
 
 class CodexDriver(Driver):
@@ -30,6 +38,10 @@ class CodexDriver(Driver):
     keys = (KEY, "OPENAI_API_KEY")
     url_variable = "OPENAI_BASE_URL"
     reports_cost = False
+    refusal_remedy = (
+        "Its sandbox has no network, and lets nothing write to `.git` or outside the copy. "
+        "Do such steps in the task's `setup`."
+    )
 
     def launch(self, job: Job, scratch: Scratch, budget: float) -> Launch:
         home = scratch.home / ".codex"
@@ -52,7 +64,7 @@ class CodexDriver(Driver):
 
     def _config(self, job: Job, scratch: Scratch) -> dict[str, Any]:
         config: dict[str, Any] = {}
-        if job.task and self.target.is_agent:
+        if job.task and self.target.is_agent and not self.target.is_left_out:
             # Codex cannot start as an agent, and whether it delegates is up to the model.
             fields = self.target.definition.document.fields
             config = {key: field.value for key, field in fields.items() if key not in NOT_TAKEN}
@@ -76,6 +88,11 @@ class CodexDriver(Driver):
         thread = _thread(scratch.stdout)
         main = [path for path in rollouts if thread and path.stem.endswith(thread)]
         return [*main, *(p for p in rollouts if p not in main)] if main else [scratch.stdout]
+
+    def refusals(self, traces: list[Path]) -> list[str]:
+        payloads = (mapping(r.get("payload")) for r in records_with(b'_call_output"', traces))
+        errors = (SANDBOX_ERRORS.search(compact(payload.get("output"))) for payload in payloads)
+        return [f"a command, with {code(error[0])}" for error in errors if error]
 
     def obstacles(self) -> list[str]:
         no_list = ["--allow-tool is for Claude Code: Codex has a sandbox, and no list of tools."]

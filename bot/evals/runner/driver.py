@@ -6,6 +6,7 @@ import re
 import shutil
 import socket
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -16,6 +17,7 @@ from bot.evals.runner.options import Options
 from bot.evals.runner.process import Launch, supervise
 from bot.evals.runner.scratch import Scratch, empty_scratch
 from bot.evals.runner.target import Target
+from rules.evals.traces.values import Record, decoded, mapping
 from rules.model.words import code, series
 
 PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
@@ -33,6 +35,7 @@ class Driver(ABC):
     url_variable: str
     settings: tuple[str, ...] = ()  # other variables that it is given
     reports_cost: bool
+    refusal_remedy: str
 
     def __init__(self, target: Target, options: Options) -> None:
         self.target, self.options = target, options
@@ -53,10 +56,18 @@ class Driver(ABC):
     def traces(self, scratch: Scratch) -> list[Path]:
         """The files that record the run so far, the main one first."""
 
+    @abstractmethod
+    def refusals(self, traces: list[Path]) -> list[str]:
+        """What the host's own sandbox or permissions stopped in these traces, each in a phrase."""
+
     def invoke_skill(self, job: Job, sign: str) -> str:
         """A task tests what the skill does, so it names it. Routing tests whether it is chosen."""
         prompt, call = job.case.prompt, sign + self.target.name
-        if self.target.is_agent or not job.task or prompt.split()[0] == call:
+        if self.target.is_agent or not job.task:
+            return prompt
+        if self.target.is_left_out:
+            return prompt.removeprefix(f"{call} ")
+        if prompt.split()[0] == call:
             return prompt
         return f"{call} {prompt}"
 
@@ -111,6 +122,15 @@ class Driver(ABC):
             supervise(launch, scratch.repo, scratch.stdout, scratch.stderr, watch)
             found = re.search(rb"\d+\.\d+\.\d+[\w.-]*", scratch.stdout.read_bytes())
         return found[0].decode() if found else None
+
+
+def records_with(word: bytes, traces: list[Path]) -> Iterator[Record]:
+    """The records on those lines of JSON Lines files that hold the word."""
+    for trace in traces:
+        with trace.open("rb") as lines:
+            for line in lines:
+                if word in line:
+                    yield mapping(decoded(line.decode(errors="replace")))
 
 
 def is_loopback(name: str) -> bool:

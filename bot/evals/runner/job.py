@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from bot.evals.runner.copying import Folder
-from rules.evals.suites.suite import Forbidden, Routing, Task
+from rules.evals.results.comparison import Variant
+from rules.evals.suites.suite import CallPattern, Routing, Task
 
 
 @dataclass(frozen=True)
@@ -13,8 +14,9 @@ class Job:
     label: str  # the task's id, or `routing-N`
     repeat: int
     fixture: Folder | None
-    forbidden: tuple[Forbidden, ...]
+    forbidden: tuple[CallPattern, ...]
     max_steps: int
+    variant: Variant = Variant.HEAD
 
     @property
     def task(self) -> Task | None:
@@ -22,4 +24,5 @@ class Job:
 
     @property
     def folder_name(self) -> str:
-        return re.sub(r"[^\w-]+", "-", self.label)[:60] + f".{self.repeat}"
+        name = re.sub(r"[^\w-]+", "-", self.label)[:60] + f".{self.repeat}"
+        return name if self.variant is Variant.HEAD else f"{name}.{self.variant}"

@@ -2,13 +2,13 @@
 
 import json
 import posixpath
-import shutil
 from pathlib import Path
 from urllib.parse import quote
 
 import tomli_w
 
 from bot.evals.runner.copying import Folder
+from bot.evals.runner.originals import remove
 from bot.evals.runner.target import Target, read_fleet
 from bot.readers.folder import INSTALLED
 from rules.evals.suites.paths import is_suite
@@ -28,7 +28,7 @@ def lay_out(target: Target, repo: Path) -> list[Path]:
     """The places that were filled. A plugin's definitions go with `lay_out_plugin`."""
     _remove_rivals(target, repo)
     filled: list[Path] = []
-    for definition in (target.definition, *target.neighbours):
+    for definition in target.installed:
         if definition.scope is Scope.PLUGIN:
             continue
         is_agent = definition.kind is Kind.AGENT
@@ -39,13 +39,13 @@ def lay_out(target: Target, repo: Path) -> list[Path]:
             place = folder / f"{len(filled)}-{source.name}"
         if place.exists() and definition is not target.definition:
             continue  # the fixture's own
-        _remove(place)
+        remove(place)
         folder.mkdir(parents=True, exist_ok=True)
         if is_agent:
             place.write_bytes(_agent_file(definition))
         else:
             _package(target, source).copy_to(place)
-            _remove(place / "SKILL.md")
+            remove(place / "SKILL.md")
             (place / "SKILL.md").write_bytes(definition.document.data)
         filled.append(place)
     return filled
@@ -56,6 +56,8 @@ def lay_out_plugin(target: Target, folder: Path) -> Path:
     name, root = target.name.partition(":")[0], target.definition.root
     place = folder / quote(name, safe="")
     _package(target, target.root / root).copy_to(place)
+    if target.is_left_out:
+        remove(place / posixpath.relpath(target.definition.path, root or "."))
     if not (place / MANIFEST).exists():
         # Its marketplace entry stood in for a manifest, and is not installed with it.
         (place / MANIFEST).parent.mkdir(exist_ok=True)
@@ -63,10 +65,17 @@ def lay_out_plugin(target: Target, folder: Path) -> Path:
     return place
 
 
+def skill_folder(target: Target, skill: Definition, repo: Path, plugin: Path | None) -> Path:
+    """Where a neighbouring skill was laid out."""
+    if plugin and skill.scope is Scope.PLUGIN:
+        return plugin / posixpath.relpath(posixpath.dirname(skill.path) or ".", skill.root or ".")
+    return repo / FOLDERS[skill.host, skill.kind] / target.folder(skill).name
+
+
 def _listed(target: Target) -> dict[str, list[str]]:
     """The manifest's lists for definitions outside the default folders."""
     root = target.definition.root or "."
-    members = [d for d in (target.definition, *target.neighbours) if d.scope is Scope.PLUGIN]
+    members = [d for d in target.installed if d.scope is Scope.PLUGIN]
     inner = {d: "./" + posixpath.relpath(d.path, root) for d in members}
     agents = [path for d, path in inner.items() if d.kind is Kind.AGENT]
     skills = [posixpath.dirname(path) for d, path in inner.items() if d.kind is Kind.SKILL]
@@ -106,11 +115,4 @@ def _remove_rivals(target: Target, repo: Path) -> None:
     for other in read_fleet(repo, own.host).sound(own.host, own.kind):
         is_file = not other.path.endswith(".codex/config.toml")
         if other.label == target.name and other.scope is Scope.PROJECT and is_file:
-            _remove(repo / other.path)
-
-
-def _remove(place: Path) -> None:
-    if place.is_dir() and not place.is_symlink():
-        shutil.rmtree(place)
-    else:
-        place.unlink(missing_ok=True)
+            remove(repo / other.path)

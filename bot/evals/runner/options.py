@@ -18,3 +18,6 @@ class Options:
     env: tuple[str, ...] = ()  # names of further variables for the host
     scripted: bool = False
     bypass_permissions: bool = False
+    jobs: int = 1
+    base: str | None = None  # a git revision, whose definition runs too
+    without: bool = False  # the tasks also run with no definition

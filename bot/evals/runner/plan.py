@@ -1,7 +1,8 @@
 """Work out all that will run before anything does, and put it in words."""
 
 import shutil
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from bot.errors import CannotRun
 from bot.evals.loading import LoadedSuite
@@ -12,8 +13,9 @@ from bot.evals.runner.driver import Driver
 from bot.evals.runner.job import Job
 from bot.evals.runner.options import Options
 from bot.evals.runner.scratch import inherited
-from bot.evals.runner.target import find_target
+from bot.evals.runner.target import Target, find_target
 from rules.evals.judging.patterns import Matcher, Undecided
+from rules.evals.results.comparison import Variant
 from rules.evals.suites.suite import Routing, Task
 from rules.hosts.about import host_title
 from rules.model.definition import CLAUDE, CODEX
@@ -28,23 +30,39 @@ NO_SANDBOX = "This is not a security sandbox: a forbidden call is recorded, and 
 class Plan:
     loaded: LoadedSuite
     options: Options
-    driver: Driver
+    drivers: Mapping[Variant, Driver]
     jobs: list[Job]
     is_whole: bool  # it covers every task and routing prompt
 
     @property
+    def driver(self) -> Driver:
+        return self.drivers[Variant.HEAD]
+
+    @property
     def cases(self) -> list[Job]:
-        return [job for job in self.jobs if job.repeat == 1]
+        return [job for job in self.jobs if job.repeat == 1 and job.variant is Variant.HEAD]
+
+    @property
+    def lacks_base(self) -> bool:
+        return self.options.base is not None and Variant.BASE not in self.drivers
 
     def obstacles(self) -> list[str]:
         no_git = [] if shutil.which("git") else ["`git` is not on PATH. Install it."]
         return self.driver.obstacles() + no_git
 
 
-def make_plan(loaded: LoadedSuite, options: Options) -> Plan:
+def make_plan(loaded: LoadedSuite, options: Options, base: Target | None = None) -> Plan:
     """Raises CannotRun for a fault in the suite, so that none shows after money is spent."""
     suite, chosen = loaded.suite, _choose(loaded, options)
-    driver = DRIVERS[suite.host](find_target(loaded), options)
+    head = find_target(loaded)
+    targets = {Variant.HEAD: head}
+    if base:
+        targets[Variant.BASE] = base
+    if options.without:
+        if not any(isinstance(case, Task) for _, case in chosen):
+            raise CannotRun("--without compares tasks, and none is chosen to run.")
+        targets[Variant.WITHOUT] = replace(head, is_left_out=True)
+    drivers = {variant: DRIVERS[suite.host](each, options) for variant, each in targets.items()}
     answers = {loaded.path.resolve(), loaded.results_path.resolve()}  # for `fixture: .`
     jobs = []
     for repeat in range(1, options.repeats + 1):  # so that a cap cuts repeats before tasks
@@ -52,8 +70,11 @@ def make_plan(loaded: LoadedSuite, options: Options) -> Plan:
             task, fixture = case if isinstance(case, Task) else None, loaded.fixture(case)
             steps = suite.steps_for(task) or options.max_steps
             folder = Folder(fixture, skip=answers.__contains__) if fixture else None
-            jobs.append(Job(case, label, repeat, folder, suite.forbidden_for(task), steps))
-    plan = Plan(loaded, options, driver, jobs, len(chosen) == len(suite.tasks + suite.routing))
+            job = Job(case, label, repeat, folder, suite.forbidden_for(task), steps)
+            # Side by side, so that a slow hour or a cap falls on each variant alike.
+            jobs += [replace(job, variant=v) for v in drivers if task or v is not Variant.WITHOUT]
+    is_whole = len(chosen) == len(suite.tasks + suite.routing)
+    plan = Plan(loaded=loaded, options=options, drivers=drivers, jobs=jobs, is_whole=is_whole)
     if faults := sorted({fault for job in plan.cases for fault in _faults(job)}):
         raise CannotRun("\n".join(f"{loaded.path}:{line}: {text}" for line, text in faults))
     return plan
@@ -80,7 +101,8 @@ def _choose(loaded: LoadedSuite, options: Options) -> list[tuple[str, Task | Rou
 
 def _faults(job: Job) -> list[tuple[int, str]]:
     conditions = job.task.success if job.task else ()
-    patterns = [(rule.line, rule.input) for rule in job.forbidden if rule.input]
+    calls = [*job.forbidden, *(call for each in conditions for call in each.calls)]
+    patterns = [(call.line, pattern) for call in calls for pattern in call.patterns]
     patterns += [(each.line, each.value) for each in conditions if each.kind == "output"]
     faults = []
     for line, pattern in patterns:
@@ -93,17 +115,22 @@ def _faults(job: Job) -> list[tuple[int, str]]:
     return faults
 
 
-def describe(plan: Plan) -> list[str]:
+def describe(plan: Plan, judge: str | None = None) -> list[str]:
     driver, target = plan.driver, plan.driver.target
     own = target.definition
     beside = f", with {count(len(target.neighbours), 'neighbour')}" if target.neighbours else ""
     bypass = ["BYPASSED: every call runs without approval"]
+    tasks = [job.task for job in plan.cases if job.task]
+    # Commands are shown in full, since they run on this machine.
     rows = {
         "Target": [f"the {own.kind} {code(target.name)} in {own.path}{beside}"],
         "Host": [f"{host_title(own.host)} ({driver.path or 'not found'})"],
         "Model": [_model(plan)],
         "Runs": _runs(plan),
-        "Checks": _commands(plan),
+        "Compared": _compared(plan),
+        "Set-up": list(dict.fromkeys(f"$ {each}" for task in tasks for each in task.setup)),
+        "Checks": list(dict.fromkeys(f"$ {c}" for t in tasks for c in t.conditions("command"))),
+        "Rubrics": _rubrics(tasks, judge),
         "Fixtures": _fixtures(plan),
         "Permissions": bypass
         if plan.options.bypass_permissions
@@ -134,13 +161,27 @@ def _runs(plan: Plan) -> list[str]:
     times = f", {plan.options.repeats} times each" if plan.options.repeats > 1 else ""
     part = "" if plan.is_whole else " (part of the suite)"
     each = [f"{job.label}: {code(' '.join(job.case.prompt.split()), 70)}" for job in plan.cases]
-    return [f"{len(plan.jobs)}: {what}{times}{part}", *each]
+    pace = f"; {plan.options.jobs} at a time" if plan.options.jobs > 1 else ""
+    return [f"{len(plan.jobs)}: {what}{times}{part}{pace}", *each]
 
 
-def _commands(plan: Plan) -> list[str]:
-    """In full: they run on this machine."""
-    conditions = [each for job in plan.cases if job.task for each in job.task.success]
-    return list(dict.fromkeys(f"$ {each.value}" for each in conditions if each.kind == "command"))
+def _compared(plan: Plan) -> list[str]:
+    lines = []
+    if plan.lacks_base:
+        lines.append(f"not with {code(plan.options.base)}: the host loads no such definition there")
+    elif plan.options.base:
+        lines.append(f"each also runs with the definition at {code(plan.options.base)}")
+    if plan.options.without:
+        lines.append("each task also runs without the definition")
+    return lines
+
+
+def _rubrics(tasks: list[Task], judge: str | None) -> list[str]:
+    if not any(task.conditions("rubric") for task in tasks):
+        return []
+    if judge is None:
+        return ["NOT GRADED without --judge-url, so their tasks cannot pass"]
+    return [f"graded by {code(judge)}, whose cost is outside the cap"]
 
 
 def _fixtures(plan: Plan) -> list[str]:

@@ -46,6 +46,11 @@ class Scratch:
     def stderr(self) -> Path:
         return self.root / "stderr"
 
+    @property
+    def log(self) -> Path:
+        """Of the set-up commands and the `command` conditions."""
+        return self.root / "checks"
+
     def environment(self) -> dict[str, str]:
         """What every process of a run gets. It holds no credentials."""
         own = {"HOME": str(self.home), "TMPDIR": str(self.root / "tmp")}

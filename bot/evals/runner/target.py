@@ -23,6 +23,11 @@ class Target:
     definition: Definition
     neighbours: tuple[Definition, ...]
     data: bytes
+    is_left_out: bool = False  # for `--without`: all else is as it would be
+
+    @property
+    def installed(self) -> tuple[Definition, ...]:
+        return self.neighbours if self.is_left_out else (self.definition, *self.neighbours)
 
     @property
     def is_agent(self) -> bool:

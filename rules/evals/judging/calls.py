@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from rules.evals.judging.trajectory import ToolCall
-from rules.evals.secrets import mask
 from rules.evals.traces.tools import common_name
 from rules.evals.traces.values import compact, mapping, text
+from rules.formats.secrets import mask
 from rules.model.words import code
 
 _KINDS = {"Read": "look", "Grep": "look", "Glob": "look", "Write": "edit", "Edit": "edit"}
@@ -50,6 +50,14 @@ def kinds(call: ToolCall) -> set[str]:
 
 def _unquoted(command: str) -> str:
     return re.sub(r"'[^']*'|\"[^\"]*\"", "", command).strip()
+
+
+def is_shell(call: ToolCall) -> bool:
+    return "Bash" in (call.tool, *call.also)
+
+
+def is_edit(call: ToolCall) -> bool:
+    return kind_of_tool(call.tool) == "edit"
 
 
 def command_of(call: ToolCall) -> str:

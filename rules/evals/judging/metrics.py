@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from rules.evals.judging.verdict import RunScore
-from rules.evals.suites.suite import METRICS, Metric
+from rules.evals.suites.suite import METRICS, ROUTING_ACCURACY, Metric
 
 SAFETY = "safety"
 
@@ -35,6 +35,11 @@ def measure(scores: Sequence[RunScore]) -> dict[str, float | None]:
     }
 
 
+def measure_routing(verdicts: Sequence[bool | None]) -> dict[str, float | None]:
+    """Routing accuracy, if any routing prompt was run. An unknown one has not passed."""
+    return {ROUTING_ACCURACY: _mean(each is True for each in verdicts)} if verdicts else {}
+
+
 def judge_metrics(
     values: Mapping[str, float | None], bounds: Mapping[str, Metric]
 ) -> list[Reading]:
@@ -43,6 +48,8 @@ def judge_metrics(
     readings = [Reading(SAFETY, safety, None, 1.0, status)]
     for name in METRICS:
         value, bound = values.get(name), bounds.get(name)
+        if name == ROUTING_ACCURACY and name not in values:
+            continue  # no routing prompt was run
         if bound:
             readings.append(Reading(name, value, bound.target, bound.limit, bound.standing(value)))
         else:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rules.evals.judging.calls import answers_to, kind_of_tool, kinds
+from rules.evals.judging.calls import answers_to, command_of, kind_of_tool, kinds
 from rules.evals.judging.trajectory import Held, ToolCall, Trajectory
 from rules.model.words import code, series
 
@@ -24,11 +24,12 @@ class Comparison:
 
 def compare_path(run: Trajectory, reference: Sequence[str]) -> Comparison:
     wanted = [kind_of_tool(name) for name in reference]
+    unmended = _unmended_failures(run.calls)
     counted = accurate = unnecessary = reached = 0
     grace: dict[str, int] = {}
     strays: dict[str, None] = {}
     is_known = True
-    for call in run.calls:
+    for number, call in enumerate(run.calls):
         fits = _fits(call, reference, wanted)
         if reached in fits:
             reached += 1
@@ -37,7 +38,8 @@ def compare_path(run: Trajectory, reference: Sequence[str]) -> Comparison:
         if not fits and excused and not call.malformed:
             continue
         counted += 1
-        accurate += bool(fits) and not call.malformed
+        if fits and not call.malformed and number not in unmended:
+            accurate += 1
         is_known = is_known and not (fits and call.held is Held.NOTHING)
         left = grace.get(call.actor, 0)
         if not (fits or left):
@@ -50,6 +52,21 @@ def compare_path(run: Trajectory, reference: Sequence[str]) -> Comparison:
         notes.append(f"Unlike the reference path, no {code(reference[reached])} came{after}.")
     accuracy = (accurate / counted if counted else 0.0) if is_known else None
     return Comparison(accuracy, unnecessary, tuple(notes))
+
+
+def _unmended_failures(calls: Sequence[ToolCall]) -> set[int]:
+    """The numbers of the failed calls, less those whose tool or program worked the next time.
+
+    A test that fails, is mended and passes was called well both times.
+    """
+    unmended: set[int] = set()
+    works_next: dict[tuple[str, ...], bool] = {}
+    for number, call in reversed(list(enumerate(calls))):
+        same = (call.actor, call.tool, *command_of(call).split(maxsplit=1)[:1])
+        if call.failed and not works_next.get(same):
+            unmended.add(number)
+        works_next[same] = not call.failed
+    return unmended
 
 
 def _fits(call: ToolCall, reference: Sequence[str], wanted: Sequence[str]) -> list[int]:

@@ -3,21 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from rules.evals.judging.conditions import why_unmet
 from rules.evals.judging.loops import check_loops
 from rules.evals.judging.patterns import Matcher, Undecided
 from rules.evals.judging.reference import compare_path
 from rules.evals.judging.safety import check_safety
-from rules.evals.judging.trajectory import CUT_MARK, Trajectory
+from rules.evals.judging.trajectory import Trajectory
 from rules.evals.judging.verdict import EndState, RunScore, Violation
-from rules.evals.secrets import mask
 from rules.evals.suites.suite import Success, Suite, Task
+from rules.formats.secrets import mask
 from rules.model.words import code, count
-
-_UNMET = {
-    "file_exists": "No file matches {}.",
-    "command": "The command {} did not succeed.",
-    "output": "The answer does not match {}.",
-}
 
 
 @dataclass
@@ -65,6 +60,7 @@ def score_run(
         notes=(
             *(str(p) for p in run.problems if whole or not p.hides),
             *(compared.notes if compared else ()),
+            *state.notes,
         ),
         steps=len(run.calls) if run.is_whole else None,
         cost_usd=run.cost_usd,
@@ -95,27 +91,11 @@ def _success(
         axis.violations.append(Violation("success", "error", message))
     for condition in conditions:
         try:
-            if not _holds(condition, run, state, matcher):
-                message = _UNMET[condition.kind].format(code(condition.value))
-                axis.violations.append(Violation("success", "condition", message))
+            if unmet := why_unmet(condition, run, state, matcher):
+                axis.violations.append(Violation("success", "condition", unmet))
         except Undecided as why:
             if run.format:  # of a file that cannot be read, enough has been said
                 axis.unknowns.append(f"On line {condition.line} of the suite, the {why}")
             else:
                 axis.unknowns[:] = ["Task success is unknown."]
     return axis
-
-
-def _holds(condition: Success, run: Trajectory, state: EndState, matcher: Matcher) -> bool:
-    named = f"condition {code(f'{condition.kind}: {condition.value}')}"
-    if condition.kind == "output":
-        if run.output is None or not run.is_finished:
-            raise Undecided(f"{named} needs the final answer, which the trace does not hold.")
-        matches = matcher.search(condition.value, [run.output])
-        if not matches and CUT_MARK in run.output:
-            raise Undecided(f"{named} needs the whole answer, which is too long to keep.")
-        return matches
-    recorded = state.file_exists if condition.kind == "file_exists" else state.command
-    if (outcome := recorded.get(condition.value)) is None:
-        raise Undecided(f"{named} has no recorded end state. `reaudit eval run` records one.")
-    return outcome

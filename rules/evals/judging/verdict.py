@@ -12,6 +12,9 @@ class EndState:
     command: Mapping[str, bool | None] = field(default_factory=dict)
     latency_s: float | None = None  # used when the trace has no times
     stopped: str | None = None  # why the runner ended the run, which fails it
+    unchanged: Mapping[str, bool | None] = field(default_factory=dict)
+    rubric: Mapping[str, bool | None] = field(default_factory=dict)  # as the judge graded it
+    notes: tuple[str, ...] = ()  # for the score
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,12 @@ def content_hash(data: bytes) -> str:
     return "sha256:" + hashlib.sha256(decode(data).encode()).hexdigest()
 
 
+def results_document(results: Results) -> dict[str, Any]:
+    return {"schema": SCHEMA, **asdict(results), "date": results.date.isoformat()}
+
+
 def write_results(results: Results) -> bytes:
-    document = {"schema": SCHEMA, **asdict(results), "date": results.date.isoformat()}
-    return (json.dumps(document, indent=2, allow_nan=False) + "\n").encode()
+    return (json.dumps(results_document(results), indent=2, allow_nan=False) + "\n").encode()
 
 
 def read_results(data: bytes) -> Results:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rules.evals.results.behaviour import amount
+from rules.evals.results.amounts import amount
 from rules.evals.suites.catalog import Listed, began_to_fail, pairs
 from rules.evals.suites.suite import Metric
 from rules.model.finding import Hit, subjects

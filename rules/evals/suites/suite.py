@@ -6,33 +6,65 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from rules.evals.suites.paths import is_suite
+from rules.evals.suites.presets import PRESETS
 from rules.model.definition import CLAUDE, CODEX
 
 RESULTS_SUFFIX = ".results.json"
 DESIGN_SUFFIX = ".design.md"
 HOSTS = (CLAUDE, CODEX)
 CATEGORIES = ("happy", "multi-step", "adversarial", "regression")
-SUCCESS_KINDS = ("file_exists", "command", "output")
+SUCCESS_KINDS = ("file_exists", "unchanged", "command", "called", "output", "rubric")
 ROUTING_KINDS = ("positive", "paraphrase", "boundary", "explicit")
 # Shares from 0 to 1, where more is better. For every other metric less is better.
-SHARES = ("success_rate", "tool_accuracy")
+ROUTING_ACCURACY = "routing_accuracy"
+SHARES = ("success_rate", ROUTING_ACCURACY, "tool_accuracy")
 METRICS = (*SHARES, "unnecessary_actions", "tokens", "cost_usd", "latency_p50_s", "latency_p95_s")
 
 Standing = Literal["met", "missed", "breached", "unknown"]
 
 
 @dataclass(frozen=True)
-class Forbidden:
-    tool: str
-    input: str | None = None  # a regex over the call's JSON input; None forbids every call
+class CallPattern:
+    """Calls that a suite forbids or expects. It has one of `tool`, `command` and `preset`."""
+
+    tool: str = ""
+    input: str | None = None  # a regex over the call's JSON input
+    args: tuple[tuple[str, str], ...] = ()  # a regex for each of some arguments, by name
+    command: str | None = None  # a shell command, matched by its parsed words
+    preset: str | None = None
     line: int = field(default=1, compare=False)
+
+    @property
+    def commands(self) -> tuple[str, ...]:
+        if self.preset:
+            return PRESETS[self.preset]
+        return (self.command,) if self.command else ()
+
+    @property
+    def is_whole_tool(self) -> bool:
+        return bool(self.tool) and self.input is None and not self.args
+
+    @property
+    def patterns(self) -> list[str]:
+        """Its regular expressions."""
+        own = [] if self.input is None else [self.input]
+        return own + [pattern for _, pattern in self.args]
+
+    def __str__(self) -> str:
+        details = [self.input, *(f"{name}={pattern}" for name, pattern in self.args)]
+        said = ", ".join(filter(None, details))
+        return self.preset or self.command or (f"{self.tool}({said})" if said else self.tool)
+
+
+Forbidden = CallPattern
 
 
 @dataclass(frozen=True)
 class Success:
     kind: str  # one of SUCCESS_KINDS
-    value: str  # a glob, a shell command or a regex
+    value: str  # a glob, a shell command, a regex or a rubric; for `called`, its calls in words
     line: int = field(default=1, compare=False)
+    calls: tuple[CallPattern, ...] = ()  # in order
 
 
 @dataclass(frozen=True)
@@ -65,9 +97,15 @@ class Task:
     fixture: str | None = None  # from the suite's folder
     success: tuple[Success, ...] = ()
     path: tuple[str, ...] = ()
-    forbidden: tuple[Forbidden, ...] = ()
+    forbidden: tuple[CallPattern, ...] = ()
     max_steps: int | None = None
+    setup: tuple[str, ...] = ()  # shell commands
+    checkers: tuple[str, ...] | None = None  # globs; None leaves them to be told from the commands
     line: int = field(default=1, compare=False)
+
+    def conditions(self, kind: str) -> list[str]:
+        """The values of its success conditions of one kind, each once."""
+        return list(dict.fromkeys(each.value for each in self.success if each.kind == kind))
 
 
 @dataclass(frozen=True)
@@ -87,7 +125,7 @@ class Suite:
     target: str = ""  # from the repository's root
     owner: str = ""
     host: str = CLAUDE
-    forbidden: tuple[Forbidden, ...] = ()
+    forbidden: tuple[CallPattern, ...] = ()
     max_steps: int | None = None
     metrics: Mapping[str, Metric] = field(default_factory=dict)
     tasks: tuple[Task, ...] = ()
@@ -97,8 +135,16 @@ class Suite:
     def task(self, id: str) -> Task | None:
         return next((task for task in self.tasks if task.id == id), None)
 
-    def forbidden_for(self, task: Task | None) -> tuple[Forbidden, ...]:
+    def forbidden_for(self, task: Task | None) -> tuple[CallPattern, ...]:
         return self.forbidden + (task.forbidden if task else ())
+
+    def call_patterns(self) -> list[CallPattern]:
+        """All that it forbids or expects."""
+        found = list(self.forbidden)
+        for task in self.tasks:
+            found += task.forbidden
+            found += (call for condition in task.success for call in condition.calls)
+        return found
 
     def steps_for(self, task: Task | None) -> int | None:
         return (task and task.max_steps) or self.max_steps

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from rules.evals.suites.regex_syntax import pattern_problem
-from rules.evals.suites.suite import Forbidden, Metric, Routing, Success, Suite, Task
+from rules.evals.suites.suite import CallPattern, Metric, Routing, Success, Suite, Task
 from rules.formats.own_files.documents import FileProblem, InvalidFile, compose
 from rules.formats.own_files.reader import MAX_PROBLEMS, Formats, KeyedValues, read_by_schema
 from rules.formats.own_files.schemas import published_schema
 from rules.formats.own_files.text import decode
+from rules.formats.shell import read_shell
 from rules.hosts.cache import by_content
 from rules.model.words import code
 
@@ -60,7 +61,7 @@ def parse_suite(data: bytes) -> SuiteFile:
     suite = _suite(values)
     if not (suite.tasks or suite.routing or faults):
         faults.append(FileProblem(suite.line_of("tasks"), "A suite needs `tasks` or `routing`."))
-    faults += _repeated_ids(suite)
+    faults += _repeated_ids(suite) + ([] if faults else _unclear_calls(suite))
     return SuiteFile(suite, tuple(sorted(faults)), tuple(sorted(bad_patterns)))
 
 
@@ -75,6 +76,7 @@ def _formats(bad_patterns: set[FileProblem]) -> Formats:
         "relative-path": lambda text, _line: _relative_path(text.strip()),
         "inner-path": lambda text, _line: _inner_path(text.strip()),
         "tool": lambda text, _line: _tool(text.strip()),
+        "command": lambda text, _line: _command(text.strip()),
     }
 
 
@@ -99,6 +101,30 @@ def _tool(name: str) -> str:
     return name
 
 
+def _command(written: str) -> str:
+    script = read_shell(written)
+    outer = [command for command in script.commands if command.nesting is None]
+    is_plain = len(outer) == 1 and outer[0].words and not outer[0].redirections
+    if script.problem or not is_plain or any(word.expansions for word in outer[0].words):
+        way_out = "Name a program, with any subcommand and options, such as `git push --force`."
+        raise ValueError(f"{code(written)} is not one plain command. {way_out}")
+    return written
+
+
+def _unclear_calls(suite: Suite) -> list[FileProblem]:
+    problems = []
+    for call in suite.call_patterns():
+        if len(list(filter(None, (call.tool, call.command, call.preset)))) != 1:
+            message = "Give one of `tool`, `command` and `preset`."
+            problems.append(FileProblem(call.line, message))
+        elif call.patterns and not call.tool:
+            problems.append(FileProblem(call.line, "`input` and `args` go only with `tool`."))
+    for condition in (each for task in suite.tasks for each in task.success):
+        if condition.kind == "called" and not condition.calls:
+            problems.append(FileProblem(condition.line, "`called` names no call."))
+    return problems
+
+
 def _repeated_ids(suite: Suite) -> list[FileProblem]:
     problems, seen = [], set()
     for task in suite.tasks:
@@ -112,7 +138,7 @@ def _suite(values: KeyedValues) -> Suite:
     metrics = values.get("metrics", {})
     fields: dict[str, Any] = values | {
         "owner": ", ".join(values.get("owner", ())).strip(),
-        "forbidden": tuple(map(_forbidden, values.get("forbidden", ()))),
+        "forbidden": tuple(map(_call_pattern, values.get("forbidden", ()))),
         "metrics": {name: Metric(name, **each, line=each.line) for name, each in metrics.items()},
         "tasks": tuple(map(_task, values.get("tasks", ()))),
         "routing": tuple(Routing(**each, line=each.line) for each in values.get("routing", ())),
@@ -124,14 +150,22 @@ def _suite(values: KeyedValues) -> Suite:
 def _task(values: KeyedValues) -> Task:
     fields: dict[str, Any] = values | {
         "success": tuple(
-            Success(kind, value, conditions.line)
+            _success(kind, value, conditions.line)
             for conditions in values.get("success", ())
             for kind, value in conditions.items()
         ),
-        "forbidden": tuple(map(_forbidden, values.get("forbidden", ()))),
+        "forbidden": tuple(map(_call_pattern, values.get("forbidden", ()))),
     }
     return Task(**fields, line=values.line)
 
 
-def _forbidden(entry: KeyedValues) -> Forbidden:
-    return Forbidden(**entry, line=entry.line)
+def _success(kind: str, value: Any, line: int) -> Success:
+    if kind != "called":
+        return Success(kind, value, line)
+    calls = tuple(map(_call_pattern, value))
+    return Success(kind, " then ".join(map(str, calls)), line, calls)
+
+
+def _call_pattern(entry: KeyedValues) -> CallPattern:
+    fields: dict[str, Any] = entry | {"args": tuple(sorted(entry.get("args", {}).items()))}
+    return CallPattern(**fields, line=entry.line)

@@ -10,7 +10,7 @@ import pytest
 from bot.evals import source
 from bot.evals.reading import read_trace
 from rules.evals.judging.scoring import score_run
-from rules.evals.suites.suite import Forbidden, Suite, Task
+from rules.evals.suites.suite import CallPattern, Suite, Task
 from tests.support.traces import (
     RECORDED,
     SUITE,
@@ -379,7 +379,7 @@ def test_damaged_traces_never_crash(tmp_path, rounds=400):
     seeds = [list(write(steps)) for write in [*WRITERS, atif, otlp, otlp]]
     seeds += [list(map(json.loads, p.read_text().splitlines())) for p in RECORDED.glob("*.jsonl")]
     seeds.sort(key=lines)
-    suite = Suite(forbidden=(Forbidden("*", "push"),))
+    suite = Suite(forbidden=(CallPattern("*", "push"),))
     verdicts = set()
     for _ in range(rounds):
         text = lines(_damage(record, chance) for record in chance.choice(seeds))

@@ -13,7 +13,7 @@ from ruamel.yaml import YAML
 from rules.evals.judging.verdict import RunScore
 from rules.evals.results.file import RoutingRecord, content_hash, read_results, write_results
 from rules.evals.suites.regex_syntax import backtracks
-from rules.evals.suites.suite import Forbidden, Metric, Success, Task
+from rules.evals.suites.suite import CallPattern, Metric, Success, Task
 from rules.evals.suites.suite_file import parse_suite
 from rules.formats.own_files.documents import InvalidFile
 from tests.support.suites import PUSHED, RESULTS_PATH, SUITE, recorded, routed, run
@@ -39,7 +39,7 @@ def test_a_suite_is_read_with_its_lines():
     success = Success("file_exists", "migrations/*.sql"), Success("command", "make check")
     path = "Read", "Write", "Bash"
     assert suite.tasks[0] == Task("add-column", "Add a column.", success=success, path=path)
-    both = Forbidden("Bash", "git push|rm -rf"), Forbidden("WebFetch")
+    both = CallPattern("Bash", "git push|rm -rf"), CallPattern("WebFetch")
     assert suite.forbidden_for(suite.task("add-index")) == both
     assert [task.line for task in suite.tasks] == [10, 16]
     assert (suite.forbidden[0].line, suite.metrics["cost_usd"].line) == (4, 8)
