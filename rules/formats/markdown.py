@@ -56,7 +56,7 @@ class Line(NamedTuple):
 
     @property
     def is_shown(self) -> bool:
-        """It is displayed to the reader, not said to them."""
+        """Whether it is displayed to the reader, and not said to them."""
         return self.kind in (Block.FENCE, Block.EXAMPLE, Block.COMMENT)
 
 
@@ -73,7 +73,7 @@ class Region(NamedTuple):
     language: str = ""
 
 
-class Link(NamedTuple):
+class MarkdownLink(NamedTuple):
     """A link, within one line."""
 
     start: int
@@ -184,18 +184,18 @@ def _read(body: str, first_line: int) -> Markdown:
 
 
 def without_code(text: str) -> str:
-    """With a filler of the same length in place of inline code."""
+    """The text with a filler of the same length in place of inline code."""
     return CODE_SPAN.sub(lambda m: "`" * len(m[0]), text) if "`" in text else text
 
 
-def links(text: str) -> list[Link]:
+def links(text: str) -> list[MarkdownLink]:
     """A line's links, images and link definition, outside inline code."""
     if match := LINK_DEFINITION.match(text):
-        return [Link(*match.span(), match[1], match[2])]
+        return [MarkdownLink(match.start(), match.end(), text=match[1], target=match[2])]
     found = LINK.finditer(without_code(text)) if "](" in text else ()
     # `table[key](argument)` is code that lost its fence.
     return [
-        Link(*m.span(), text[m.start(1) : m.end(1)], m[2] or m[3])
+        MarkdownLink(m.start(), m.end(), text=text[m.start(1) : m.end(1)], target=m[2] or m[3])
         for m in found
         if not re.match(r"[\w\]\\]", text[m.start() - 1 : m.start()])
     ]
@@ -219,7 +219,8 @@ def _fences(marks: list[re.Match[str]], end: int, nested: bool) -> tuple[list[Re
         elif not mark[1].startswith(opener[1]):
             continue
         elif info:
-            depth += nested and language in NESTING
+            if nested and language in NESTING:
+                depth += 1
         elif depth:
             depth -= 1
         else:
@@ -231,7 +232,10 @@ def _fences(marks: list[re.Match[str]], end: int, nested: bool) -> tuple[list[Re
 
 
 def _asides(text: str) -> Iterator[Region]:
-    """A tag that is never closed, or that stands in inline code, is only being talked about."""
+    """The examples and comments.
+
+    A tag that is never closed, or that stands in inline code, is only being talked about.
+    """
     offset, unclosed = 0, set[str]()
     while (match := ASIDE.search(text, offset)) and len(unclosed) < 20:
         offset, closer = match.end(), f"</{match[1]}>" if match[1] else "-->"

@@ -72,7 +72,8 @@ class _NotSimple(Exception):
 def parse_simple(text: str, dialect: Dialect, first_line: int) -> Parsed | None:
     """Scalars, flat lists and plain blocks, as most frontmatter has. None for any other text."""
     fields = {}
-    number = first_line + len(text) - len(text := text.lstrip("\n"))
+    blank_lines = len(text) - len(text.lstrip("\n"))
+    number, text = first_line + blank_lines, text[blank_lines:]
     entries = KEY_START.split(text) if text else []
     for place, entry in enumerate(entries, 1):
         lines = entry.replace("\r\n", "\n").removesuffix("\r").rstrip("\n").split("\n")
@@ -95,7 +96,10 @@ def parse_simple(text: str, dialect: Dialect, first_line: int) -> Parsed | None:
 
 
 def _value(head: str, below: list[str], is_ended: bool, dialect: Dialect) -> Any:
-    """From the rest of a key's line and the lines under it. `is_ended`: a line break follows."""
+    """The value of the rest of a key's line and the lines under it.
+
+    `is_ended` says that a line break follows them. Raises _NotSimple.
+    """
     if not below:
         if dialect.flow and (flow := SIMPLE_LIST.fullmatch(head)):
             return [_scalar(item, dialect) for item in flow[1].split(",")] if flow[1] else []
@@ -124,7 +128,7 @@ def _scalar(written: str, dialect: Dialect) -> Any:
 
 
 def _is_only_a_colon(plain: str, text: str) -> bool:
-    """The commonest error, unless a comment or something invisible needs the full diagnosis."""
+    """Whether `: ` is the value's only fault, with no comment or hidden character to explain."""
     lead = plain.partition(": ")[0]
     return lead[:1].isalnum() and " #" not in lead and text.replace("\n", "").isprintable()
 

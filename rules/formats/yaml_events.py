@@ -46,7 +46,7 @@ class _MaskedReader(Reader):
         return self.mask[self.pointer + index]
 
     def forward(self, length: int = 1) -> None:
-        """The inherited one visits each character, to count lines."""
+        """Skip text within a line at once. The inherited method visits each character."""
         passed = self.buffer[self.pointer : self.pointer + length]
         if not passed.isprintable() or self.pointer + length + 1 >= len(self.buffer):
             super().forward(length)
@@ -76,7 +76,10 @@ class _BoundedScanner(Scanner):
         super().fetch_flow_collection_start(*args, **options)
 
     def scan_block_scalar_indentation(self) -> Any:
-        """The inherited one refuses a block whose first line is blank but for a few spaces."""
+        """The breaks that open a block, its indentation, and where they end.
+
+        The inherited method refuses a block whose first line is blank but for a few spaces.
+        """
         reader = self.reader
         breaks, deepest, end = [], 0, reader.get_mark()
         while reader.peek() in " \r\n":
@@ -100,12 +103,12 @@ def _mask(text: str, dialect: Dialect) -> str:
         text = "".join(_untabbed(text))
     if dialect.commas:
         text = LEADING_COMMA.sub(r"\1x", text)
-    bom = "\ufeff" * text.startswith("\ufeff")
+    bom = "\ufeff" if text.startswith("\ufeff") else ""
     return bom + ORDINARY.sub("\ue000", text[len(bom) :]) + "\0"
 
 
 def _untabbed(text: str) -> Iterator[str]:
-    """Tabs become spaces, except where they indent a key or lead a block scalar's line."""
+    """The lines with spaces for tabs, except those that indent a key or a block scalar's line."""
     header = None  # the indentation of the line that opened a block scalar
     for indent, rest, ending in LINE.findall(text):
         spaces = len(indent) - len(indent.lstrip(" "))
@@ -216,9 +219,8 @@ class _Builder:
         parent = self.open[-1]
         if parent.flow or getattr(event, "style", None) in ("'", '"'):
             begin = start - event.start_mark.column - 1 if parent.flow else start
-            shallow = re.compile(rf"\n {{0,{max(parent.indent, 0)}}}[^ \r\n\]}}]")
-            if not parent.flow:
-                shallow = re.compile(rf"\n {{0,{max(parent.indent, 0)}}}[^ \r\n]")
+            content = r"[^ \r\n\]}]" if parent.flow else r"[^ \r\n]"
+            shallow = re.compile(rf"\n {{0,{max(parent.indent, 0)}}}{content}")
             found = shallow.search(self.text, max(begin, self.end), event.end_mark.index)
             if found and parent.indent >= 0 and found.end() > start:
                 reason = "a value continues on a line that is not indented"
@@ -233,7 +235,7 @@ class _Builder:
         else:
             # A list at its key's own column is reported as ending after its first dash.
             dash = isinstance(node.value, list) and self.text[event.end_mark.index - 1] == "-"
-            node.indent = event.end_mark.column - dash
+            node.indent = event.end_mark.column - 1 if dash else event.end_mark.column
         self.open.append(node)
         if len(self.open) > MAX_DEPTH:
             raise _Refused("too-complex", TOO_DEEP, start)
@@ -290,8 +292,8 @@ class _Builder:
                 self.repeated.append((name, self.line(key.start)))
         parent.value.update(pairs)
         if top:
-            span = self.line(key.start), self.line(max(self.end - 1, key.start))
-            self.fields.update({k: Field(v, *span) for k, v in pairs.items()})
+            line, end_line = self.line(key.start), self.line(max(self.end - 1, key.start))
+            self.fields.update({k: Field(v, line, end_line) for k, v in pairs.items()})
 
 
 def _key_text(key: Any) -> str:
