@@ -27,9 +27,17 @@ class EpisodeKind(Enum):
 class Ending:
     """How a turn ended, which is also how its skills did, and its agent if it was the last."""
 
-    output: str | None = None
     error: str | None = None
     is_finished: bool = True
+    _output: bytes | None = None
+
+    @property
+    def output(self) -> str | None:
+        return _unpacked(self._output)
+
+    @output.setter
+    def output(self, text: str | None) -> None:
+        self._output = _packed(text)
 
 
 @dataclass(slots=True, eq=False)
@@ -41,7 +49,6 @@ class Episode:
     file: str = ""
     line: int = 0
     parent: "Episode | None" = field(default=None, repr=False)
-    prompt: str | None = None
     ending: Ending = field(default_factory=Ending)
     took_place: bool = True  # otherwise it was refused, or its work lies in another episode
     had_error: bool = False
@@ -52,6 +59,15 @@ class Episode:
     tokens: float | None = None
     cost_usd: float | None = None
     problems: "list[TraceProblem]" = field(default_factory=list)
+    _prompt: bytes | None = None
+
+    @property
+    def prompt(self) -> str | None:
+        return _unpacked(self._prompt)
+
+    @prompt.setter
+    def prompt(self, text: str | None) -> None:
+        self._prompt = _packed(text)
 
     def saw_time(self, at: float | None) -> None:
         if at is not None:
@@ -144,6 +160,15 @@ class Trajectory:
     def is_sound(self) -> bool:
         """Whether the file was read to its end, with every call that its format records."""
         return not any(problem.hides and problem.is_damage for problem in self.problems)
+
+
+def _packed(text: str | None) -> bytes | None:
+    """The text as UTF-8, for the same reason as `ToolCall.data`, in a buffer of just its size."""
+    return None if text is None else bytes(memoryview(text.encode(errors="surrogatepass")))
+
+
+def _unpacked(data: bytes | None) -> str | None:
+    return None if data is None else data.decode(errors="surrogatepass")
 
 
 def place(file: str, line: int) -> str:

@@ -44,7 +44,8 @@ class Atif(TracePart):
         if source == "user" and not actor:
             self._was_told(said, line)
         elif source == "agent" and not actor:
-            self.run.output = self.timeline.current().ending.output = said or self.run.output
+            if said:
+                self.run.output = self.timeline.current().ending.output = said
             self.run.model = self.run.model or text(record.get("model_name")) or None
         if source != "system":
             self.saw_time(record.get("timestamp"), actor)

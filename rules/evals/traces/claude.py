@@ -236,7 +236,8 @@ class ClaudeTrace(TracePart):
         self._at_rest[actor] = bool(said) and not calls and message.get("stop_reason") != "tool_use"
         episode, usage = self.timeline.current(actor), mapping(message.get("usage"))
         self._usage[text(message.get("id"))] = episode, total(*map(usage.get, _USAGE))
-        episode.ending.output = said or episode.ending.output
+        if said:
+            episode.ending.output = said
         episode.ending.error = said if record.get("isApiErrorMessage") else None
         if not actor:
             self.run.prompt = self.run.prompt or self._typed_prompt or None

@@ -45,10 +45,9 @@ class CodexExec(TracePart):
             self._item(mapping(record.get("item")), kind == "item.completed", line)
         elif kind != "error":
             self.unknown(kind, record, line)
-        ending = self.timeline.current().ending
-        ending.output = run.output
-        if kind == "turn.failed":
-            ending.error = run.error
+        if kind in ("turn.completed", "turn.failed"):
+            ending = self.timeline.current().ending
+            ending.output, ending.error = run.output, run.error if kind == "turn.failed" else None
 
     def finish(self, line: int) -> None:
         if not self._opened:

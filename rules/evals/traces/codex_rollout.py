@@ -90,6 +90,7 @@ class CodexRollout(TracePart):
         self.run.latency_s = self.working_time()
         if self._duration and not any(episode.waits for episode in self.run.episodes):
             self.run.latency_s = self._duration / 1000
+        self.run.session.prompt = self.run.prompt
         if not self._opened:
             self.truncated(1, "it has no `session_meta` record")
         elif not self._closed:
@@ -168,7 +169,7 @@ class CodexRollout(TracePart):
             self.load_skill(skill[1], line)
         elif role == "user" and not _INJECTED.match(said):
             self._begin_turn(line)
-            for told in (self.run, self.run.session, self.timeline.current()):
+            for told in (self.run, self.timeline.current()):
                 told.prompt = told.prompt or said
 
     def _output(self, item: Record, line: int) -> None:

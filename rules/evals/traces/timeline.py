@@ -41,7 +41,8 @@ class Timeline:
         whole = self.whole(actor)
         turn = self._add(EpisodeKind.TURN, "", line, parent=whole)
         turn.prompt = prompt
-        whole.prompt = whole.prompt or prompt
+        if self._current[actor] is whole and prompt:
+            whole.prompt = whole.prompt or prompt
         whole.ending = turn.ending
         self._current[actor] = turn
         return turn
