@@ -97,10 +97,10 @@ class _SpanTrace(TracePart):
 
     def feed(self, record: Record, line: int) -> None:
         fields = _fields(record)
-        operation = _operation(record, fields)
+        operation = self.shared(_operation(record, fields))
         id = text(record.get("spanId")).lower()
         remote = int(amount(record.get("flags")) or 0) & _PARENT_IS_REMOTE
-        parent = text(record.get("parentSpanId")).lower()
+        parent = self.shared(text(record.get("parentSpanId")).lower())
         start = (amount(record.get("startTimeUnixNano")) or 0) / _NANO
         end = (amount(record.get("endTimeUnixNano")) or 0) / _NANO
         span = _Span(operation, f"remote {parent}" if remote else parent, line, start, end)
