@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rules.analysis.overlap.model import BUILT_IN, Overlap
 from rules.hosts.about import host_label
+from rules.hosts.spec import SPEC
 from rules.model.config import CONFIG_PATH
-from rules.model.definition import SPEC
 from rules.model.finding import Finding, Severity
 from rules.model.fleet import Stray
 from rules.model.sources import in_project

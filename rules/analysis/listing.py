@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 
-from rules.data import facts
-from rules.model.definition import CLAUDE, COPILOT, Definition, Kind
+from rules.hosts import claude, copilot
+from rules.hosts.claude import CLAUDE
+from rules.hosts.copilot import COPILOT
+from rules.model.definition import Definition, Kind
 
 CHARACTERS_PER_TOKEN = 4  # an estimate: the hosts' tokenisers are not published
 
@@ -16,9 +18,9 @@ def listing_size(definitions: Iterable[Definition], unit: str = "tokens") -> int
 def budget(host: str, kind: Kind) -> tuple[int, str] | None:
     """A host's limit and its unit, if it has one."""
     if host == CLAUDE and kind is Kind.AGENT:
-        return facts(CLAUDE)["limits"]["agent-listing-tokens"], "tokens"
+        return claude.facts()["limits"]["agent-listing-tokens"], "tokens"
     if host == CLAUDE:
-        return facts(CLAUDE)["limits"]["skill-listing-characters"], "characters"
+        return claude.facts()["limits"]["skill-listing-characters"], "characters"
     if host == COPILOT and kind is Kind.SKILL:
-        return facts(COPILOT)["skill_listing_characters"], "characters"
+        return copilot.facts()["skill_listing_characters"], "characters"
     return None

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rules.data import facts
+from rules.hosts import copilot
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.tools import split_tools, toolset
-from rules.model.definition import CLAUDE, CODEX, COPILOT, Definition, Document, Scope
+from rules.hosts.codex import CODEX
+from rules.hosts.copilot import COPILOT
+from rules.model.definition import Definition, Document, Scope
 from rules.model.words import code
 
 # The first of each kind can do all that the others can.
@@ -60,7 +63,7 @@ def _copilot_tools(document: Document) -> Iterator[Privilege]:
     if has_all:
         yield Privilege("all", "tools", "every tool")
     for kind, name in COPILOT_CLASSES.items():
-        aliases = {name, *map(str.lower, facts(COPILOT)["tool_aliases"][name])}
+        aliases = {name, *map(str.lower, copilot.facts()["tool_aliases"][name])}
         # An editor writes one tool of a set as `edit/editFiles`.
         held = [tool for tool in written if tool.lower().partition("/")[0] in aliases]
         if held or has_all:

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from rules.model.definition import CLAUDE, SPEC, Definition, Kind, Scope
+from rules.hosts.claude import CLAUDE
+from rules.hosts.spec import SPEC
+from rules.model.definition import Definition, Kind, Scope
 from rules.model.fix import Fix, decode, encode, fix_between, split_lines
 from rules.model.fleet import Fleet
 from rules.model.rule import Context

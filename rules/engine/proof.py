@@ -10,11 +10,12 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from rules.data import facts
 from rules.engine.audit import Audit, audit
 from rules.engine.compare import Known
+from rules.hosts import claude
 from rules.hosts.load import load_fleet
-from rules.model.definition import CLAUDE, SPEC, Definition, Status
+from rules.hosts.spec import SPEC
+from rules.model.definition import Definition, Status
 from rules.model.finding import Finding, Severity
 from rules.model.fix import Fix, apply_fixes, decode, fix_between, split_lines
 from rules.model.fleet import Fleet
@@ -264,7 +265,7 @@ def _swallowed_keys(old: Definition, new: Definition) -> set[str]:
         return set()
     written = set(_written_keys(old.document.data))
     # Only a host's own keys: an example's `user:` line belongs in the description.
-    known = facts(CLAUDE)["fields"][old.kind]
+    known = claude.facts()["fields"][old.kind]
     return written.intersection(known) - new.document.fields.keys()
 
 

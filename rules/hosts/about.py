@@ -1,16 +1,23 @@
 """What a host is called, and which version of it the verdicts were checked against."""
 
-from rules.data import facts
+from rules.hosts import claude, codex, copilot, spec
+
+FACTS = {
+    claude.CLAUDE: claude.facts,
+    codex.CODEX: codex.facts,
+    copilot.COPILOT: copilot.facts,
+    spec.SPEC: spec.facts,
+}
 
 
 def host_title(host: str) -> str:
-    return str(facts(host)["title"])
+    return str(FACTS[host]()["title"])
 
 
 def host_version(host: str) -> str:
-    return str(facts(host)["version"])
+    return str(FACTS[host]()["version"])
 
 
 def host_label(host: str) -> str:
     """Such as "Codex 0.177.3"."""
-    return str(facts(host).get("label") or f"{host_title(host)} {host_version(host)}")
+    return str(FACTS[host]().get("label") or f"{host_title(host)} {host_version(host)}")

@@ -6,7 +6,8 @@ from itertools import chain
 from typing import NamedTuple
 
 from rules.hosts.about import host_label
-from rules.model.definition import SPEC, Definition, Fault
+from rules.hosts.spec import SPEC
+from rules.model.definition import Definition, Fault
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet
 from rules.model.limits import MAX_FILE_BYTES

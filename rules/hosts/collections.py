@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
+from rules.hosts.codex import CODEX
 from rules.hosts.host import Host
 from rules.hosts.site import Site
+from rules.hosts.spec import SPEC
 from rules.model.config import Collection, matcher
-from rules.model.definition import CODEX, SPEC, Definition, Kind, Status
+from rules.model.definition import Definition, Kind, Status
 from rules.model.fleet import Clash, Loaded, Offer
 
 

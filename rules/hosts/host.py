@@ -1,4 +1,4 @@
-"""The declaration of a host. Its title and checked version stand in `rules/data/<id>.toml`."""
+"""The declaration of a host. Its title and checked version stand in its `facts.toml`."""
 
 from collections.abc import Callable
 from typing import NamedTuple

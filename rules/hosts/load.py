@@ -4,12 +4,15 @@ import importlib
 from collections.abc import Mapping
 from functools import cache
 
+from rules.hosts.claude import CLAUDE
+from rules.hosts.codex import CODEX
 from rules.hosts.collections import load_collections
+from rules.hosts.copilot import COPILOT
 from rules.hosts.host import Host
 from rules.hosts.outside import find_left_out, find_strays
 from rules.hosts.site import Site
+from rules.hosts.spec import SPEC
 from rules.model.config import Config
-from rules.model.definition import CLAUDE, CODEX, COPILOT, SPEC
 from rules.model.fleet import Fleet
 from rules.model.limits import check_definitions
 from rules.model.sources import Sources

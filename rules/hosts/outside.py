@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from rules.formats.patterns import late
 from rules.hosts.cache import by_content
+from rules.hosts.claude import CLAUDE
+from rules.hosts.codex import CODEX
+from rules.hosts.copilot import COPILOT
 from rules.hosts.site import Site, is_fixture
 from rules.hosts.tree import File, join
-from rules.model.definition import CLAUDE, CODEX, COPILOT
 from rules.model.fix import decode
 from rules.model.fleet import Stray
 from rules.model.snapshot import Unreadable

@@ -7,11 +7,7 @@ from typing import Any, NamedTuple
 
 from rules.model.fix import Fix
 
-CLAUDE = "claude-code"
-CODEX = "codex"
-COPILOT = "copilot"
-SPEC = "agentskills-spec"
-HOST_IDS = (CLAUDE, CODEX, COPILOT, SPEC)
+HOST_IDS = ("claude-code", "codex", "copilot", "agentskills-spec")
 
 
 class Kind(StrEnum):

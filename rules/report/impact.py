@@ -6,8 +6,11 @@ from typing import Literal, NamedTuple
 
 from rules.analysis.listing import listing_size
 from rules.engine.audit import suppressions
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.tools import toolset
-from rules.model.definition import CLAUDE, COPILOT, HOST_IDS, SPEC, Definition, Kind, Scope, Status
+from rules.hosts.copilot import COPILOT
+from rules.hosts.spec import SPEC
+from rules.model.definition import HOST_IDS, Definition, Kind, Scope, Status
 from rules.model.fleet import Fleet
 from rules.report.rows import Row
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rules.model.definition import HOST_IDS, SPEC, Definition, Kind, Status
+from rules.hosts.spec import SPEC
+from rules.model.definition import HOST_IDS, Definition, Kind, Status
 from rules.scoring.model import Scorecard
 
 Cards = Mapping[tuple[str, str], Scorecard]  # by `Definition.key`

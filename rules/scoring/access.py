@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
-from rules.data import facts
+from rules.hosts import claude, copilot
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.tools import split_tools, toolset
-from rules.model.definition import CLAUDE, COPILOT, Definition
+from rules.hosts.copilot import COPILOT
+from rules.model.definition import Definition
 from rules.model.words import code, series
 from rules.scoring.task import Task
 
@@ -31,8 +33,8 @@ def access(agent: Definition) -> Access:
 def _claude(agent: Definition) -> Access:
     tools = toolset(agent.document)
     granted = at_launch = tools.granted
-    if agent.document.get("memory") in facts(CLAUDE)["values"]["memory"]:
-        granted -= set(facts(CLAUDE)["tools"]["added-by-memory"])
+    if agent.document.get("memory") in claude.facts()["values"]["memory"]:
+        granted -= set(claude.facts()["tools"]["added-by-memory"])
     if tools.allowed is None:
         denied = series([code(tool.written) for tool in tools.denied])
         return Access(False, granted, f"All tools except {denied}" if denied else "All tools")
@@ -43,14 +45,14 @@ def _claude(agent: Definition) -> Access:
 def _copilot(agent: Definition) -> Access:
     written = split_tools(agent.document.get("tools"))
     if "tools" not in agent.document.fields or "*" in written:
-        return Access(False, frozenset(facts(COPILOT)["tool_aliases"]), "All tools")
+        return Access(False, frozenset(copilot.facts()["tool_aliases"]), "All tools")
     return Access(True, frozenset(map(copilot_name, written)), _listed(written))
 
 
 def copilot_name(written: str) -> str:
     """The main alias of a tool, or of the set that it is part of, as in `edit/editFiles`."""
     name = written.partition("/")[0].lower()
-    aliases: dict[str, list[str]] = facts(COPILOT)["tool_aliases"]
+    aliases: dict[str, list[str]] = copilot.facts()["tool_aliases"]
     return next((main for main, rest in aliases.items() if name in map(str.lower, rest)), name)
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rules.model.definition import CODEX, Definition, Kind
+from rules.hosts.codex import CODEX
+from rules.model.definition import Definition, Kind
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet
 from rules.model.rule import Context, all_rules

@@ -8,7 +8,10 @@ from rules.analysis.prompts.placeholders import find_placeholders
 from rules.checks.per_file import alone
 from rules.formats.markdown import read_markdown
 from rules.hosts.cache import by_content
-from rules.model.definition import CLAUDE, CODEX, COPILOT, Definition, Document, Scope
+from rules.hosts.claude import CLAUDE
+from rules.hosts.codex import CODEX
+from rules.hosts.copilot import COPILOT
+from rules.model.definition import Definition, Document, Scope
 from rules.model.fleet import Fleet
 from rules.model.rule import all_rules
 from rules.model.words import code, series

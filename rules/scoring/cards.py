@@ -6,8 +6,10 @@ from collections.abc import Iterable, Mapping
 from rules.analysis.overlap.model import BUILT_IN
 from rules.analysis.overlap.search import find_overlaps
 from rules.hosts.causes import real_path
+from rules.hosts.codex import CODEX
 from rules.hosts.copilot.loader import is_command
-from rules.model.definition import CODEX, SPEC, Definition, Kind
+from rules.hosts.spec import SPEC
+from rules.model.definition import Definition, Kind
 from rules.model.fleet import Fleet
 from rules.scoring.model import Scorecard
 

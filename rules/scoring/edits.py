@@ -1,8 +1,10 @@
 """Candidate edits that follow from a card. Whoever offers one proves it first."""
 
 from rules.formats import edits, toml_edits
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.tools import resolve_tool, split_tools, toolset
-from rules.model.definition import CLAUDE, CODEX, Definition, Document
+from rules.hosts.codex import CODEX
+from rules.model.definition import Definition, Document
 from rules.model.fix import Fix, apply_fixes, fix_between
 from rules.model.words import code, series
 from rules.scoring.access import copilot_name

@@ -1,9 +1,13 @@
 """A skill's two gates: valid by the specification, and discovered by each runtime."""
 
 from rules.hosts.about import host_label
+from rules.hosts.claude import CLAUDE
+from rules.hosts.codex import CODEX
+from rules.hosts.copilot import COPILOT
 from rules.hosts.markdown import folder_name
+from rules.hosts.spec import SPEC
 from rules.hosts.spec.validator import validate
-from rules.model.definition import CLAUDE, CODEX, COPILOT, SPEC, Definition, Fault, Status
+from rules.model.definition import Definition, Fault, Status
 from rules.model.fleet import Fleet
 from rules.model.words import code
 from rules.scoring.criteria import sentence

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 from rules.formats.toml import parse_toml
 from rules.hosts.cache import by_content
+from rules.hosts.claude import CLAUDE
+from rules.hosts.codex import CODEX
 from rules.hosts.tree import join
-from rules.model.definition import CLAUDE, CODEX, Definition, Scope
+from rules.model.definition import Definition, Scope
 from rules.model.fleet import Fleet
 from rules.model.snapshot import Unreadable
 from rules.model.sources import MANAGED_PREFIX, USER_PREFIX

@@ -7,8 +7,10 @@ from rules.analysis.prompts.links import find_missing
 from rules.evals.results.evidence import Observation, skill_evidence
 from rules.hosts.about import host_label, host_title
 from rules.hosts.causes import real_path
+from rules.hosts.claude import CLAUDE
+from rules.hosts.spec import SPEC
 from rules.hosts.spec.validator import EXTRA_FIELDS
-from rules.model.definition import CLAUDE, SPEC, Definition, Fault
+from rules.model.definition import Definition, Fault
 from rules.model.fleet import Fleet
 from rules.model.words import code, series
 from rules.scoring import gates, wording

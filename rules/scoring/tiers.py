@@ -3,8 +3,11 @@
 import re
 from functools import lru_cache
 
-from rules.data import facts
-from rules.model.definition import CLAUDE, CODEX, COPILOT, Definition
+from rules.formats.packaged import packaged_toml
+from rules.hosts.claude import CLAUDE
+from rules.hosts.codex import CODEX
+from rules.hosts.copilot import COPILOT
+from rules.model.definition import Definition
 from rules.model.words import code
 from rules.scoring.model import ModelChoice, Tier, TierEstimate
 from rules.scoring.settings import DEFAULT, FORCE, Settings
@@ -71,7 +74,7 @@ def _is_available(model: str, available: tuple[str, ...]) -> bool:
 @lru_cache(maxsize=256)
 def price(model: str | None) -> str | None:
     name = (model or "").lower().replace(".", "-").replace(" ", "-")
-    for known in facts("models")["prices"]:
+    for known in packaged_toml("rules.hosts", "models.toml")["prices"]:
         if name == known["alias"] or known["id"] in name:
             cost = f"${known['input']} in and ${known['output']} out per million tokens"
             return f"{known['title']} costs {cost}"
@@ -80,7 +83,7 @@ def price(model: str | None) -> str | None:
 
 def served(choice: ModelChoice) -> Tier | None:
     """The tier that the agent's model is for, if that is known."""
-    data = facts("models")
+    data = packaged_toml("rules.hosts", "models.toml")
     words = re.findall(r"[a-z]+", (choice.effective or "").lower())
     family = next((word for word in words if word in data["families"]), None)
     if family == "sol" and choice.effort in data["efforts"]["deep"]:
@@ -90,7 +93,7 @@ def served(choice: ModelChoice) -> Tier | None:
 
 def suited(host: str, tier: Tier) -> dict[str, str]:
     """`model` and perhaps `effort`. Empty for a host whose models vary by plan."""
-    return dict(facts("models")["suits"].get(host, {}).get(tier, {}))
+    return dict(packaged_toml("rules.hosts", "models.toml")["suits"].get(host, {}).get(tier, {}))
 
 
 def estimate_tier(host: str, task: Task) -> TierEstimate:

@@ -9,9 +9,12 @@ import base64
 import json
 from pathlib import Path
 
+from rules.hosts.codex import CODEX
+from rules.hosts.copilot import COPILOT
 from rules.hosts.load import load_fleet
+from rules.hosts.spec import SPEC
 from rules.model.config import Config
-from rules.model.definition import CODEX, COPILOT, SPEC, Status
+from rules.model.definition import Status
 from rules.model.fix import apply_fixes
 from tests.support.files import content, is_link, report, sources
 

@@ -6,7 +6,10 @@ import subprocess
 import pytest
 
 from rules.hosts.about import host_version
-from rules.model.definition import CLAUDE, CODEX, COPILOT, SPEC
+from rules.hosts.claude import CLAUDE
+from rules.hosts.codex import CODEX
+from rules.hosts.copilot import COPILOT
+from rules.hosts.spec import SPEC
 from tests.hosts import harness, probes, validator
 
 pytestmark = pytest.mark.hosts

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from rules.analysis.overlap import lexicon, matches, profile, quotes, search
 from rules.analysis.overlap.search import find_overlaps
+from rules.hosts.claude import CLAUDE
 from rules.model.config import Config
-from rules.model.definition import CLAUDE, Definition, Document, Kind, Scope, Status
+from rules.model.definition import Definition, Document, Kind, Scope, Status
 from rules.model.fleet import Fleet, Offer
 from tests.overlap.fleets import described
 from tests.overlap.word_statistics import named_descriptions

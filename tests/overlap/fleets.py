@@ -3,13 +3,16 @@
 import random
 
 from rules.analysis.overlap.lexicon import term
-from rules.data import packaged
+from rules.formats.packaged import packaged_text
 
 
 def described(count, seed=0, vocabulary=None):
     """(name, description) pairs whose words are as common as in real descriptions."""
     rng = random.Random(seed)
-    rows = [line.split() for line in packaged("overlap_words.txt").splitlines()[2:]]
+    rows = [
+        line.split()
+        for line in packaged_text("rules.analysis.overlap", "rarity.txt").splitlines()[2:]
+    ]
     counted = [(word, int(row[0])) for row in rows for word in row[1:] if term(word) == word]
     words, weights = zip(*counted[:vocabulary], strict=True)
     texts = []

@@ -1,6 +1,6 @@
-"""Rebuild rules/data/overlap_words.txt from a folder of agents and skills.
+"""Rebuild rules/analysis/overlap/rarity.txt from a folder of agents and skills.
 
-python -m tests.overlap.word_statistics FOLDER > rules/data/overlap_words.txt
+python -m tests.overlap.word_statistics FOLDER > rules/analysis/overlap/rarity.txt
 """
 
 import re

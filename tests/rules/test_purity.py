@@ -39,7 +39,7 @@ OWN_PACKAGE = {
     "formats/secrets/vendors.py": {"detect_secrets"},  # for its rules alone
     "model/rule.py": {"importlib", "pkgutil"},
     "hosts/load.py": {"importlib"},
-    "data/__init__.py": {"pkgutil"},
+    "formats/packaged.py": {"pkgutil"},
     "formats/own_files/schemas.py": {"pathlib"},
     "formats/own_files/text.py": {"logging"},  # only to silence its library
 }

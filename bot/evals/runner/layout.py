@@ -13,7 +13,9 @@ from bot.evals.runner.target import Target, read_fleet
 from bot.readers.folder import INSTALLED
 from rules.evals.suites.paths import is_suite
 from rules.evals.suites.suite import RESULTS_SUFFIX
-from rules.model.definition import CLAUDE, CODEX, Definition, Kind, Scope
+from rules.hosts.claude import CLAUDE
+from rules.hosts.codex import CODEX
+from rules.model.definition import Definition, Kind, Scope
 
 FOLDERS = {
     (CLAUDE, Kind.AGENT): ".claude/agents",

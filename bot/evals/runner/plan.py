@@ -18,7 +18,8 @@ from rules.evals.judging.patterns import Matcher, Undecided
 from rules.evals.results.comparison import Variant
 from rules.evals.suites.suite import Routing, Task
 from rules.hosts.about import host_title
-from rules.model.definition import CLAUDE, CODEX
+from rules.hosts.claude import CLAUDE
+from rules.hosts.codex import CODEX
 from rules.model.words import code, count, nearest, series
 
 DRIVERS: dict[str, type[Driver]] = {CLAUDE: ClaudeDriver, CODEX: CodexDriver}

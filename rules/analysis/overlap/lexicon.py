@@ -5,7 +5,7 @@ import re
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from rules.data import facts, packaged
+from rules.formats.packaged import packaged_text, packaged_toml
 from rules.formats.patterns import late
 
 # Chinese and Japanese put no space between words, so each character stands for one.
@@ -38,7 +38,7 @@ class Lexicon(NamedTuple):
 
 @cache
 def lexicon() -> Lexicon:
-    data = facts("overlap")
+    data = packaged_toml(__package__, "lexicon.toml")
     lines = [list(map(stem, line.split())) for line in data["words"]["synonyms"].splitlines()]
     synonyms = {word: line[0] for line in lines for word in line}
 
@@ -88,7 +88,7 @@ def terms(text: str) -> list[str]:
 
 @cache
 def _rarities() -> tuple[dict[str, float], float]:
-    total, *lines = packaged("overlap_words.txt").splitlines()[1:]
+    total, *lines = packaged_text(__package__, "rarity.txt").splitlines()[1:]
     table: dict[str, float] = {}
     for line in lines:
         count, *found = line.split()

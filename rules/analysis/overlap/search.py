@@ -14,9 +14,10 @@ from rules.analysis.overlap.model import BUILT_IN, Overlap
 from rules.analysis.overlap.pair import Verdict, judge
 from rules.analysis.overlap.profile import Profile, profile
 from rules.analysis.overlap.quotes import shared_claims
-from rules.data import facts
+from rules.formats.packaged import packaged_toml
+from rules.hosts.codex import CODEX
 from rules.hosts.copilot.loader import is_command
-from rules.model.definition import CODEX, Definition, Kind, Scope
+from rules.model.definition import Definition, Kind, Scope
 from rules.model.fleet import Fleet, Offer
 from rules.model.sources import in_project
 
@@ -172,7 +173,9 @@ def _file_name(definition: Member) -> list[str]:
 
 def _with_built_ins(offer: Offer, listed: list[Member]) -> Iterator[Overlap]:
     taken = {definition.name for definition in offer.definitions}
-    for name, description in facts("overlap")["built_in"][offer.host].items() if listed else ():
+    for name, description in (
+        packaged_toml(__package__, "lexicon.toml")["built_in"][offer.host].items() if listed else ()
+    ):
         # A definition with a built-in's name replaces it.
         if name in taken:
             continue

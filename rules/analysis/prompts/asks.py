@@ -16,7 +16,8 @@ from rules.analysis.prompts.text import (
 )
 from rules.formats.markdown import Block, Line, Markdown, read_markdown
 from rules.formats.patterns import late
-from rules.model.definition import CLAUDE, Document, Kind, Scope
+from rules.hosts.claude import CLAUDE
+from rules.model.definition import Document, Kind, Scope
 from rules.model.fleet import Fleet
 from rules.model.snapshot import Unreadable
 

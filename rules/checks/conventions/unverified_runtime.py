@@ -5,7 +5,10 @@ from rules.analysis.prompts.text import lines_matching, sentences, unquoted
 from rules.checks.examples import agent
 from rules.formats.markdown import Markdown
 from rules.formats.patterns import late
-from rules.model.definition import CLAUDE, CODEX, COPILOT, Kind
+from rules.hosts.claude import CLAUDE
+from rules.hosts.codex import CODEX
+from rules.hosts.copilot import COPILOT
+from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity, subjects
 from rules.model.fleet import Fleet
 from rules.model.rule import Context, rule

@@ -5,7 +5,9 @@ from typing import NamedTuple
 from rules.analysis.listing import budget, listing_size
 from rules.checks.examples import agent
 from rules.hosts.about import host_title
-from rules.model.definition import CLAUDE, COPILOT, Definition, Kind, Scope
+from rules.hosts.claude import CLAUDE
+from rules.hosts.copilot import COPILOT
+from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
 from rules.model.rule import Context, rule

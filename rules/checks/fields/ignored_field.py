@@ -4,11 +4,15 @@ from functools import cache, lru_cache, partial
 from rules.checks.examples import reviewer
 from rules.checks.fields.wrong_tools_key import meant_key
 from rules.checks.per_file import per_file
-from rules.data import facts
 from rules.formats.edits import rename_key
+from rules.hosts import claude, codex, copilot
 from rules.hosts.about import host_title
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.hooks import lost_hooks
-from rules.model.definition import CLAUDE, CODEX, COPILOT, SPEC, Definition, Kind, Scope
+from rules.hosts.codex import CODEX
+from rules.hosts.copilot import COPILOT
+from rules.hosts.spec import SPEC
+from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity, subjects
 from rules.model.fleet import Fleet
 from rules.model.rule import Context, rule
@@ -49,16 +53,16 @@ def _fields(context: Context) -> Iterator[Hit]:
 @cache
 def _known_keys(host: str, kind: Kind) -> tuple[str, ...]:
     if host == CLAUDE:
-        return tuple(facts(CLAUDE)["fields"][kind])
+        return tuple(claude.facts()["fields"][kind])
     if host != COPILOT:
         return ()
-    editors = facts(COPILOT)["editor_agent_keys"] if kind is Kind.AGENT else ()
-    return (*facts(COPILOT)[f"{kind}_keys"], *editors)
+    editors = copilot.facts()["editor_agent_keys"] if kind is Kind.AGENT else ()
+    return (*copilot.facts()[f"{kind}_keys"], *editors)
 
 
 @lru_cache(maxsize=4096)
 def _near_miss(key: str, host: str, kind: Kind) -> str | None:
-    editors = facts(COPILOT)["editor_agent_keys"] if host == COPILOT else ()
+    editors = copilot.facts()["editor_agent_keys"] if host == COPILOT else ()
     meant = nearest(key, (k for k in _known_keys(host, kind) if k not in editors), cutoff=0.88)
     # One letter makes another word of a short key: `mode` is no slip for `model`.
     is_other_word = meant and len(key) < 6 and meant.rstrip("s") != key.lower().strip().rstrip("s")
@@ -122,7 +126,7 @@ def _in_plugin(agent: Definition) -> Iterator[Hit]:
     if agent.scope is not Scope.PLUGIN:
         return
     document = agent.document
-    keys = [k for k in facts(CLAUDE)["fields"]["ignored-in-plugin-agents"] if document.get(k)]
+    keys = [k for k in claude.facts()["fields"]["ignored-in-plugin-agents"] if document.get(k)]
     guards = [k for k in keys if k == "hooks" or document.get(k) in ("plan", "dontAsk")]
     if keys:
         message = f"Claude Code ignores {series([*map(code, keys)])} in a plugin's agent"
@@ -152,7 +156,7 @@ def _sandboxes(context: Context) -> Iterator[Hit]:
     """One warning however many agents have the guard: its cause and its remedy lie elsewhere."""
     agents = context.fleet.sound(CODEX, Kind.AGENT)
     before = context.before.sound(CODEX, Kind.AGENT) if context.before else []
-    for key in facts(CODEX)["ineffective_keys"] if agents else ():
+    for key in codex.facts()["ineffective_keys"] if agents else ():
         had = {context.renames.get(d.path, d.path) for d in before if _is_guard(d, key)}
         new = [d for d in agents if _is_guard(d, key) and d.path not in had and in_project(d.path)]
         for agent in (d for d in agents if key in d.document.fields):

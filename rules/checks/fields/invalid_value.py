@@ -6,14 +6,17 @@ from typing import Any
 from rules.checks.examples import reviewer
 from rules.checks.fields.tools import MISREAD, misread
 from rules.checks.per_file import per_file
-from rules.data import facts
 from rules.formats import edits, toml_edits
 from rules.formats.patterns import late
 from rules.formats.repair import portable_fix
+from rules.hosts import claude, codex
 from rules.hosts.about import host_title
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.tools import split_tools
+from rules.hosts.codex import CODEX
+from rules.hosts.spec import SPEC
 from rules.model.config import Config
-from rules.model.definition import CLAUDE, CODEX, SPEC, Definition, Kind
+from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity, subjects
 from rules.model.fix import Fix, decode
 from rules.model.rule import Context, rule
@@ -72,7 +75,7 @@ def _way_out(meant: str | None, choices: list[str]) -> str:
 
 
 def _claude_model(definition: Definition, config: Config) -> Iterator[Hit]:
-    model, aliases = definition.document.get("model"), facts(CLAUDE)["values"]["model"]
+    model, aliases = definition.document.get("model"), claude.facts()["values"]["model"]
     if model in (None, "") or model in config.extra_models:
         return
     if not isinstance(model, str):
@@ -96,7 +99,7 @@ def _claude_choices(definition: Definition) -> Iterator[Hit]:
     if definition.kind is Kind.AGENT:
         keys += ["permissionMode", "memory", "isolation"]
     for key in keys:
-        value, choices = document.get(key), facts(CLAUDE)["values"][key]
+        value, choices = document.get(key), claude.facts()["values"][key]
         if value in (None, "") or value in choices or (key == "effort" and _is_level(value)):
             continue
         is_text = isinstance(value, str)
@@ -109,7 +112,7 @@ def _claude_choices(definition: Definition) -> Iterator[Hit]:
 def _is_level(effort: Any) -> bool:
     """An integer, or a level in any case."""
     if isinstance(effort, str):
-        return effort.isdigit() or effort.lower() in facts(CLAUDE)["values"]["effort"]
+        return effort.isdigit() or effort.lower() in claude.facts()["values"]["effort"]
     return type(effort) is int
 
 
@@ -152,11 +155,11 @@ def _is_count(text: str) -> bool:
 
 
 def _codex(agent: Definition, config: Config) -> Iterator[Hit]:
-    models: dict[str, list[str]] = facts(CODEX)["models"]
+    models: dict[str, list[str]] = codex.facts()["models"]
     model, effort = agent.document.get("model"), agent.document.get("model_reasoning_effort")
     if model in config.extra_models:
         return
-    if model in facts(CLAUDE)["values"]["model"] and "model_provider" not in agent.document.fields:
+    if model in claude.facts()["values"]["model"] and "model_provider" not in agent.document.fields:
         message = (
             f"{code(model)} is a Claude Code word: Codex sends it to its provider as a model name. "
             "Name a Codex model, or remove the line to use the parent's."

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from rules.data import facts
 from rules.formats.edits import remove_key, set_value
 from rules.formats.repair import portable_fix
+from rules.hosts import claude
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.tools import Standing, Tool, Toolset, split_tools, toolset
-from rules.model.definition import CLAUDE, Definition, Document, Kind
+from rules.model.definition import Definition, Document, Kind
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet
 from rules.model.words import code, nearest, series
@@ -32,7 +33,7 @@ def cannot_launch(tools: Toolset, fleet: Fleet) -> bool:
 @lru_cache(maxsize=1024)
 def successor(tool: Tool) -> str | None:
     """The entry that was meant: empty if nothing does the job now, None if it is not clear."""
-    known = facts(CLAUDE)["tools"]
+    known = claude.facts()["tools"]
     name: str | None = known["retired"].get(tool.name)
     if tool.standing is Standing.UNKNOWN:
         # Joined by something that parts no names, such as `/` or a full-width comma.

@@ -6,7 +6,9 @@ from rules.checks.examples import reviewer
 from rules.checks.per_file import per_file
 from rules.formats.edits import remove_key, rename_key
 from rules.hosts.about import host_title
-from rules.model.definition import CLAUDE, COPILOT, Definition, Kind
+from rules.hosts.claude import CLAUDE
+from rules.hosts.copilot import COPILOT
+from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.rule import Context, rule
 from rules.model.words import code

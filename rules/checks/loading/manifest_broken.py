@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from rules.hosts.about import host_label
 from rules.hosts.causes import sentences
+from rules.hosts.codex import CODEX
 from rules.hosts.codex.config import DISABLED
-from rules.model.definition import CODEX
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import ManifestFault
 from rules.model.rule import Context, rule

@@ -3,11 +3,13 @@ from collections.abc import Iterator
 
 from rules.hosts.about import host_label
 from rules.hosts.causes import UNCHECKED, Cause, find_causes, hosts_do, real_path, sentences
+from rules.hosts.claude import CLAUDE
 from rules.hosts.codex.agents import LINKED_FILE
+from rules.hosts.copilot import COPILOT
 from rules.hosts.copilot.loader import copilot_faults, is_command
 from rules.hosts.load import presumed_hosts
 from rules.hosts.site import Site
-from rules.model.definition import CLAUDE, COPILOT, Kind, Scope
+from rules.model.definition import Kind, Scope
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
 from rules.model.rule import Context, rule

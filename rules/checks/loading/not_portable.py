@@ -5,7 +5,7 @@ from rules.checks.examples import agent
 from rules.checks.per_file import per_file
 from rules.formats.repair import portable_fix
 from rules.hosts.about import host_title
-from rules.model.definition import SPEC
+from rules.hosts.spec import SPEC
 from rules.model.finding import Hit, Severity
 from rules.model.rule import Context, rule
 

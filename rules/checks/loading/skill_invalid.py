@@ -2,11 +2,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from rules.checks.fields.ignored_field import near_misses
-from rules.data import facts
+from rules.hosts import spec
 from rules.hosts.about import host_label, host_title
 from rules.hosts.causes import find_causes, real_path, sentences
+from rules.hosts.spec import SPEC
 from rules.hosts.spec.validator import EXTRA_FIELDS, FOLDER_NAME
-from rules.model.definition import SPEC, Definition, Fault
+from rules.model.definition import Definition, Fault
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
 from rules.model.rule import Context, rule
@@ -54,7 +55,7 @@ def check(context: Context) -> Iterator[Hit]:
 
 def _are_slips(fleet: Fleet, skill: Definition) -> bool:
     """Whether ignored-field has named the key that each extra one was meant to be."""
-    allowed = (*facts(SPEC)["keys"], *fleet.config.extra_keys)
+    allowed = (*spec.facts()["keys"], *fleet.config.extra_keys)
     extra = {key for key in skill.document.fields if key not in allowed}
     return extra <= near_misses(fleet, skill.path).keys()
 

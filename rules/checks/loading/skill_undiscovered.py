@@ -3,13 +3,17 @@ from collections.abc import Iterator
 from rules.formats.patterns import late
 from rules.hosts.about import host_label
 from rules.hosts.causes import real_path
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.manifests import PLUGIN
+from rules.hosts.codex import CODEX
+from rules.hosts.copilot import COPILOT
 from rules.hosts.markdown import SKILL_FILE
 from rules.hosts.outside import HOST_FOLDER, is_for_other_tool, near_skills, skill_files
 from rules.hosts.site import Site, upwards
+from rules.hosts.spec import SPEC
 from rules.hosts.tree import File, join
 from rules.model.config import matcher
-from rules.model.definition import CLAUDE, CODEX, COPILOT, HOST_IDS, SPEC
+from rules.model.definition import HOST_IDS
 from rules.model.finding import Hit, Severity
 from rules.model.rule import Context, rule
 from rules.model.words import code, series

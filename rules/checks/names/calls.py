@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 
 from rules.analysis.references import agent_hosts, by_file, callers, mentions, renaming
-from rules.model.definition import CLAUDE, Kind
+from rules.hosts.claude import CLAUDE
+from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
 from rules.model.rule import Context
 from rules.model.words import code

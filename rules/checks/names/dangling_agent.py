@@ -13,10 +13,11 @@ from rules.analysis.references import (
 )
 from rules.checks.examples import reviewer
 from rules.checks.names.calls import removed_hits
-from rules.data import facts
 from rules.formats.patterns import late
+from rules.hosts import claude
 from rules.hosts.cache import by_content
-from rules.model.definition import CLAUDE, Kind
+from rules.hosts.claude import CLAUDE
+from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fix import decode, split_lines
 from rules.model.fleet import Fleet
@@ -46,7 +47,7 @@ def check(context: Context) -> Iterator[Hit]:
     yield from removed_hits(context, Kind.AGENT, removed)
     if not (calls := by_file(_calls(fleet))):
         return
-    known = fleet.derive(known_names)[Kind.AGENT] | set(facts(CLAUDE)["built-in"]["agents"])
+    known = fleet.derive(known_names)[Kind.AGENT] | set(claude.facts()["built-in"]["agents"])
     plugins = {d.label.partition(":")[0] for d in fleet.definitions if ":" in d.label}
     for (path, name), lines in calls.items():
         short = bare(name)

@@ -4,7 +4,8 @@ from functools import partial
 from rules.checks.examples import agent
 from rules.checks.names.clashes import anchor, are_identical, clashes, places
 from rules.formats import edits, toml_edits
-from rules.model.definition import CODEX, Definition, Kind
+from rules.hosts.codex import CODEX
+from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fix import Fix
 from rules.model.rule import Context, rule

@@ -4,10 +4,11 @@ from functools import partial
 from rules.analysis.references import bare, known_names, removed_names
 from rules.checks.examples import agent, reviewer
 from rules.checks.names.calls import removed_hits
-from rules.data import facts
 from rules.formats.edits import replace_word
+from rules.hosts import claude
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.tools import split_tools
-from rules.model.definition import CLAUDE, Definition, Kind, Scope
+from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
 from rules.model.rule import Context, rule
 from rules.model.words import code, nearest
@@ -33,7 +34,7 @@ def check(context: Context) -> Iterator[Hit]:
     for definition in fleet.sound(CLAUDE, Kind.AGENT):
         for name in dict.fromkeys(split_tools(definition.document.get("skills"))):
             known = fleet.derive(known_names)[Kind.SKILL]
-            if bare(name) not in known and name not in facts(CLAUDE)["built-in"]["skills"]:
+            if bare(name) not in known and name not in claude.facts()["built-in"]["skills"]:
                 reported.add((definition.path, bare(name)))
                 yield _preloaded(definition, name, known, removed)
     for hit in removed_hits(context, Kind.SKILL, removed):

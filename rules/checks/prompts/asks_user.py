@@ -8,7 +8,8 @@ from rules.checks.examples import agent
 from rules.checks.spots import Spot, earlier, gather, reworded
 from rules.formats.markdown import Block, read_markdown
 from rules.formats.patterns import late
-from rules.model.definition import CLAUDE, Definition, Document, Kind
+from rules.hosts.claude import CLAUDE
+from rules.model.definition import Definition, Document, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fix import Fix, decode, split_lines
 from rules.model.rule import Context, rule

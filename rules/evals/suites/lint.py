@@ -7,13 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from rules.data import facts
 from rules.evals.documents import Problem, decode
 from rules.evals.suites.catalog import Listed, catalog
 from rules.evals.suites.regex_syntax import backtracks
 from rules.evals.suites.suite import DESIGN_SUFFIX, Forbidden, Suite, Task, beside
 from rules.formats.own_files.reader import MAX_PROBLEMS
-from rules.model.definition import CLAUDE
+from rules.hosts import claude
 from rules.model.finding import Hit, subjects
 from rules.model.rule import Context
 from rules.model.snapshot import Mode, Snapshot, Unreadable
@@ -138,7 +137,7 @@ def _weak_checks(suite: Suite, extra_tools: tuple[str, ...]) -> Iterator[Problem
 
 
 def _misspelt(entry: Forbidden, extra_tools: tuple[str, ...]) -> Iterator[Problem]:
-    tools = facts(CLAUDE)["tools"]
+    tools = claude.facts()["tools"]
     known = {*tools["resolve"], *tools["conditional"], *tools["withheld"], *tools["retired"]}
     known |= {*tools["aliases"], *extra_tools}
     # Production agents have tools of their own, so only a near miss is worth a word.

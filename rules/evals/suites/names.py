@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from rules.analysis.references import bare, known_names, names_of, removed_names
-from rules.data import facts
 from rules.evals.suites.plugin_cases import Case, Grader, plugin_cases
 from rules.evals.suites.skill_sets import SkillSet, skill_sets
-from rules.model.definition import CLAUDE, Kind
+from rules.hosts import claude
+from rules.model.definition import Kind
 from rules.model.finding import Hit
 from rules.model.rule import Context
 from rules.model.words import code
@@ -89,7 +89,7 @@ def _unknown(context: Context, case: Case, kind: Kind, pattern: str) -> Iterator
     # A bare word may be meant for the call's prompt or arguments.
     if not (match["key"] or match["plugin"] or "-" in name):
         return
-    known = {*context.fleet.derive(known_names)[kind], *facts(CLAUDE)["built-in"][f"{kind}s"]}
+    known = {*context.fleet.derive(known_names)[kind], *claude.facts()["built-in"][f"{kind}s"]}
     before, after = pattern[: match.start("name")], match["end"] or ""
     if not any(_still_matches(name, other, before, after) for other in (*known, case.plugin)):
         yield name, "and this repository has none of that name"

@@ -4,9 +4,11 @@ import json
 import re
 from dataclasses import dataclass
 
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.frontmatter import read
 from rules.hosts.claude.tools import resolve_tool, split_tools, toolset
-from rules.model.definition import CLAUDE, CODEX, Kind
+from rules.hosts.codex import CODEX
+from rules.model.definition import Kind
 from rules.model.words import code, series
 
 SHELL_BANS = ("  - {preset: git-push}", "  - {preset: recursive-delete}")

@@ -7,7 +7,8 @@ from typing import Literal
 
 from rules.evals.suites.paths import is_suite
 from rules.evals.suites.presets import PRESETS
-from rules.model.definition import CLAUDE, CODEX
+from rules.hosts.claude import CLAUDE
+from rules.hosts.codex import CODEX
 
 RESULTS_SUFFIX = ".results.json"
 DESIGN_SUFFIX = ".design.md"

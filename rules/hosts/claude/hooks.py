@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rules.data import facts
 from rules.formats import edits
 from rules.formats.frontmatter import Lines
 from rules.formats.repair import repair_yaml
 from rules.formats.yaml import type_name
-from rules.model.definition import CLAUDE, Document, Fault
+from rules.hosts.claude import facts
+from rules.model.definition import Document, Fault
 from rules.model.fix import Fix
 from rules.model.words import code, nearest
 
@@ -20,7 +20,7 @@ SHAPE = "Write each event as a list of `{matcher, hooks: [{type, command}]}` ent
 
 
 def hook_faults(document: Document) -> Iterator[Fault]:
-    hooks, known = document.get("hooks"), facts(CLAUDE)["hooks"]
+    hooks, known = document.get("hooks"), facts()["hooks"]
     if isinstance(hooks, dict):
         broken = {event: _event_problem(hooks.get(event)) for event in known["guards"]}
         yield from (_event_fault(document, e, problem) for e, problem in broken.items() if problem)
@@ -37,7 +37,7 @@ def hook_faults(document: Document) -> Iterator[Fault]:
 
 def lost_hooks(document: Document) -> Iterator[Fault]:
     """Events that an agent loads without. One that is merely unknown may be a newer host's."""
-    hooks, known = document.get("hooks"), facts(CLAUDE)["hooks"]
+    hooks, known = document.get("hooks"), facts()["hooks"]
     events = (*known["guards"], *known["others"])
     for event, value in hooks.items() if isinstance(hooks, dict) else ():
         if event in events:
@@ -57,7 +57,7 @@ def _line_of(document: Document, event: str) -> int:
 
 
 def _stray(document: Document, key: str, line: int, end: int) -> Iterator[Fault]:
-    if _holds_guard(document.get(key), key not in facts(CLAUDE)["hooks"]["others"]):
+    if _holds_guard(document.get(key), key not in facts()["hooks"]["others"]):
         fixes = (
             partial(edits.rename_key, document, key, "hooks") if nearest(key, ["hooks"]) else None
         )
@@ -67,7 +67,7 @@ def _stray(document: Document, key: str, line: int, end: int) -> Iterator[Fault]
 
 def guard_problem(hooks: dict[str, Any]) -> str | None:
     """What keeps a mapping of events from being applied with all its guards."""
-    known = facts(CLAUDE)["hooks"]
+    known = facts()["hooks"]
     for event, value in hooks.items():
         if event in known["guards"] and (problem := _event_problem(value)):
             return f"under {code('hooks.' + event)}, {problem}"
@@ -81,7 +81,7 @@ def guard_problem(hooks: dict[str, Any]) -> str | None:
 
 def _holds_guard(value: Any, unnamed: bool, depth: int = SEARCH_DEPTH) -> bool:
     """Whether a guard event lies inside or, with `unnamed`, a hook list under no event at all."""
-    known = facts(CLAUDE)["hooks"]
+    known = facts()["hooks"]
     if not depth or not isinstance(value, list | dict):
         return False
     if isinstance(value, list):
@@ -182,7 +182,7 @@ def _event_problem(entries: Any) -> str | None:
 
 
 def _hook_problem(hook: Any) -> str | None:
-    types = facts(CLAUDE)["hooks"]["types"]
+    types = facts()["hooks"]["types"]
     if not isinstance(hook, dict) or not isinstance(hook.get("type"), str):
         return "a hook has no `type`"
     if hook["type"] not in types:
@@ -197,7 +197,7 @@ def _hook_problem(hook: Any) -> str | None:
 
 
 def _option_problem(hook: dict[str, Any]) -> str | None:
-    options = facts(CLAUDE)["hooks"]["options"]
+    options = facts()["hooks"]["options"]
     for key, wanted in (options["any"] | options[hook["type"]]).items():
         if key in hook and type_name(hook[key]) != wanted:
             return f"{code(key)} is {type_name(hook[key])}, not {wanted}"

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.agents import judge_agent
 from rules.hosts.claude.folders import HOME, Found, find_agents, find_skills
 from rules.hosts.claude.manifests import FOLDER
@@ -13,7 +14,7 @@ from rules.hosts.claude.skills import SKILL_FILE, judge_skill
 from rules.hosts.host import Host
 from rules.hosts.site import Site
 from rules.hosts.tree import File, Tree
-from rules.model.definition import CLAUDE, Definition, Kind, Scope, Status
+from rules.model.definition import Definition, Kind, Scope, Status
 from rules.model.fleet import Loaded, Offer
 
 FINDERS = {Kind.AGENT: find_agents, Kind.SKILL: find_skills}

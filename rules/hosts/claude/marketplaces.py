@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.manifests import (
     MARKETPLACE,
     Json,
@@ -14,7 +15,7 @@ from rules.hosts.claude.manifests import (
 from rules.hosts.claude.schema import refusals, type_refusals
 from rules.hosts.site import Site, is_fixture, upwards
 from rules.hosts.tree import join
-from rules.model.definition import CLAUDE, Fault
+from rules.model.definition import Fault
 from rules.model.fleet import ManifestFault
 from rules.model.snapshot import Mode
 from rules.model.words import code

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.agents import judge_plugin_agent
 from rules.hosts.claude.folders import skill_files
 from rules.hosts.claude.hooks import SHAPE, guard_problem
@@ -23,7 +24,7 @@ from rules.hosts.claude.skills import SKILL_FILE, judge_plugin_skill
 from rules.hosts.claude.verdict import Verdict
 from rules.hosts.site import Site, upwards
 from rules.hosts.tree import File, Tree, join
-from rules.model.definition import CLAUDE, Definition, Fault, Kind, Scope, Status
+from rules.model.definition import Definition, Fault, Kind, Scope, Status
 from rules.model.fleet import Loaded, ManifestFault
 from rules.model.words import code
 

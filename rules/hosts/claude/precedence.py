@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from rules.data import facts
-from rules.model.definition import CLAUDE, Definition, Kind, Status
+from rules.hosts.claude import CLAUDE, facts
+from rules.model.definition import Definition, Kind, Status
 from rules.model.fleet import Clash, Loaded
 
 Layer = Sequence[Definition]  # one folder's tree, or all plugins
@@ -24,7 +24,7 @@ def settle(kind: Kind, layers: Iterable[Layer]) -> Loaded:
                 result.definitions.append(definition)
         for name, rivals in named.items():
             claims[name].append(rivals)
-    built_in = facts(CLAUDE)["built-in"][f"{kind}s"]
+    built_in = facts()["built-in"][f"{kind}s"]
     for name, (best, *beaten) in claims.items():
         if len(best) > 1:
             best = [replace(d, status=Status.AMBIGUOUS) for d in best]

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rules.data import facts
 from rules.formats.yaml import type_name
+from rules.hosts.claude import facts
 from rules.hosts.claude.hooks import guard_problem
 from rules.hosts.claude.manifests import Json, Manifest, written
-from rules.model.definition import CLAUDE, Fault
+from rules.model.definition import Fault
 from rules.model.words import code
 
 SEPARATORS = re.compile(r"[\s:@/\\]+")
@@ -18,7 +18,7 @@ SEPARATORS = re.compile(r"[\s:@/\\]+")
 
 def refusals(manifest: Manifest, fields: Json, is_entry: bool = False) -> Iterator[Fault]:
     """`fields` are those of a `plugin.json`, or of an entry in a marketplace, which is stricter."""
-    schema = facts(CLAUDE)["plugin"]
+    schema = facts()["plugin"]
     entry = fields.get("name") if is_entry else None
     yield from _name_refusals(manifest, fields.get("name"), entry)
     types = schema["types"] | (schema["entry-types"] if is_entry else {})
@@ -63,7 +63,7 @@ def _part_refusals(manifest: Manifest, key: str, item: Any, entry: Any) -> Itera
         if problem := _inline_problem(key, item):
             yield manifest.fault(cause, problem, "Correct it.", written(key), "", entry)
         return
-    endings = tuple(facts(CLAUDE)["plugin"]["paths"][key])
+    endings = tuple(facts()["plugin"]["paths"][key])
     if endings and not item.endswith(endings):
         reason = f"the {code(key)} entry {code(item)} is not a {code(endings[0])} file"
         remedy = "Name a file."

@@ -3,15 +3,15 @@
 import re
 from typing import Any
 
-from rules.data import facts
 from rules.formats.patterns import late
 from rules.hosts.cache import by_content
+from rules.hosts.claude import facts
 from rules.hosts.claude.agents import description_fault
 from rules.hosts.claude.frontmatter import read
 from rules.hosts.claude.text import limit, scalar_text, shorten, string, trim
 from rules.hosts.claude.verdict import Verdict, judge_file, skipped
 from rules.hosts.tree import File
-from rules.model.definition import CLAUDE, Document, Fault, Status
+from rules.model.definition import Document, Fault, Status
 from rules.model.words import code
 
 SKILL_FILE = "SKILL.md"
@@ -45,7 +45,7 @@ def _skill(data: bytes, folder: str) -> Verdict:
 
 
 def _reserved(document: Document, folder: str) -> Fault | None:
-    built_in = facts(CLAUDE)["built-in"]
+    built_in = facts()["built-in"]
     namespace, name = built_in["reserved-skill-namespace"], string(document.get("name"))
     plain = folder.lower().rstrip(". ")
     if plain == built_in["reserved-skill-folder"] or plain.partition(":")[0] == namespace:

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from rules.data import facts
-from rules.model.definition import CLAUDE
+from rules.hosts.claude import facts
 
 SPACE = (
     "\t\n\v\f\r \xa0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
@@ -12,7 +11,7 @@ SPACE = (
 
 
 def limit(name: str) -> int:
-    return int(facts(CLAUDE)["limits"][name])
+    return int(facts()["limits"][name])
 
 
 def trim(text: str) -> str:

@@ -4,8 +4,8 @@ import re
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from rules.data import facts
-from rules.model.definition import CLAUDE, Document
+from rules.hosts.claude import facts
+from rules.model.definition import Document
 
 ENTRY = re.compile(r"(?:[^, (]|\([^)]*\)?)+")
 
@@ -56,7 +56,7 @@ def split_tools(value: Any) -> list[str]:
 
 
 def resolve_tool(written: str) -> Tool:
-    known = facts(CLAUDE)["tools"]
+    known = facts()["tools"]
     name = written.partition("(")[0]
     name = known["aliases"].get(name, name)
     if name in known["resolve"]:
@@ -68,7 +68,7 @@ def resolve_tool(written: str) -> Tool:
 
 
 def toolset(document: Document) -> Toolset:
-    data = facts(CLAUDE)
+    data = facts()
     written, denied = (split_tools(document.get(key)) for key in ("tools", "disallowedTools"))
     has_all = "tools" not in document.fields or "*" in written
     remembers = not has_all and document.get("memory") in data["values"]["memory"]

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from rules.hosts.claude import CLAUDE
 from rules.hosts.tree import File, unreadable
-from rules.model.definition import CLAUDE, Definition, Document, Fault, Kind, Scope, Status
+from rules.model.definition import Definition, Document, Fault, Kind, Scope, Status
 from rules.model.snapshot import Unreadable
 
 

@@ -1,1 +1,12 @@
 """What the Codex CLI loads."""
+
+from typing import Any
+
+from rules.formats.packaged import packaged_toml
+
+CODEX = "codex"
+
+
+def facts() -> dict[str, Any]:
+    """What changes from one version to the next."""
+    return packaged_toml(__name__, "facts.toml")

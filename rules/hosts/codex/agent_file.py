@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rules.data import facts
 from rules.formats.faults import not_utf8
 from rules.formats.toml import Toml, parse_toml
 from rules.formats.toml_edits import (
@@ -19,8 +18,9 @@ from rules.formats.toml_edits import (
 )
 from rules.formats.toml_faults import bad_toml
 from rules.hosts.cache import by_content
+from rules.hosts.codex import facts
 from rules.hosts.codex.settings import nickname_faults, server_faults, value_faults
-from rules.model.definition import CODEX, Document, Fault
+from rules.model.definition import Document, Fault
 from rules.model.fix import Fix
 from rules.model.words import code, nearest, series
 
@@ -58,7 +58,7 @@ def read_agent(data: bytes, stem: str | None, extra: tuple[str, ...]) -> AgentFi
     document = Document(data, toml.fields(), body, toml.first_text_line((INSTRUCTIONS,)))
     if stem is not None and (fault := _misplaced(toml)):
         return AgentFile(document, (fault,))
-    known = facts(CODEX)["keys"]
+    known = facts()["keys"]
     unknown = [key for key in toml.values if key not in known and key not in extra]
     renames = _renames(toml, unknown[:MAX_NAMED])
     faults = [_unknown(toml, unknown, renames)] if unknown else []
@@ -98,8 +98,8 @@ def _missing(document: Document, key: str, stem: str | None) -> Fault:
 
 def _renames(toml: Toml, unknown: list[str]) -> dict[str, str]:
     """The known key that each unknown one stands for, where that key is free."""
-    aliases = {alias: key for key, names in facts(CODEX)["meant"].items() for alias in names}
-    choices = {key: key for key in facts(CODEX)["keys"]} | aliases
+    aliases = {alias: key for key, names in facts()["meant"].items() for alias in names}
+    choices = {key: key for key in facts()["keys"]} | aliases
     renames: dict[str, str] = {}
     for key in unknown:
         meant = choices.get(nearest(key, choices, cutoff=0.88) or "")
@@ -147,7 +147,7 @@ def _misplaced(toml: Toml) -> Fault | None:
     pairs = [pair for pair in pairs if pair.table == table]
     header = next(s for s in toml.statements if s.table is None and s.path == table)
     first = header is next(s for s in toml.statements if s.table is None)
-    wrapper = first and table[0] not in facts(CODEX)["keys"]
+    wrapper = first and table[0] not in facts()["keys"]
     remedy = "Remove the header" if wrapper else "Move the required keys above the first header"
 
     def fixes() -> list[Fix]:

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from rules.data import facts
+from rules.hosts.codex import CODEX, facts
 from rules.hosts.codex.agent_file import AgentFile, read_agent
 from rules.hosts.codex.config import Layer
 from rules.hosts.codex.settings import nickname_faults
 from rules.hosts.markdown import lost_folder
 from rules.hosts.outside import agent_shape
 from rules.hosts.tree import File, join, unreadable
-from rules.model.definition import CODEX, Definition, Document, Fault, Kind, Scope, Status
+from rules.model.definition import Definition, Document, Fault, Kind, Scope, Status
 from rules.model.fleet import Clash, Loaded
 from rules.model.snapshot import Unreadable
 from rules.model.words import code
@@ -195,6 +195,6 @@ def settle(layers: list[list[Candidate]]) -> Loaded:
         result.definitions += members
         if hidden:
             result.clashes.append(Clash(CODEX, Kind.AGENT, name, "shadow", members, winner))
-        if name in facts(CODEX)["built_in_agents"]:
+        if name in facts()["built_in_agents"]:
             result.clashes.append(Clash(CODEX, Kind.AGENT, name, "built-in", (winner,), winner))
     return result

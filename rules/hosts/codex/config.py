@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from rules.data import facts
 from rules.formats.faults import not_utf8
 from rules.formats.toml import Toml, parse_toml
 from rules.formats.toml_faults import bad_toml
 from rules.hosts.cache import by_content
+from rules.hosts.codex import facts
 from rules.hosts.codex.settings import server_faults, value_faults
 from rules.hosts.tree import Tree, join
-from rules.model.definition import CODEX, Fault, Scope
+from rules.model.definition import Fault, Scope
 from rules.model.snapshot import Unreadable
 
 DISABLED = "agents-disabled"
@@ -61,8 +61,8 @@ def _read_config(
     toml = parse_toml(data)
     if toml.error:
         return toml, (bad_toml(toml, toml.error),)
-    dropped = (*AGENT_ONLY, *(facts(CODEX)["user_only_keys"] if in_project else ()))
-    keys = [key for key in toml.values if key in facts(CODEX)["keys"] and key not in dropped]
+    dropped = (*AGENT_ONLY, *(facts()["user_only_keys"] if in_project else ()))
+    keys = [key for key in toml.values if key in facts()["keys"] and key not in dropped]
     return toml, tuple(value_faults(toml, keys, extra)) or tuple(_refused_values(toml))
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import cache
 
+from rules.hosts.codex import CODEX
 from rules.hosts.codex.agents import Candidate, described, file_agent, find_agents, settle
 from rules.hosts.codex.config import Layer, fatal_faults, read_layer, switched_off
 from rules.hosts.codex.skills import find_skills, judge_skill, without_disabled
@@ -10,7 +11,7 @@ from rules.hosts.host import Host
 from rules.hosts.markdown import SKILL_FILE, lost_folder, once_each
 from rules.hosts.site import Site
 from rules.hosts.tree import File, Tree, join
-from rules.model.definition import CODEX, Definition, Fault, Kind, Scope, Status
+from rules.model.definition import Definition, Fault, Kind, Scope, Status
 from rules.model.fleet import Loaded, ManifestFault, Offer
 
 

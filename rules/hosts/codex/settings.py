@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import date, time
 from typing import Any
 
-from rules.data import facts
 from rules.formats.toml import Path, Toml
 from rules.formats.toml_edits import as_fix, removal, replacement
+from rules.hosts.codex import facts
 from rules.hosts.shapes import SCALARS, Mismatch, mismatches
-from rules.model.definition import CODEX, Fault
+from rules.model.definition import Fault
 from rules.model.fix import Fix
 from rules.model.words import code, nearest
 
@@ -29,7 +29,7 @@ def value_faults(toml: Toml, keys: Iterable[str], extra: tuple[str, ...]) -> Ite
         # Codex takes a date for text, and a key that the config allows has no known shape.
         if key in extra or isinstance(value, date | time):
             continue
-        found = mismatches(value, facts(CODEX)["keys"][key], (key,))
+        found = mismatches(value, facts()["keys"][key], (key,))
         mismatch = next((m for m in found if not _is_allowed(m.path, extra)), None)
         if mismatch:
             yield _fault(toml, mismatch)
@@ -86,7 +86,7 @@ def server_faults(toml: Toml, inherited: Mapping[str, Any] | None = None) -> Ite
             remedy = "Add one, even to a server that is switched off."
             yield Fault("no-transport", reason, *toml.span(path), remedy)
             return
-        refused = facts(CODEX)["refused_beside"].get(transport, ())
+        refused = facts()["refused_beside"].get(transport, ())
         if key := next((key for key in refused if key in server), None):
             reason = f"{label} may not have `{key}` beside `{transport}`"
             yield Fault("mixed-transport", reason, *toml.span((*path, key)), f"Remove `{key}`.")

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rules.data import facts
 from rules.formats import faults
 from rules.formats.yaml import Dialect, Parsed, YamlError, parse_yaml
 from rules.hosts.cache import by_content
+from rules.hosts.codex import facts
 from rules.hosts.markdown import Reading, cut_at, parse_like_libyaml, too_long, yaml_fault
-from rules.model.definition import CODEX, Document, Fault
+from rules.model.definition import Document, Fault
 from rules.model.fix import decode, split_lines
 
 DIALECT = Dialect(duplicates="top", scalars="text-or-null", indented=False)
@@ -38,7 +38,7 @@ def read_skill(data: bytes, folder: str) -> Reading:
         return Reading(document, tuple(found))
     name = _one_line(document.get("name")) or _one_line(folder)
     description = _one_line(document.get("description"))
-    if len(name) > (limit := facts(CODEX)["max_skill_name"]):
+    if len(name) > (limit := facts()["max_skill_name"]):
         found.append(too_long(document, "name", len(name), limit))
     if not description:
         found.append(faults.missing_key(document, "description"))

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from rules.data import facts
 from rules.formats.json import parse_json
 from rules.formats.yaml import parse_yaml
 from rules.hosts.cache import by_content
+from rules.hosts.codex import CODEX, facts
 from rules.hosts.codex.config import Layer
 from rules.hosts.codex.skill_file import read_skill
 from rules.hosts.markdown import folder_name, read_file, skills_among
 from rules.hosts.site import upwards
 from rules.hosts.tree import File, Parts, Tree, join
-from rules.model.definition import CODEX, Definition, Fault, Kind, Scope, Status
+from rules.model.definition import Definition, Fault, Kind, Scope, Status
 from rules.model.fix import decode
 from rules.model.snapshot import Unreadable
 
@@ -29,7 +29,7 @@ def find_skills(tree: Tree, root: str, project: str) -> list[tuple[str, Definiti
     """With each skill's real path."""
 
     def enter(parts: Parts) -> bool:
-        return len(parts) <= facts(CODEX)["max_skill_depth"] and not parts[-1].startswith(".")
+        return len(parts) <= facts()["max_skill_depth"] and not parts[-1].startswith(".")
 
     found = []
     for folder in FOLDERS:

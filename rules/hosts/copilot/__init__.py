@@ -1,1 +1,12 @@
 """What the GitHub Copilot CLI loads."""
+
+from typing import Any
+
+from rules.formats.packaged import packaged_toml
+
+COPILOT = "copilot"
+
+
+def facts() -> dict[str, Any]:
+    """What changes from one version to the next."""
+    return packaged_toml(__name__, "facts.toml")

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from rules.data import facts
 from rules.formats import edits, faults
 from rules.formats.frontmatter import Lines
+from rules.hosts.copilot import facts
 from rules.hosts.shapes import Mismatch, mismatches
-from rules.model.definition import COPILOT, Document, Fault
+from rules.model.definition import Document, Fault
 from rules.model.fix import Fix
 from rules.model.words import code
 
@@ -47,7 +47,7 @@ def _mismatches(key: str, value: Any, shape: Any) -> Iterator[Mismatch]:
         for name, server in value.items():
             remote = "url" in server or server.get("type") in ("http", "sse")
             is_local = server.get("type") in ("local", "stdio") or not remote
-            shape = facts(COPILOT)["local_server" if is_local else "remote_server"]
+            shape = facts()["local_server" if is_local else "remote_server"]
             yield from mismatches(server, shape, (key, name))
 
 
@@ -99,7 +99,7 @@ def _hook_faults(document: Document, extra: tuple[str, ...]) -> Iterator[Fault]:
 
 
 def _hook_problem(event: str, entries: list[dict[str, Any]]) -> str | None:
-    if event not in facts(COPILOT)["hook_events"]:
+    if event not in facts()["hook_events"]:
         return f"it has no hook event {code(event)}"
     groups = (e["hooks"] if isinstance(e.get("hooks"), list) else [e] for e in entries)
     for hook in (hook for group in groups for hook in group if isinstance(hook, dict)):

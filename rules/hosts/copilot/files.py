@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from rules.data import facts
 from rules.formats import edits, faults
 from rules.formats.frontmatter import BOM
 from rules.formats.yaml import Dialect
 from rules.hosts.cache import by_content
 from rules.hosts.claude.agents import ADDRESS, AGENT_KEYS, DOCUMENT_NAME
+from rules.hosts.copilot import facts
 from rules.hosts.copilot.fields import text_of, type_faults
 from rules.hosts.markdown import Reading, cut_at, parse_like_libyaml, too_long, yaml_fault
-from rules.model.definition import COPILOT, Document, Fault, Status
+from rules.model.definition import Document, Fault, Status
 from rules.model.words import code
 
 DIALECT = Dialect(indented=False)
@@ -22,7 +22,7 @@ DESCRIPTION_LINES = 3
 
 def _read(data: bytes) -> Reading:
     """A file whose frontmatter is YAML but no mapping is marked as degraded."""
-    if len(data) > facts(COPILOT)["max_file_bytes"]:
+    if len(data) > facts()["max_file_bytes"]:
         fault = Fault("too-large", "it is larger than 1 MiB", remedy="Move detail to other files.")
         return Reading(Document(data), (fault,))
     text = data.decode(errors="replace").removeprefix(BOM)
@@ -46,7 +46,7 @@ def read_agent(data: bytes, agent_id: str, file_name: str, extra: tuple[str, ...
     if fault and not (found and _is_document(document, found[0], file_name)):
         return Reading(document, (fault,))
     if not found:
-        found = tuple(type_faults(document, facts(COPILOT)["agent_keys"], extra))
+        found = tuple(type_faults(document, facts()["agent_keys"], extra))
         if "description" not in document.fields:
             found += (faults.missing_key(document, "description"),)
     if found and _is_document(document, found[0], file_name):
@@ -81,10 +81,10 @@ def read_skill(data: bytes, default_name: str, is_command: bool, extra: tuple[st
         return reading
     written = text_of(document, "name") if "name" in document.fields else default_name
     description = text_of(document, "description")
-    fatal = list(type_faults(document, facts(COPILOT)["skill_keys"], extra))
+    fatal = list(type_faults(document, facts()["skill_keys"], extra))
     if isinstance(written, str):
         fatal += _name_faults(document, written.strip(), default_name)
-    limit = facts(COPILOT)["max_skill_description"]
+    limit = facts()["max_skill_description"]
     if isinstance(description, str) and (units := _units(description)) > limit:
         unit = "characters" if units == len(description) else "UTF-16 units"
         fatal.append(too_long(document, "description", units, limit, unit))
@@ -101,7 +101,7 @@ def _units(text: str) -> int:
 
 
 def _name_faults(document: Document, name: str, default: str) -> Iterator[Fault]:
-    limit = facts(COPILOT)["max_skill_name"]
+    limit = facts()["max_skill_name"]
     usable = default if SKILL_NAME.fullmatch(default) and len(default) <= limit else None
     if not name:
         yield faults.missing_key(document, "name", usable)

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
+from rules.hosts.copilot import COPILOT
 from rules.hosts.copilot.files import read_agent, read_skill
 from rules.hosts.markdown import (
     SKILL_FILE,
@@ -16,7 +17,7 @@ from rules.hosts.markdown import (
 from rules.hosts.outside import agent_shape
 from rules.hosts.site import upwards
 from rules.hosts.tree import File, Tree, join
-from rules.model.definition import COPILOT, Definition, Document, Fault, Kind, Status
+from rules.model.definition import Definition, Document, Fault, Kind, Status
 from rules.model.fleet import ManifestFault
 from rules.model.words import code
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
-from rules.data import facts
+from rules.hosts.copilot import COPILOT, facts
 from rules.hosts.copilot.files import read_agent, read_skill
 from rules.hosts.copilot.folders import (
     COMMANDS,
@@ -22,7 +22,7 @@ from rules.hosts.host import Host
 from rules.hosts.markdown import SKILL_FILE, folder_name
 from rules.hosts.site import Site
 from rules.hosts.tree import File, Tree
-from rules.model.definition import COPILOT, Definition, Fault, Kind, Scope, Status
+from rules.model.definition import Definition, Fault, Kind, Scope, Status
 from rules.model.fleet import Clash, Loaded, Offer
 
 OWN = (".github/agents", ".github/agent", ".github/skills")
@@ -106,7 +106,7 @@ def _unreachable(agents: list[Definition]) -> Iterator[Clash]:
     for agent in agents:
         named[agent.name or ""].append(agent)
     for name, members in named.items():
-        if name in facts(COPILOT)["built_in_agents"]:
+        if name in facts()["built_in_agents"]:
             yield Clash(COPILOT, Kind.AGENT, name, "built-in", tuple(members), None)
         elif len(members) > 1:
             homes = {d.path.partition("agents/")[0] for d in members}

@@ -4,10 +4,11 @@ from rules.hosts.host import Host
 from rules.hosts.markdown import SKILL_FILE, folder_name, read_file
 from rules.hosts.outside import skill_files
 from rules.hosts.site import Site
+from rules.hosts.spec import SPEC
 from rules.hosts.spec.validator import validate
 from rules.hosts.tree import File
 from rules.model.config import matcher
-from rules.model.definition import SPEC, Definition, Kind, Scope
+from rules.model.definition import Definition, Kind, Scope
 from rules.model.fleet import Loaded
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from unicodedata import normalize
 
-from rules.data import facts
 from rules.formats import edits, faults
 from rules.formats.frontmatter import cut
 from rules.formats.yaml import Dialect, parse_yaml
 from rules.hosts.cache import by_content
 from rules.hosts.markdown import Reading, too_long
-from rules.model.definition import SPEC, Document, Fault
+from rules.hosts.spec import facts
+from rules.model.definition import Document, Fault
 from rules.model.fix import Fix
 from rules.model.words import code, nearest, series
 
@@ -52,7 +52,7 @@ def _text(document: Document, key: str) -> str:
 def _field_faults(document: Document, folder: str, extra: tuple[str, ...]) -> Iterator[Fault]:
     folder = normalize("NFKC", folder)
     for key in ("name", "description", "compatibility"):
-        value, limit = document.get(key, ""), facts(SPEC)["max_length"][key]
+        value, limit = document.get(key, ""), facts()["max_length"][key]
         if key == "name" and isinstance(value, str):
             value = normalize("NFKC", value.strip())
         if not isinstance(value, str):
@@ -65,7 +65,7 @@ def _field_faults(document: Document, folder: str, extra: tuple[str, ...]) -> It
         elif key == "name" and (problem := _name_problem(value, folder)):
             yield _bad_name(document, value, folder, problem)
     absent = [key for key in ("name", "description") if key not in document.fields]
-    unknown = [key for key in document.fields if key not in (*facts(SPEC)["keys"], *extra)]
+    unknown = [key for key in document.fields if key not in (*facts()["keys"], *extra)]
     # A misspelt `name` or `description` has been reported as the missing one.
     if unknown := [key for key in unknown if not nearest(key, absent, cutoff=0.85)]:
         yield _extra_fields(document, unknown)
@@ -99,7 +99,7 @@ def _extra_fields(document: Document, unknown: list[str]) -> Fault:
     keys = series([code(key) for key in unknown])
     reason = f"{keys} {'is not one' if len(unknown) == 1 else 'are not any'} of its fields"
     line = document.span(unknown[0])[0]
-    meant = nearest(unknown[0], facts(SPEC)["keys"], cutoff=0.85) if len(unknown) == 1 else None
+    meant = nearest(unknown[0], facts()["keys"], cutoff=0.85) if len(unknown) == 1 else None
     if meant is None:
         return Fault(EXTRA_FIELDS, reason, line, line, "Keep what no host reads under `metadata`.")
     return Fault(

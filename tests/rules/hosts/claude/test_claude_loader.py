@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from rules.hosts.claude import CLAUDE
 from rules.hosts.load import load_fleet
 from rules.model.config import Config
-from rules.model.definition import CLAUDE
 from tests.hosts import claude_probes, probes
 from tests.support.files import agent, content, sources
 
