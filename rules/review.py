@@ -1,41 +1,32 @@
 """The audit's one entry point: a request in, a report out."""
 
-from collections.abc import Callable, Iterable
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 
 from rules.analysis.overlap.model import Overlap
-from rules.analysis.overlap.search import find_overlaps
-from rules.engine.audit import Audit, audit
-from rules.engine.compare import Known, Placed, by_real_file
-from rules.engine.proof import BREAKAGE, prove, real_file
-from rules.engine.relevance import is_relevant
+from rules.analysis.overlap.search import overlaps_at
+from rules.engine.audit import audit
+from rules.engine.compare import compare, is_about
+from rules.engine.index import Difference, FleetIndex, KeptIndexes
+from rules.engine.overlay import laid_over
+from rules.engine.proof import prove
+from rules.engine.reach import EVERYTHING, find_slice, own_files
 from rules.engine.renames import find_renames
+from rules.engine.trial import Bench
 from rules.evals.results.behaviour import behaviour
-from rules.hosts.causes import real_path
-from rules.hosts.load import load_fleet
 from rules.model.config import Config, matcher
-from rules.model.definition import Definition, Document
-from rules.model.finding import Finding, Severity
+from rules.model.finding import Finding
 from rules.model.fleet import Fleet
-from rules.model.rule import Context
-from rules.model.snapshot import Entry, Snapshot, Unreadable
+from rules.model.rule import Reach
+from rules.model.snapshot import Entry, Snapshot
 from rules.model.sources import Sources
 from rules.model.words import code
+from rules.report import impact
 from rules.report.focus import focus_on
-from rules.report.impact import (
-    changed_folders,
-    find_listings,
-    find_shifts,
-    is_edited,
-    new_agent_folders,
-    new_suppressions,
-)
-from rules.report.model import Change, Conflict, Report
-from rules.report.rows import Cards, Row, make_rows
-from rules.scoring.cards import score_fleet, score_some
-
-STRICT = ("skill-invalid", "not-portable", "not-loaded")
+from rules.report.model import Change, Report, conflicts_of, contents_of, totals_of
+from rules.report.rows import Cards, make_rows
+from rules.report.shifts import find_shifts
+from rules.scoring.cards import score
 
 
 @dataclass(frozen=True)
@@ -47,8 +38,12 @@ class Request:
     merge_base: Snapshot | None = None  # given, only the change since then is judged
     base: Snapshot | None = None  # the base branch as it is now, if it has moved on
     notes: tuple[str, ...] = ()  # what the reader could not check, for the report
-    focus: str | None = None  # a name or a path to look at more closely
+    focus: str | None = None  # a name or a path to look at more closely; even "" implies `whole`
     revision: str = ""  # the head's commit, if it is one
+    whole: bool = False  # a change's report also holds the files that the change leaves alone
+    also: frozenset[str] = frozenset()  # such files to hold even if it is not whole
+    scored: bool = True  # False where no card will be shown
+    indexes: KeptIndexes = field(default_factory=KeptIndexes)  # from earlier reviews
 
 
 class BlobsNeeded(Exception):
@@ -61,10 +56,14 @@ class BlobsNeeded(Exception):
 
 def build_report(request: Request) -> Report:
     """Raises BlobsNeeded until everything that the audit reads has been fetched."""
-    blobs = request.sources.project.blobs
-    blobs.missing.clear()
-    report = _review(request, request.merge_base) if request.merge_base else _whole(request)
-    _stop_for_blobs(request)
+    missing = request.sources.project.blobs.missing
+    missing.clear()
+    try:
+        report = _review(request, request.merge_base) if request.merge_base else _survey(request)
+        _stop_for_blobs(request)
+    finally:
+        if missing:
+            request.indexes.forget_facts()
     return report
 
 
@@ -73,19 +72,120 @@ def _stop_for_blobs(request: Request) -> None:
         raise BlobsNeeded(list(missing.values()))
 
 
-def _read_the_rest(request: Request, context: Context) -> None:
-    """Ask for what scoring reads in the same round, and before any fix is proven in vain."""
-    context.fleet.derive(score_fleet)
-    behaviour(context)
-    _stop_for_blobs(request)
+def _survey(request: Request) -> Report:
+    """The report on a whole fleet."""
+    index = request.indexes.of(request.sources, request.config)
+    view = index.view()
+    result = audit(view)
+    cards = score(view) if request.scored else {}
+    report = _report(request, Bench(index, result), result.findings, cards, shown=None)
+    return replace(
+        report,
+        overlaps=overlaps_at(view, None),
+        suppressed=tuple(result.suppressed),
+        files=contents_of(index.fleet, (*report.findings, *report.focus)),
+        notes=(*report.notes, *_empty_collections(index.fleet)),
+    )
 
 
-def _whole(request: Request) -> Report:
-    result = audit(Context(load_fleet(request.sources, request.config)))
-    _read_the_rest(request, result.context)
-    fleet = result.context.fleet
-    report = _report(request, result, result.findings, fleet.derive(find_overlaps))
-    return replace(report, notes=(*report.notes, *_empty_collections(fleet)))
+def _review(request: Request, merge_base: Snapshot) -> Report:
+    """The report on a change."""
+    difference = _difference(request, merge_base)
+    is_whole = request.whole or request.focus is not None
+    reached = find_slice(difference, request.also)
+    judged = EVERYTHING if is_whole else reached
+    changed, renames = impact.changed_paths(difference), find_renames(difference)
+    before = difference.before.view()
+    after = replace(difference.after.view(), before=before, changed=changed, renames=renames)
+    audit_before, audit_after = audit(before, judged), audit(after, judged)
+    findings = compare(audit_before, audit_after)
+    overlaps = impact.compare_overlaps(after, before, judged.of(Reach.PAIR))
+
+    own = own_files(difference, request.also)
+    concerned = after.fleet.with_links(before.fleet.with_links(own | overlaps.rivalled))
+    cards_before: Cards = {}
+    cards: Cards = {}
+    if request.scored:
+        cards_before = score(before, impact.edited(before.fleet, own, changed) | overlaps.rivalled)
+        cards = score(after, None if is_whole else concerned)
+    shifts = find_shifts(
+        make_rows(before.fleet, concerned, cards_before),
+        make_rows(after.fleet, concerned, cards),
+        changed,
+        renames,
+    )
+
+    def wanted(found: Iterable[Finding]) -> tuple[Finding, ...]:
+        return tuple(finding for finding in found if is_whole or is_about(finding, own))
+
+    change = Change(
+        paths=changed,
+        renames=renames,
+        own=own,
+        alters_definitions=impact.alters_definitions(difference, changed),
+        old=wanted(findings.existing),
+        resolved=findings.resolved,
+        shifts=shifts,
+        listings=impact.find_listings(before, after),
+        old_overlaps=tuple(o for o in overlaps.existing if is_whole or _is_among(o, own)),
+        new_folders=impact.new_watched_folders(before.fleet, shifts),
+        suppressions=impact.new_suppressions(after, before),
+    )
+    named = {path for f in findings.introduced for path in (f.path, *f.related)}
+    shown = None if is_whole else after.fleet.with_links(concerned | named)
+    bench = Bench(difference.after, audit_after, reached)
+    report = _report(request, bench, findings.introduced, cards, shown)
+    return replace(
+        report,
+        change=change,
+        overlaps=overlaps.introduced,
+        suppressed=wanted(audit_after.suppressed),
+        files=contents_of(after.fleet, (*report.findings, *change.old, *report.focus)),
+    )
+
+
+def _difference(request: Request, merge_base: Snapshot) -> Difference:
+    def index_of(project: Snapshot) -> FleetIndex:
+        return request.indexes.of(replace(request.sources, project=project), request.config)
+
+    head, base = request.sources.project, request.base or merge_base
+    base, changes = laid_over(base, merge_base, head, request.config, index_of)
+    return index_of(base).changed(changes)
+
+
+def _is_among(overlap: Overlap, paths: Collection[str]) -> bool:
+    return overlap.a in paths or overlap.b in paths
+
+
+def _report(
+    request: Request,
+    bench: Bench,
+    findings: Iterable[Finding],
+    cards: Cards,
+    shown: set[str] | None,
+) -> Report:
+    """What both kinds of report have. `shown` holds the paths that get a row; None is all."""
+    fleet = bench.fleet
+    suites = behaviour(bench.audit.view)
+    _stop_for_blobs(request)  # before any fix is proven in vain
+    rows = make_rows(fleet, shown, cards)
+    return Report(
+        config=request.config,
+        targets=fleet.targets,
+        findings=tuple(prove(bench, list(findings))),
+        is_whole=shown is None,
+        totals=totals_of(fleet),
+        rows=rows,
+        cards=cards,
+        conflicts=conflicts_of(fleet, shown),
+        strays=fleet.strays,
+        left_out=fleet.left_out,
+        notes=request.notes,
+        focus=focus_on(bench, rows, request.focus) if request.focus else (),
+        behaviour=suites,
+        project=request.sources.name,
+        revision=request.revision,
+    )
 
 
 def _empty_collections(fleet: Fleet) -> list[str]:
@@ -95,179 +195,3 @@ def _empty_collections(fleet: Fleet) -> list[str]:
         if collection.host in (fleet.config.hosts or [collection.host])
         and not any(map(matcher((collection.path,)), fleet.by_path))
     ]
-
-
-def _review(request: Request, merge_base: Snapshot) -> Report:
-    def load(project: Snapshot) -> Fleet:
-        return load_fleet(replace(request.sources, project=project), request.config)
-
-    base, changes = _laid_over(request, merge_base, load)
-    before, after = load(base), load(base.changed(changes))
-    renames = find_renames(before, after)
-    changed = frozenset(changes) | _edited_through_links(before, after)
-    was, now = audit(Context(before)), audit(Context(after, before, changed, renames))
-    then, today = by_real_file(was.findings, before, now.findings + now.suppressed, after, renames)
-    known = Known(then.values())
-    old_cards = _cards_before(before, after, changed)
-    _read_the_rest(request, now.context)
-
-    old = {f: None for f in now.findings if known.covers(today[f])}
-    new = [f for f in now.findings if f not in old]
-    report = _report(request, now, new, _new_overlaps(now.context, before), also=old)
-    definitions = tuple(_plain(d, now.context) for d in before.definitions)
-    shifts = find_shifts(_rows(before, definitions, old_cards), report.rows, changed, renames)
-    new_pairs = set(report.overlaps)
-    change = Change(
-        changed,
-        renames,
-        definitions,
-        tuple(old),
-        _resolved(then, today, new, after),
-        shifts,
-        find_listings(before, after),
-        tuple(o for o in after.derive(find_overlaps) if o not in new_pairs),
-        new_agent_folders(before, shifts),
-        new_suppressions(before, after, changed, renames),
-    )
-    return replace(report, change=change)
-
-
-def _laid_over(
-    request: Request, merge_base: Snapshot, load: Callable[[Snapshot], Fleet]
-) -> tuple[Snapshot, dict[str, Entry | None]]:
-    """Today's base, to catch a clash with something merged since, and the changes to it."""
-    base = request.base or merge_base
-    changes = merge_base.changes_to(request.sources.project)
-    gone = (changes.keys() & merge_base.entries.keys()) - base.entries.keys()
-    if gone and is_relevant(merge_base, gone, (), request.config):
-        today = load(base)
-        moves = find_renames(load(merge_base), today)
-        agreed = {path for path in gone if changes[path] is None and path not in moves}
-        if gone - agreed:
-            # A file means nothing without its folder and its manifest, which the base has moved or
-            # removed. So the layout is the one that the author saw, with what is really new added.
-            since = merge_base.changes_to(base)
-            kept = (since.keys() - merge_base.entries.keys()) | (since.keys() & today.by_path)
-            base = merge_base.changed({p: since[p] for p in (kept - {*moves.values()}) | agreed})
-    changes = {path: entry for path, entry in changes.items() if base.entries.get(path) != entry}
-    # The head's copy of a file lacks what the base has since done to it, so both sides must.
-    edited = changes.keys() & merge_base.entries.keys()
-    return base.changed({path: merge_base.entries[path] for path in edited}), changes
-
-
-def _resolved(then: Placed, today: Placed, new: list[Finding], after: Fleet) -> tuple[Finding, ...]:
-    """Breaking a file only hides its other faults."""
-    still = Known(today.values())
-    breakage = (today[f] for f in new if f.rule in BREAKAGE and f.severity is not Severity.NOTICE)
-    broken = {path for f in breakage for path in (f.path, *f.related)}
-    broken |= {real_path(after, path) for fault in after.manifest_faults for path in fault.lost}
-    # The strict parsers stop at a file's first fault, and a budget's finding is on any one file.
-    strict = {today[f].path for f in new if f.rule in STRICT}
-    sure = (f for f in then if not (f.rule in STRICT and then[f].path in strict))
-    gone = (f for f in sure if f.rule != "listing-budget" and not still.has_part_of(then[f]))
-    return tuple(f for f in gone if broken.isdisjoint((then[f].path, *then[f].related)))
-
-
-def _cards_before(before: Fleet, after: Fleet, changed: frozenset[str]) -> Cards:
-    """Only of what the change edits, or gives a rival, or rids of one."""
-
-    def rivalled(fleet: Fleet) -> set[str]:
-        return {p for o in fleet.derive(find_overlaps) if o.level == "warning" for p in (o.a, o.b)}
-
-    moved, folders = rivalled(before) ^ rivalled(after), changed_folders(changed)
-    wanted = [d for d in before.definitions if d.path in moved or is_edited(d, changed, folders)]
-    return score_some(before, wanted)
-
-
-def _rows(fleet: Fleet, plain: Iterable[Definition], cards: Cards) -> tuple[Row, ...]:
-    lost = {path for fault in fleet.manifest_faults for path in fault.lost}
-    return make_rows(plain, cards, lost, lambda path: real_file(fleet, path) or path)
-
-
-def _conflicts(fleet: Fleet) -> tuple[Conflict, ...]:
-    found = (
-        Conflict(
-            clash.type,
-            clash.name,
-            tuple(sorted({member.path for member in clash.members})),
-            clash.winner.path if clash.winner else None,
-        )
-        for clash in fleet.clashes
-        if clash.host in fleet.targets
-    )
-    return tuple(dict.fromkeys(found))
-
-
-def _edited_through_links(before: Fleet, after: Fleet) -> frozenset[str]:
-    def content(fleet: Fleet, path: str) -> bytes | None:
-        return fleet.by_path[path][0].document.data if path in fleet.by_path else None
-
-    paths = before.by_path.keys() | after.by_path.keys()
-    linked = (p for p in paths if _is_linked(before, p) or _is_linked(after, p))
-    return frozenset(p for p in linked if content(before, p) != content(after, p))
-
-
-def _is_linked(fleet: Fleet, path: str) -> bool:
-    try:
-        return fleet.sources.project.resolve(path) not in (path, None)
-    except Unreadable:
-        return False
-
-
-def _new_overlaps(context: Context, before: Fleet) -> list[Overlap]:
-    moved = context.renames
-    old = {
-        frozenset((moved.get(o.a, o.a), moved.get(o.b, o.b))): o.level
-        for o in before.derive(find_overlaps)
-    }
-    overlaps = context.fleet.derive(find_overlaps)
-    return [o for o in overlaps if old.get(frozenset((o.a, o.b))) not in (o.level, "warning")]
-
-
-def _plain(definition: Definition, context: Context) -> Definition:
-    """Fit to be pickled: without the functions that build fixes, or an untouched file's parse."""
-    document, faults = definition.document, definition.faults
-    if context.before and definition.path not in context.changed:
-        name = {"name": document.fields["name"]} if "name" in document.fields else {}
-        document = Document(document.data, name)
-    elif not faults:
-        return definition
-    return replace(
-        definition, document=document, faults=tuple(replace(f, fixes=None) for f in faults)
-    )
-
-
-def _report(
-    request: Request,
-    result: Audit,
-    findings: list[Finding],
-    overlaps: Iterable[Overlap],
-    also: Iterable[Finding] = (),
-) -> Report:
-    fleet = result.context.fleet
-    definitions = tuple(_plain(d, result.context) for d in fleet.definitions)
-    rows = _rows(fleet, definitions, fleet.derive(score_fleet))
-    focus = focus_on(result, rows, request.focus) if request.focus else ()
-    files = {}
-    for path in {finding.path for finding in (*findings, *also)} | {f.path for f in focus}:
-        with suppress(Unreadable):
-            files[path] = fleet.sources.read(path)
-    return Report(
-        config=request.config,
-        targets=fleet.targets,
-        definitions=definitions,
-        findings=tuple(prove(result, findings)),
-        overlaps=tuple(overlaps),
-        suppressed=tuple(result.suppressed),
-        strays=fleet.strays,
-        left_out=fleet.left_out,
-        notes=request.notes,
-        files=files,
-        cards=fleet.derive(score_fleet),
-        rows=rows,
-        conflicts=_conflicts(fleet),
-        focus=focus,
-        behaviour=behaviour(result.context),
-        project=request.sources.name,
-        revision=request.revision,
-    )

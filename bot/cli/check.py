@@ -9,16 +9,17 @@ from pathlib import Path
 
 from bot.cli.output import FORMATS, markdown, render, write_bytes
 from bot.errors import CannotRun
-from bot.readers.folder import HOST_FOLDERS
 from bot.readers.git import Git
 from bot.readers.local import LocalProject
 from bot.render.scorecard import not_found
-from rules.model.definition import HOST_IDS
+from rules.hosts.places import top_folders
+from rules.hosts.registry import all_hosts
 from rules.model.words import count, visible
 from rules.report.model import Included, Report
 from rules.review import Request
 
 FINDINGS_ONLY = ("github", "sarif")
+WHOLE_FLEET = ("json", "html")  # these hold every definition, even with --base
 MAX_SUMMARY_BYTES = 1_000_000  # GitHub drops a step's summary above 1 MiB
 
 
@@ -29,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--host",
         action="append",
-        choices=HOST_IDS,
+        choices=list(all_hosts()),
         default=[],
         help="judge for this host; repeatable (default: the hosts whose folders the project uses)",
     )
@@ -37,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     user = parser.add_mutually_exclusive_group()
     user.add_argument("--user-dir", metavar="HOME", help="the user's home folder (default: yours)")
     user.add_argument("--no-user", action="store_true", help="leave the user's definitions out")
-    add("--managed-dir", metavar="DIR", help="an organisation's folder that holds .claude/")
+    add("--managed-dir", metavar="DIR", help="an organisation's folder, laid out like a home")
     add("--fix", action="store_true", help="apply the proven fixes, then report what is left")
     add(
         "--diff",
@@ -72,14 +73,19 @@ def run(args: argparse.Namespace) -> int:
         hosts=list(dict.fromkeys(args.host)),
         cwd=None if args.cwd is None else _start_folder(root, args.cwd),
     )
-    request = replace(request, focus=args.card)
+    request = replace(
+        request,
+        focus=args.card,
+        whole=args.all or args.format in WHOLE_FLEET or bool(args.include),
+        scored=bool(args.summary) or not (args.diff or args.format == "sarif"),
+    )
     if args.diff:
         _print_patch(project, request)
         return int(not project.report(request).passed)
     report = _fix(project, request) if args.fix else project.report(request)
     if args.card is not None and not report.focus:
         raise CannotRun(not_found(report, args.card))
-    if not report.rows:
+    if not report.totals.paths:
         _point_upwards(root)
     if args.include:
         from bot.readers.included import with_included
@@ -165,7 +171,7 @@ def _folder(name: str, what: str) -> Path:
 
 def _scope_folder(name: str, flag: str) -> Path:
     path = _folder(name, flag)
-    if Path(name).name in (*HOST_FOLDERS, ".copilot"):
+    if Path(name).name in top_folders():
         raise CannotRun(f"{flag} takes the folder that holds {name}: {Path(name).parent}")
     return path
 
@@ -184,7 +190,7 @@ def _project_folder(name: str) -> Path:
     path = Path(name).expanduser().resolve()
     for place in (path, *path.parents[:3]):
         inside = path.relative_to(place).parts[:1]
-        hosted = place.name in HOST_FOLDERS and inside in ((), ("agents",), ("skills",))
+        hosted = place.name in top_folders() and inside in ((), ("agents",), ("skills",))
         if hosted and path.exists() and not (path / "SKILL.md").exists():
             raise CannotRun(
                 f"{name} is part of a host's folder, and a verdict depends on its neighbours. "

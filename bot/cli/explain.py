@@ -5,7 +5,7 @@ import argparse
 from bot.cli.output import terminal
 from bot.errors import CannotRun
 from bot.render.reference import rule_page, rule_reference
-from rules.model.rule import all_rules
+from rules.checks.registry import all_rules
 from rules.model.words import code, nearest
 
 

@@ -39,7 +39,7 @@ def settle(project: LocalProject, request: Request) -> tuple[list[Edit], Report]
             data = snapshot.read(path)
             original = edits[path].before if path in edits else data
             edits[path] = Edit(path, original, apply_fixes(data, found))
-        edited = snapshot.edited({path: edits[path].after for path in fixes})
+        edited = snapshot.changed(snapshot.edits({path: edits[path].after for path in fixes}))
         request = replace(request, sources=replace(request.sources, project=edited))
         report = project.report(request)
     return [edits[path] for path in sorted(edits)], report

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bot.errors import CannotRun
-from bot.readers.folder import HOST_FOLDERS
 from rules.evals.suites.suite import RESULTS_SUFFIX, Routing, Suite, Task, beside
 from rules.evals.suites.suite_file import parse_suite
+from rules.hosts.places import top_folders
 from rules.model.words import code, visible
 
 
@@ -88,7 +88,7 @@ def _is_checkout(folder: Path) -> bool:
 
 
 def _has_host_files(folder: Path) -> bool:
-    return any(any(folder.glob(f"{name}/*")) for name in HOST_FOLDERS)
+    return any(any(folder.glob(f"{name}/*")) for name in top_folders())
 
 
 def _is_file(path: Path) -> bool:

@@ -5,25 +5,13 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from bot.errors import CannotRun
+from rules.hosts.places import top_folders, user_paths
 from rules.model.snapshot import Blobs, Entry, Mode, Snapshot
 
 # A file on disk is known by its place, so that listing a folder hashes nothing.
 DISK = "disk:"
-HOST_FOLDERS = frozenset({".claude", ".codex", ".agents", ".github", ".claude-plugin"})
 # Never a project's own definitions, and often most of its files.
 INSTALLED = frozenset({"node_modules", ".venv", ".tox", "__pycache__", ".mypy_cache"})
-# All that a host reads definitions from in a home folder. The rest is private, and large.
-HOME_PATHS = (
-    ".claude/agents",
-    ".claude/skills",
-    ".claude/commands",
-    ".codex/agents",
-    ".codex/skills",
-    ".codex/config.toml",
-    ".agents/skills",
-    ".copilot/agents",
-    ".copilot/skills",
-)
 
 
 def read_folder(root: Path, blobs: Blobs, ignored: Container[str] = ()) -> Snapshot:
@@ -43,7 +31,7 @@ def read_folder(root: Path, blobs: Blobs, ignored: Container[str] = ()) -> Snaps
                 continue
             if not item.is_dir(follow_symlinks=False):
                 entries += _file(item, path)
-            elif hosted or item.name in HOST_FOLDERS:
+            elif hosted or item.name in top_folders():
                 pending.append((path + "/", item.path, True))
             elif item.name in INSTALLED or path in ignored:
                 entries.append(Entry(path, Mode.SUBMODULE, DISK + item.path, 0))
@@ -54,7 +42,7 @@ def read_folder(root: Path, blobs: Blobs, ignored: Container[str] = ()) -> Snaps
 
 def read_home(home: Path, blobs: Blobs) -> Snapshot:
     """Links are followed: people link these folders into a dotfiles checkout."""
-    return Snapshot((e for path in HOME_PATHS for e in _follow(home / path, path, ())), blobs)
+    return Snapshot((e for path in user_paths() for e in _follow(home / path, path, ())), blobs)
 
 
 def _follow(place: Path, path: str, above: tuple[Path, ...]) -> Iterator[Entry]:

@@ -9,11 +9,11 @@ from typing import TypeVar
 from bot.errors import CannotRun
 from bot.readers.folder import DISK, fetch_from_disk, read_folder, read_home
 from bot.readers.git import Git
-from rules.checks.vocabulary import vocabulary
+from rules.checks.registry import vocabulary
 from rules.config.project import base_config, read_config
-from rules.hosts.cache import holding
+from rules.engine.relevance import likely_read
 from rules.model.limits import MAX_FILE_BYTES, TOO_LARGE, OverLimit, check_bytes, readable_bytes
-from rules.model.snapshot import Blobs, Entry, Snapshot, Unreadable
+from rules.model.snapshot import Blobs, Entry, Mode, Snapshot, Unreadable
 from rules.model.sources import Sources
 from rules.report.model import Report
 from rules.review import BlobsNeeded, Request, build_report
@@ -25,7 +25,7 @@ class LocalProject:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._git = Git(root)
-        self._blobs = Blobs()
+        self._blobs = Blobs(at_hand=self._from_disk)
         self._bytes = 0
 
     def request(
@@ -43,7 +43,7 @@ class LocalProject:
         policy = read_home(managed, self._blobs) if managed else None
         sources = Sources(project, user, policy, cwd=cwd, name=self.root.name, today=date.today())
         if base is None:
-            config, problems = self.settle(lambda: read_config(project, vocabulary()))
+            config, problems = self.settle(lambda: read_config(project, vocabulary))
             if problems:
                 raise CannotRun("\n".join(problems))
             request = Request(sources, config)
@@ -57,7 +57,10 @@ class LocalProject:
         fork, tip = self._git.merge_base(ref), self._git.commit(ref)
         merge_base = self._git.snapshot(fork, sources.project)
         base = merge_base if tip == fork else self._git.snapshot(tip, sources.project)
-        config, notes = self.settle(lambda: base_config(base, vocabulary()))
+        config, notes = self.settle(lambda: base_config(base, vocabulary))
+        # With the old copies of the changed definitions at hand, most audits take one round.
+        old = sources.project.changes_to(base).values()
+        self._fetch([e for e in old if e and e.mode is Mode.FILE and likely_read(e.path, config)])
         return Request(sources, config, merge_base, base, notes)
 
     def settle(self, look: Callable[[], T]) -> T:
@@ -78,7 +81,6 @@ class LocalProject:
 
         return self.settle(look)
 
-    @holding()
     def report(self, request: Request) -> Report:
         try:
             while True:
@@ -89,12 +91,25 @@ class LocalProject:
         except OverLimit as error:
             raise CannotRun(str(error)) from None
 
+    def _from_disk(self, entry: Entry) -> bytes | str | None:
+        """The content or why there is none, for a file on disk. None for one of git's."""
+        if not entry.oid.startswith(DISK):
+            return None
+        self._count([entry])
+        return TOO_LARGE if entry.size > MAX_FILE_BYTES else fetch_from_disk(entry)
+
     def _fetch(self, entries: list[Entry]) -> None:
-        self._bytes += readable_bytes([entry.size for entry in entries])
-        check_bytes(self._bytes)
+        """From git, in one call."""
         known = self._blobs.known
+        entries = [e for e in entries if e.oid not in known and not e.oid.startswith(DISK)]
+        self._count(entries)
         known.update({e.oid: TOO_LARGE for e in entries if e.size > MAX_FILE_BYTES})
-        wanted = [entry for entry in entries if entry.oid not in known]
-        known.update({e.oid: fetch_from_disk(e) for e in wanted if e.oid.startswith(DISK)})
-        if in_git := [e.oid for e in wanted if not e.oid.startswith(DISK)]:
-            known.update(self._git.blobs(in_git))
+        if wanted := [entry.oid for entry in entries if entry.oid not in known]:
+            known.update(self._git.blobs(wanted))
+
+    def _count(self, entries: list[Entry]) -> None:
+        self._bytes += readable_bytes([entry.size for entry in entries])
+        try:
+            check_bytes(self._bytes)
+        except OverLimit as error:
+            raise CannotRun(str(error)) from None

@@ -6,8 +6,7 @@ from typing import Any
 
 from bot.render.escape import prose
 from rules.evals.results.behaviour import Behaviour, Recording, amount
-from rules.hosts.about import host_title
-from rules.model.definition import HOST_IDS
+from rules.hosts.registry import all_hosts, host_title
 from rules.model.words import code, count, series, visible
 
 LABEL = "Results are recorded by the author. reaudit reads them, and has run nothing itself."
@@ -99,7 +98,7 @@ def _remarks(item: Behaviour) -> Iterator[str]:
 
 
 def _about(side: Recording) -> str:
-    host = host_title(side.host) if side.host in HOST_IDS else code(side.host, 30)
+    host = host_title(side.host) if side.host in all_hosts() else code(side.host, 30)
     version = f" {code(side.host_version, 30)}" if side.host_version else ""
     model = f" with {code(side.model, 60)}" if side.model else ""
     text = f"{count(side.runs, 'run')} in {host}{version}{model} on {side.date}."

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from bot.render.summary import by_rule
-from rules.hosts.about import host_title
+from rules.hosts.registry import host_title
+from rules.model.access import ALL_TOOLS
 from rules.model.config import CONFIG_PATH
 from rules.model.definition import Status
 from rules.model.words import code, count, series
-from rules.report.impact import ALL_TOOLS, Shift
 from rules.report.model import Change
+from rules.report.shifts import Shift
 
 MAX_LISTED = 10
 MIN_TOKENS = 100  # about what one description takes; less is not worth a line
@@ -95,6 +96,6 @@ def effect_sentences(change: Change) -> Iterator[str]:
         yield f"Adds a comment that suppresses {series([*map(code, ids)])} in {paths}."
     if CONFIG_PATH in change.paths:
         yield f"The change to {code(CONFIG_PATH)} takes effect once it is merged."
-    if change.new_folders:
-        folders = series([code(folder, 200) for folder in change.new_folders])
-        yield f"A running Claude Code needs a restart to see the new {folders}."
+    for host in dict.fromkeys(change.new_folders.values()):
+        folders = [code(path, 200) for path, each in change.new_folders.items() if each == host]
+        yield f"A running {host_title(host)} needs a restart to see the new {series(folders)}."

@@ -5,15 +5,15 @@ from dataclasses import asdict
 from typing import Any
 
 from bot.render.summary import headline
-from rules.hosts.about import host_label, host_version
-from rules.model.definition import HOST_IDS, Definition
+from rules.hosts.registry import all_hosts
+from rules.model.definition import Definition
 from rules.model.finding import Finding
 from rules.model.fix import Fix
 from rules.report.counts import count_fleet
 from rules.report.focus import Focus
-from rules.report.impact import Shift
 from rules.report.model import Change, Report
 from rules.report.rows import Row
+from rules.report.shifts import Shift
 from rules.scoring.model import Scorecard
 
 SCHEMA = 1
@@ -26,7 +26,7 @@ def render_json(report: Report) -> str:
         "schema": SCHEMA,
         "passed": report.passed,
         "headline": headline(report),
-        "hosts": {host: host_version(host) for host in HOST_IDS if host in hosts},
+        "hosts": {id: host.version for id, host in all_hosts().items() if id in hosts},
         "counts": asdict(count_fleet(report)),
         "change": report.change and _change(report.change),
         "definitions": [_definition(d, report.cards.get(d.key)) for d in report.definitions],
@@ -72,7 +72,7 @@ def _definition(definition: Definition, card: Scorecard | None) -> Object:
 
 def _score(card: Scorecard) -> Object:
     gates = card.readiness
-    ids = {host_label(host): host for host in HOST_IDS} if gates else {}
+    ids = {host.label: id for id, host in all_hosts().items()} if gates else {}
     return {
         "points": card.points,
         "max": card.max,
@@ -121,7 +121,7 @@ def _change(change: Change) -> Object:
         "resolved": [_finding(f) for f in change.resolved],
         "old_findings": [_finding(f) for f in change.old],
         "suppressions_added": change.suppressions,
-        "new_agent_folders": change.new_folders,
+        "new_agent_folders": list(change.new_folders),
     }
 
 

@@ -36,10 +36,6 @@ def render_markdown(
     if not report.is_affected and not (everything and report.rows):
         verdict = block(Rank.VERDICT, f"{summary.headline(report)}.")
         return fit([verdict, *notes, *extra, _strays(report, everything)], limit)
-    counts = count_fleet(report)
-    # An author asked about the change, so the standing of the rest is folded away.
-    is_whole = everything or report.change is None
-    standing = "" if is_whole else " ".join(summary.fleet_sentences(counts))
     parts = [
         block(Rank.VERDICT, f"## {summary.headline(report)}"),
         *notes,
@@ -48,12 +44,12 @@ def render_markdown(
         *_behaviour(report),
         *extra,
         *_included(report.included),
-        block(Rank.COUNTS, prose(" ".join(summary.count_sentences(report, counts, is_whole)))),
+        block(Rank.COUNTS, prose(" ".join(summary.count_sentences(report, count_fleet(report))))),
         _strays(report, everything),
         *(_old(report) if everything else ()),
         _cards(report, everything),
         _related(report, everything),
-        _files(report, standing),
+        _files(report),
     ]
     return fit(parts, limit)
 
@@ -136,12 +132,14 @@ def _related(report: Report, everything: bool) -> Part:
     return Part(Rank.LISTS, lambda: lines, len(lines), "related pair", *folded(title), joiner="\n")
 
 
-def _files(report: Report, standing: str) -> Part:
+def _files(report: Report) -> Part:
+    """The whole fleet, where the report holds it."""
+
     def line(row: Row) -> str:
         path = cell(code_span(row.path, 300))
         return f"| {path} | {scorecard.hosts_word(row)} | {scorecard.standing(row)} |"
 
     head = "| File | Host | Score |\n|---|---|---|\n"
-    frame = folded("The whole fleet", f"{standing}\n\n{head}".lstrip())
-    rows = report.rows
+    frame = folded("The whole fleet", head)
+    rows = report.rows if report.is_whole else ()
     return Part(Rank.LISTS, lambda: map(line, rows), len(rows), "file", *frame, joiner="\n")

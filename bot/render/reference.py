@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from bot.render.escape import fence
-from rules.model.rule import Rule, all_rules
+from rules.checks.registry import all_rules
+from rules.model.rule import Rule
 
 LANGUAGES = {"md": "markdown", "toml": "toml", "json": "json", "yml": "yaml"}
 INTRODUCTION = """\

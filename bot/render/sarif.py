@@ -8,9 +8,10 @@ from typing import Any
 from urllib.parse import quote
 
 from rules.analysis.overlap.model import BUILT_IN
+from rules.checks.registry import all_rules
 from rules.model.finding import Finding, Severity
 from rules.model.fix import Fix, encode
-from rules.model.rule import Rule, all_rules
+from rules.model.rule import Rule
 from rules.model.sources import in_project
 from rules.report.model import Report
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from rules.hosts.about import host_title
+from rules.hosts.registry import host_title
 from rules.model.definition import Status
 from rules.model.finding import Finding, Severity
 from rules.model.words import code, nearest, series

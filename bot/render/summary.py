@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from rules.analysis.overlap.model import BUILT_IN, Overlap
-from rules.hosts.about import host_label
-from rules.hosts.spec import SPEC
+from rules.hosts.registry import host_label, specification
 from rules.model.config import CONFIG_PATH
 from rules.model.finding import Finding, Severity
 from rules.model.fleet import Stray
@@ -30,7 +29,7 @@ def headline(report: Report) -> str:
         return tally(problems)
     if report.change:
         return "No new problems"
-    files = {d.path for d in report.definitions if in_project(d.path)}
+    files = [path for path in report.totals.paths if in_project(path)]
     if files:
         return f"No problems in {count(len(files), 'file')}"
     return "No agent or skill was audited" if report.strays else "No agents or skills found"
@@ -63,13 +62,14 @@ def fleet_sentences(counts: Counts) -> Iterator[str]:
         yield f"The fleet has {series(found)}."
 
 
-def count_sentences(report: Report, counts: Counts, with_fleet: bool = True) -> Iterator[str]:
+def count_sentences(report: Report, counts: Counts) -> Iterator[str]:
     if counts.files or not report.change:  # a change to the config alone reads no definition
         yield _reading(counts)
-    if with_fleet:
+    if report.is_whole:
         yield from fleet_sentences(counts)
     if report.change and (old := [f for f in report.change.old if f.severity != Severity.NOTICE]):
-        yield f"Already there, and not counted: {tally(old)}."
+        where = "there" if report.is_whole else "in these files"
+        yield f"Already {where}, and not counted: {tally(old)}."
     if rules := by_rule(report.suppressed):
         yield f"Comments suppress {count(counts.suppressed, 'finding')}: {rules}."
     if counts.left_out:
@@ -84,15 +84,15 @@ def _band(number: int, band: Band) -> str:
 def _reading(counts: Counts) -> str:
     read = f"Read {count(counts.files, 'file')}"
     # The specification is a gate for every skill, so it is named only where no host is.
-    hosts = {host_label(host): n for host, n in counts.hosts.items() if host != SPEC}
+    gate = specification()
+    hosts = {host_label(host): n for host, n in counts.hosts.items() if host != gate.id}
     if not hosts:
-        gate = f" against the Agent Skills specification ({host_label(SPEC)})"
-        return f"{read}{gate * bool(counts.hosts)}."
+        return f"{read} against the {gate.title} ({gate.label})." if counts.hosts else f"{read}."
     if set(hosts.values()) == {counts.files}:
         return f"{read} for {series([*hosts])}."
     shares = [f"{number:,} for {host}" for host, number in hosts.items()]
     if counts.unhosted:
-        shares.append(f"{counts.unhosted:,} for the Agent Skills specification alone")
+        shares.append(f"{counts.unhosted:,} for the {gate.title} alone")
     return f"{read}: {series(shares)}."
 
 

@@ -2,7 +2,7 @@
 
 from bot.github.neighbours import Neighbour
 from bot.readers.github import GitHubReader
-from rules.checks.vocabulary import vocabulary
+from rules.checks.registry import vocabulary
 from rules.config.file import parse_config
 from rules.model.config import CONFIG_PATH, Config
 from rules.model.words import code

@@ -10,8 +10,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from rules.analysis.references import names_of
+from rules.checks.registry import all_rules
 from rules.model.finding import Finding
-from rules.model.rule import all_rules
 from rules.report.model import Report
 from rules.report.rows import Row, RowId
 
@@ -108,6 +108,15 @@ class Today:
             return self._paths[member.path]
         alike = (path for path, _ in self._alike(member.likeness).most_common())
         return next((path for path in alike if digest(path) not in member.twins), None)
+
+    def left_out(self, members: Iterable[Member]) -> frozenset[str]:
+        """The paths of those that the fleet has and the report does not hold."""
+        change = self.report.change
+        if self.report.is_whole or change is None:
+            return frozenset()
+        wanted = {member.path for member in members} - set(map(digest, change.own))
+        paths = self.report.totals.paths if wanted else ()
+        return frozenset(path for path in paths if digest(path) in wanted)
 
     def _likeness(self, row: Row) -> tuple[str, ...]:
         names = {digest(row.kind, name) for d in row.definitions for name in names_of(d)}

@@ -61,7 +61,9 @@ class Pool:
             request = Request(Sources(Snapshot((), Blobs())), Config())
             with suppress(ProcessDied, AuditFailed):
                 async with self._places:
-                    await self._attempt(frame((build_report, request, self._timeout)), repository=0)
+                    await self._attempt(
+                        frame((build_report, request, 0, self._timeout)), repository=0
+                    )
 
     async def run(
         self, function: Callable[[Request], T], request: Request, installation: int, repository: int
@@ -76,7 +78,7 @@ class Pool:
         # And a busy installation lines up among its own, so that others wait for one audit at most.
         line = self._lines.setdefault(installation, asyncio.Semaphore(self._size))
         async with turn, line, self._places:
-            task = frame((function, request, self._timeout))
+            task = frame((function, request, repository, self._timeout))
             outcome, value = await self._attempt_twice(task, repository)
         if outcome == "needs":
             raise BlobsNeeded(value)

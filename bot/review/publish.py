@@ -64,6 +64,8 @@ async def publish(visit: Visit, *, suggest: bool = True, everything: bool = Fals
         if suggest or is_unread:
             memory = await recall(repo, pull)
             is_unread = False
+            visit = await with_remembered(visit, memory)
+            report, today = visit.audited.report, Today(visit.audited.report)
             record = Record(today, memory, pull.author)
             # After a push, a retarget or a close, comments would be stale on arrival.
             if not memory.conversation.is_overtaken:
@@ -78,6 +80,18 @@ async def publish(visit: Visit, *, suggest: bool = True, everything: bool = Fals
     check = plan_check(shown, suggested, [record.section(visit.comparison)], everything)
     check, url = await post_verdict(repo, visit.run, pull, check, partial(_passes, visit))
     return Published(check.title, url, outage)
+
+
+async def with_remembered(visit: Visit, memory: Memory) -> Visit:
+    """The visit, with a report that also holds the files that comments and decisions are about."""
+    marks = [mark for comment in memory.posted for mark in comment.marks]
+    marks += [mark for decision in memory.decisions for mark in decision.warnings]
+    members = [member for mark in marks for member in mark.members]
+    members += [decision.definition for decision in memory.decisions]
+    also = Today(visit.audited.report).left_out(members)
+    if not also or visit.audited.again_with is None:
+        return visit
+    return replace(visit, audited=await visit.audited.again_with(also))
 
 
 async def _passes(visit: Visit, twin: Pull) -> bool:

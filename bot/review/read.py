@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import islice
@@ -16,7 +16,7 @@ from bot.readers.github import GitHubReader
 from bot.review.config import defaults_repository, owner_defaults
 from bot.review.pool import AuditFailed, Pool
 from bot.review.scopes import Homes, read_scopes, with_notices
-from rules.checks.vocabulary import vocabulary
+from rules.checks.registry import vocabulary
 from rules.config.project import base_config
 from rules.engine.relevance import is_relevant, likely_read
 from rules.hosts.homes import home_entries
@@ -39,6 +39,8 @@ class Audited:
     # Where each path in a finding is at the head, links followed. The audit laid the change over
     # today's base, so a file that the change leaves alone may differ there, or be missing.
     at_head: Mapping[str, Entry]
+    # The same audit, whose report also holds these files although the change leaves them alone.
+    again_with: "Callable[[frozenset[str]], Awaitable[Audited]] | None" = None
 
 
 class Reading:
@@ -81,10 +83,14 @@ class Reading:
         notes += tuple(homes.notes)
         sources = self._sources(head, homes)
         request = Request(sources, config, merge_base, base, notes, focus, comparison.head)
-        report = await self.compute(build_report, request)
-        if dotfiles and config.scopes.author_dotfiles and report.is_affected:
-            report = await self._with_dotfiles(report, request, homes, dotfiles)
-        return Audited(report, await self._settle(lambda: _locate(report, head)))
+
+        async def audited(also: frozenset[str]) -> Audited:
+            report = await self.compute(build_report, replace(request, also=also))
+            if dotfiles and config.scopes.author_dotfiles and report.is_affected:
+                report = await self._with_dotfiles(report, request, homes.copy(), dotfiles)
+            return Audited(report, await self._settle(lambda: _locate(report, head)), audited)
+
+        return await audited(also=frozenset())
 
     async def _configure(
         self, base: Snapshot, author: str | None
@@ -100,7 +106,7 @@ class Reading:
         # A repository's own file is read from the base branch, never as its own defaults.
         others = {name: n for name, n in found.public.items() if n.repo.id != self._repo.id}
         defaults, notes = await owner_defaults(others.get(owners), self._reader)
-        config, own = await self._settle(lambda: base_config(base, vocabulary(), defaults))
+        config, own = await self._settle(lambda: base_config(base, vocabulary, defaults))
         return config, notes + own, others.get(personal)
 
     async def _with_dotfiles(
@@ -116,7 +122,7 @@ class Reading:
                 return report
             sources = self._sources(request.sources.project, homes)
             personal = await self.compute(
-                build_report, replace(request, sources=sources, focus=None)
+                build_report, replace(request, sources=sources, focus=None, scored=False)
             )
         except (GitHubError, AuditFailed):
             note = f"The author's dotfiles, {code(name)}, could not be read and were not checked."
@@ -178,8 +184,7 @@ def _replaces(entry: Entry | None, before: Snapshot, path: str) -> bool:
 
 
 def _unaffected(paths: Iterable[str], config: Config, notes: tuple[str, ...]) -> Audited:
-    change = Change(frozenset(paths), {}, (), (), ())
-    return Audited(Report(config, frozenset(), (), (), change=change, notes=notes), {})
+    return Audited(Report(config, change=Change(frozenset(paths)), notes=notes), {})
 
 
 def _locate(report: Report, head: Snapshot) -> dict[str, Entry]:

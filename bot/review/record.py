@@ -13,8 +13,8 @@ from bot.review.identity import Today, content_of, digest, file_of, one_per_file
 from bot.review.memory import Decision, Memory
 from bot.review.suggestions import find_fixed
 from rules.analysis.references import names_of
+from rules.checks.registry import all_rules
 from rules.model.finding import Finding, Severity
-from rules.model.rule import all_rules
 from rules.model.sources import in_project
 from rules.model.words import count
 from rules.report.rows import Row, RowId
@@ -60,7 +60,9 @@ class Record:
 
     def _about(self, decision: Decision) -> RowId:
         path = self._removed.get(decision.definition.path)
-        return RowId(path or self._real(self._today.find(decision.definition) or ""), decision.role)
+        path = path or self._real(self._today.find(decision.definition) or "")
+        # Version 1 of the markers gave a role to any agent whose file was called `config.toml`.
+        return RowId(path) if RowId(path) in self._rows else RowId(path, decision.role)
 
     def _real(self, path: str) -> str:
         return self._today.rows[path].real if path in self._today.rows else path

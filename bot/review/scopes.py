@@ -9,9 +9,9 @@ from bot.github.errors import RequestRefused
 from bot.github.neighbours import Neighbour, private_sibling, survey
 from bot.readers.github import GitHubReader
 from bot.review.config import neighbour_config
-from rules.checks.vocabulary import vocabulary
+from rules.checks.registry import vocabulary
 from rules.config.file import parse_config
-from rules.hosts.homes import DEFINING, home_entries
+from rules.hosts.homes import home_entries, is_defining
 from rules.model.config import Scopes
 from rules.model.finding import Severity
 from rules.model.snapshot import Entry, Snapshot
@@ -35,8 +35,11 @@ class Homes:
         for path, entry in entries.items():
             if scope.setdefault(path, entry) is entry:
                 self.holders[entry.oid] = repo
-                if DEFINING.match(path):
+                if is_defining(path):
                     self.origins[prefix + path] = repo.full_name
+
+    def copy(self) -> "Homes":
+        return Homes(**{name: value.copy() for name, value in vars(self).items()})
 
     def around(self, project: Snapshot) -> Sources:
         def snapshot(scope: dict[str, Entry]) -> Snapshot | None:
@@ -85,7 +88,7 @@ async def _shared_with(repo: Repository, reader: GitHubReader, name: str) -> Nei
 def with_notices(report: Report, personal: Report, paths: Set[str]) -> Report:
     """Add what a second audit found about one person's files at `paths`, as notices."""
     # Any of them may be a link to a folder, whose files the host sees below it.
-    theirs, known = tuple(f"{path}/" for path in paths), {row.path for row in report.rows}
+    theirs, known = tuple(f"{path}/" for path in paths), set(report.totals.paths)
     notices = [
         replace(finding, severity=Severity.NOTICE, fix=None, suggestible=False)
         for finding in personal.findings

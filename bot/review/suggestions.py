@@ -15,7 +15,7 @@ from bot.review.markers import with_marker
 from bot.review.memory import Posted
 from bot.review.plan import LEVELS, is_as_audited
 from bot.review.read import Audited
-from rules.engine.proof import BREAKAGE
+from rules.checks.registry import all_rules
 from rules.model.definition import Status
 from rules.model.finding import Finding
 from rules.model.fix import Fix
@@ -129,7 +129,7 @@ def revise(today: Today, comparison: BranchComparison, comment: Posted, fix: Fix
     block = reasons.pop() if len(reasons) > total else ""
     fixed, head = find_fixed(today, comparison, comment), comparison.head[:7]
     # Without an audit there is no telling a fault that went from one that the base has gained.
-    gone = "Fixed" if today.report.rows else "No longer in this pull request"
+    gone = "Fixed" if today.report.totals.paths else "No longer in this pull request"
     for index in fixed - comment.fixed:
         was = reasons[index].partition("): ")[2]
         reasons[index] = f"**{gone}** as of {head} (`{comment.marks[index].rule}`): ~~{was}~~"
@@ -165,7 +165,7 @@ def _is_hidden(today: Today, comparison: BranchComparison, comment: Posted, mark
     if any(map(report.config.ignores, (path, *paths))):
         return True
     # A notice of breakage is about a host that the project does not use.
-    broken = (f for f in report.findings if f.rule in BREAKAGE and f.severity in LEVELS)
+    broken = (f for f in report.findings if all_rules()[f.rule].breaks and f.severity in LEVELS)
     if any(paths & {f.path, *f.related} for f in broken):
         return True
     views = (today.rows[p].hosted for p in paths & today.rows.keys())

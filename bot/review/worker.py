@@ -1,4 +1,4 @@
-"""An audit process. It lives long, so that the rules' caches and its blobs stay warm.
+"""An audit process. It lives long, so that each repository's index stays warm.
 
 It answers pickled tasks from `bot.review.pool` on its standard streams. It never imports the
 server, and is given no credentials.
@@ -14,28 +14,13 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
-from cachetools import LRUCache
-
-from rules.hosts.cache import holding
+from bot.review.workspaces import Workspaces
 from rules.model.limits import OverLimit
 from rules.review import BlobsNeeded, Request
 
 LENGTH = struct.Struct("!Q")
-CACHED_BYTES = 48 * 1024 * 1024
 MAX_MEMORY = 2 * 2**30
-
-
-class _Known(dict[str, bytes | str]):
-    """One audit's blobs. What it adds while it tries fixes is dropped with them."""
-
-    cache: LRUCache[str, Any]
-
-    def get(self, oid: str, default: Any = None, /) -> Any:
-        if oid not in self and oid in self.cache:
-            self[oid] = self.cache[oid]
-        return super().get(oid, default)
 
 
 def frame(value: object) -> bytes:
@@ -43,14 +28,7 @@ def frame(value: object) -> bytes:
     return LENGTH.pack(len(data)) + data
 
 
-@holding()
-def _answer(
-    function: Callable[[Request], object], request: Request, cache: LRUCache[str, Any]
-) -> bytes:
-    blobs = request.sources.project.blobs
-    cache.update({oid: data for oid, data in blobs.known.items() if isinstance(data, bytes)})
-    blobs.known = known = _Known(blobs.known)
-    known.cache = cache
+def _answer(function: Callable[[Request], object], request: Request) -> bytes:
     try:
         return frame(("done", function(request)))
     except BlobsNeeded as needed:
@@ -70,13 +48,15 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
     # An audit builds many objects and few cycles, and each collection walks the warm caches.
     gc.set_threshold(100_000)
-    cache: LRUCache[str, Any] = LRUCache(CACHED_BYTES, lambda data: len(data) + 200)
+    workspaces = Workspaces()
     while len(header := tasks.read(LENGTH.size)) == LENGTH.size:
-        function, request, seconds = pickle.loads(tasks.read(LENGTH.unpack(header)[0]))
+        task = tasks.read(LENGTH.unpack(header)[0])
+        function, request, repository, seconds = pickle.loads(task)
         # Ends a runaway audit even if the server has died and cannot.
         signal.alarm(math.ceil(seconds) + 5)
-        answers.write(_answer(function, request, cache))
-        answers.flush()
+        with workspaces.serving(repository, request) as warm:
+            answers.write(_answer(function, warm))
+            answers.flush()
         signal.alarm(0)
 
 

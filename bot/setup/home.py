@@ -10,7 +10,8 @@ from bot.manifest import load_manifest
 from bot.render.html.markup import Html, join, message, section, tag
 from bot.render.reference import rule_page
 from bot.setup.frame import page, paragraph
-from rules.model.rule import Rule, all_rules
+from rules.checks.registry import all_rules
+from rules.model.rule import Rule
 
 CHECK = (
     "Its verdict is the `reaudit` check of each pull request. The check's page has the report, "

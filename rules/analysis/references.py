@@ -6,14 +6,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from rules.hosts.claude import CLAUDE
-from rules.hosts.spec import SPEC
+from rules.hosts.host import ExplicitCall, Host
+from rules.hosts.registry import host_named, host_of, runtimes
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.fix import Fix, decode, encode, fix_between, split_lines
-from rules.model.fleet import Fleet
-from rules.model.rule import Context
 from rules.model.snapshot import Unreadable
 from rules.model.sources import in_project
+from rules.model.view import View
 from rules.model.words import code
 
 
@@ -38,103 +37,117 @@ def names_of(definition: Definition) -> set[str]:
     return names - {""}
 
 
-def known_names(fleet: Fleet) -> Mapping[Kind, set[str]]:
+def known_names(view: View) -> Mapping[Kind, set[str]]:
+    """For `View.fact`."""
     names: dict[Kind, set[str]] = {kind: set() for kind in Kind}
-    for definition in fleet.definitions:
+    for definition in view.fleet.definitions:
         names[definition.kind] |= names_of(definition)
-    names[Kind.SKILL] |= {path.rpartition("/")[2][:-3] for path in fleet.derive(command_files)}
+    for path, (_, kind) in view.fact(other_callers).items():
+        names[kind].add(path.rpartition("/")[2].rpartition(".")[0])
     return names
 
 
-def agent_hosts(fleet: Fleet) -> Mapping[str, set[str]]:
-    """By name, the hosts that have such an agent. One host cannot call another's."""
+def agent_hosts(view: View) -> Mapping[str, set[str]]:
+    """For `View.fact`: by name, the hosts that have such an agent. None can call another's."""
     hosts = defaultdict(set)
-    for definition in fleet.definitions:
+    for definition in view.fleet.definitions:
         for name in names_of(definition) if definition.kind is Kind.AGENT else ():
             hosts[name].add(definition.host)
     return dict(hosts)
 
 
-def command_files(fleet: Fleet) -> list[str]:
-    """Claude Code's commands, beside the definitions that are audited."""
-    folders = {
-        f"{d.root}/{'commands' if d.scope is Scope.PLUGIN else '.claude/commands'}".lstrip("/")
-        for d in fleet.definitions
-        if d.host == CLAUDE and in_project(d.path)
+def other_callers(view: View) -> Mapping[str, tuple[str, Kind]]:
+    """For `View.fact`: the files that a host follows besides its definitions, with that host."""
+    return {
+        path: (host.id, kind)
+        for host in runtimes()
+        for path, kind in host.other_callers(view.fleet).items()
     }
-    if CLAUDE in fleet.targets:
-        folders.add(".claude/commands")
-    tree, pending, files = fleet.sources.project.folders, sorted(folders), []
-    while pending:
-        folder = pending.pop()
-        for path in (f"{folder}/{name}" for name in tree.get(folder, ())):
-            if path in tree:
-                pending.append(path)
-            elif path.endswith(".md") and not fleet.config.ignores(path):
-                files.append(path)
-    return sorted(files)
 
 
-def callers(fleet: Fleet) -> Mapping[str, bytes]:
-    """The project's files that a host follows, and that can therefore make a call."""
-    files = {
-        d.path: d.document.data for d in fleet.sound() if d.host != SPEC and in_project(d.path)
-    }
-    for path in fleet.derive(command_files):
+def callers(view: View) -> dict[str, bytes]:
+    """The slice's files that a host follows, and that can therefore make a call."""
+    files = {d.path: d.document.data for d in view.sound() if d.is_hosted and in_project(d.path)}
+    for path in view.fact(other_callers):
         with suppress(Unreadable):
-            files[path] = fleet.sources.read(path)
+            files[path] = view.fleet.sources.read(path)
     return files
+
+
+def explicit_calls(view: View) -> Iterator[tuple[str, Host, ExplicitCall]]:
+    """The calls in the slice's files that a host resolves itself, each with its path and host."""
+    for definition in view.sound():
+        host = host_of(definition)
+        yield from ((definition.path, host, call) for call in host.calls(definition))
+    for path, (host_id, _) in view.fact(other_callers).items():
+        host = host_named(host_id)
+        with suppress(Unreadable):
+            yield from ((path, host, call) for call in host.calls_in(view.fleet.sources.read(path)))
 
 
 def mentions(files: Mapping[str, bytes], kind: Kind, name: str) -> Iterator[Reference]:
     """Lines that call `name`, in a field, in call syntax or in prose that says what it is."""
+    needle = encode(name)
+    for path, data in files.items():
+        if needle in data:
+            pattern = _call_pattern(kind, name)
+            for number, line in enumerate(split_lines(decode(data)), 1):
+                if name in line and pattern.search(line[:2000]):
+                    yield Reference(path, number, name)
+
+
+def _call_pattern(kind: Kind, name: str) -> re.Pattern[str]:
     word = rf"(?<![\w/.-])(?:[\w-]+::?)*{re.escape(name)}(?![\w-])"
-    noun = "(?:sub-?)?agents?" if kind is Kind.AGENT else "skill"
+    noun = "(?:sub-?)?agents?" if kind is Kind.AGENT else kind
     forms = [rf"[`*\"']{word}[`*\"']+ {noun}\b", rf"\b{noun}:? [`*\"']+{word}[`*\"']"]
     # A plain word before "agent" may be just a word, as in "a research agent".
     lead = "" if "-" in name else r"\b(?i:use|invoke|call|launch|spawn|run|ask|to) the "
     forms.append(rf"{lead}{word} {noun}\b")
     if kind is Kind.AGENT:
         forms += [
-            rf"(?:subagent_type|agent_type)[\"'`*]*\s*[:=]\s*[\"'`]?{word}",
             rf"\b(?i:spawn|delegate to) (?:an? |the )?[`*]+{word}[`*]",
             rf"^agent:\s*[\"']?{word}",
-            rf"\b(?:Agent|Task)\([\w:, -]*{word}",
             rf"(?<![\w.])@(?:agent-)?{re.escape(name)}(?![\w/-])",
         ]
     else:
-        forms += [rf"\bSkill\([\"']?{word}", rf"\bskill[\"']?\s*[:=]\s*[\"']{word}"]
-    pattern, needle = re.compile("|".join(forms)), encode(name)
-    for path, data in files.items():
-        if needle in data:
-            for number, line in enumerate(split_lines(decode(data)), 1):
-                if name in line and pattern.search(line[:2000]):
-                    yield Reference(path, number, name)
+        forms.append(rf"\b{kind}[\"']?\s*[:=]\s*[\"']{word}")
+    forms += [form for host in runtimes() for form in host.call_forms(kind, word)]
+    return re.compile("|".join(forms))
 
 
-def removed_names(context: Context, kind: Kind) -> dict[str, str | None]:
+def removed_names(view: View, kind: Kind) -> dict[str, str | None]:
     """Names that the change took away, each with its new one if the definition was renamed."""
-    if context.before is None:
+    if view.before is None:
         return {}
-    left, gone = context.fleet.derive(known_names)[kind], {}
-    for old in context.before.sound(kind=kind):
-        if old.path not in context.changed:
-            continue
+    gone: dict[str, str | None] = {}
+    displaced = [old for old in view.before.sound(kind) if not _keeps_its_name(view, old)]
+    for old in (old for old in displaced if old.path in view.changed):
         name = bare(old.label)
-        if name not in left or (
-            kind is Kind.AGENT and old.host not in context.fleet.derive(agent_hosts)[name]
-        ):
-            now = context.fleet.by_path.get(context.renames.get(old.path, old.path), [])
-            gone[name] = next((bare(d.label) for d in now if d.host == old.host and d.name), None)
+        is_left = name in view.fact(known_names)[kind]
+        if not is_left or (kind is Kind.AGENT and old.host not in view.fact(agent_hosts)[name]):
+            gone[name] = next((bare(d.label) for d in _successors(view, old) if d.name), None)
     # A call that names the plugin breaks too when the name lives on, but in another plugin.
-    labels = {d.label for d in context.fleet.sound(CLAUDE, kind)}
-    for old in context.before.sound(CLAUDE, kind):
-        if old.scope is Scope.PLUGIN and old.label not in labels and bare(old.label) not in gone:
-            now = context.fleet.by_path.get(context.renames.get(old.path, old.path), [])
-            hosted = [d for d in now if d.host == CLAUDE]
-            if all(d.is_sound for d in hosted):
-                gone[old.label] = hosted[0].label if hosted else None
+    for old in (old for old in displaced if old.scope is Scope.PLUGIN):
+        if bare(old.label) not in gone and (old.host, old.label) not in view.fact(_labels, kind):
+            successors = _successors(view, old)
+            if all(d.is_sound for d in successors):
+                gone[old.label] = successors[0].label if successors else None
     return gone
+
+
+def _keeps_its_name(view: View, old: Definition) -> bool:
+    readings = view.fleet.by_path.get(old.path, ())
+    return any(d.is_sound and (d.host, d.label) == (old.host, old.label) for d in readings)
+
+
+def _successors(view: View, old: Definition) -> list[Definition]:
+    """What the same host makes of its file after the change."""
+    readings = view.fleet.by_path.get(view.renames.get(old.path, old.path), ())
+    return [d for d in readings if d.host == old.host]
+
+
+def _labels(view: View, kind: Kind) -> set[tuple[str, str]]:
+    return {(d.host, d.label) for d in view.sound(kind)}
 
 
 def by_file(references: Iterator[Reference]) -> Mapping[tuple[str, str], list[int]]:

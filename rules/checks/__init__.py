@@ -1,1 +1,1 @@
-"""One declaration per rule. Every module here is found by `rules.model.rule`."""
+"""One declaration per rule. `rules.checks.registry` finds those in the packages here."""

@@ -4,12 +4,9 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rules.engine.renames import pair_off
-from rules.model.definition import Definition
 from rules.model.finding import Hit, Severity, subjects
 from rules.model.fix import Fix
-from rules.model.rule import Context
-from rules.model.words import series
+from rules.model.words import pair_off, plural, series
 
 MAX_FOLLOWERS = 30
 MIN_SHARED = 0.7
@@ -39,7 +36,7 @@ def gather(
     lead = min(rest, key=lambda spot: spot.subject in old, default=None)
     if lead:
         lines = [str(number) for number in sorted({spot.line for spot in rest} - {lead.line})]
-        also = f" See also line{'s' * (len(lines) > 1)} {series(lines)}." if lines else ""
+        also = f" See also {plural('line', len(lines))} {series(lines)}." if lines else ""
         subject = subjects(spot.subject for spot in rest)
         yield Hit(path, lead.line, lead.line, f"{lead.brief} {advice}".strip() + also, subject)
     followers = [s for s in spots if s is not lead and s is not fixable.get(s.subject)]
@@ -59,20 +56,3 @@ def _shared(one: str, other: str) -> float:
     """How much of the shorter is in the longer."""
     a, b = (set(re.findall(r"\w+", text.lower())) for text in (one, other))
     return len(a & b) / (min(len(a), len(b)) or 1)
-
-
-def old_path(context: Context, path: str) -> str:
-    return next((old for old, new in context.renames.items() if new == path), path)
-
-
-def earlier(context: Context, definition: Definition) -> Definition | None:
-    """The same definition before the change."""
-    if context.before is None:
-        return None
-    found = context.before.by_path.get(definition.path) or context.before.by_path.get(
-        old_path(context, definition.path), []
-    )
-    same = [d for d in found if (d.host, d.kind) == (definition.host, definition.kind)]
-    # One Codex config file can declare several roles.
-    named = (d for d in same if d.name == definition.name)
-    return next(named, same[0] if len(same) == 1 else None)

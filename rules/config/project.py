@@ -1,5 +1,7 @@
 """The config that a snapshot holds."""
 
+from collections.abc import Callable
+
 from rules.model.config import CONFIG_PATH, Config, Vocabulary
 from rules.model.snapshot import Snapshot, Unreadable
 from rules.model.words import code
@@ -18,9 +20,12 @@ def misnamed(project: Snapshot) -> list[str]:
 
 
 def read_config(
-    project: Snapshot, vocabulary: Vocabulary, defaults: Config | None = None
+    project: Snapshot, vocabulary: Callable[[], Vocabulary], defaults: Config | None = None
 ) -> tuple[Config, list[str]]:
-    """The config and its problems. With any problem, the config is the defaults."""
+    """The config and its problems. With any problem, the config is the defaults.
+
+    `vocabulary` is called only if there is a config, as it imports every rule.
+    """
     defaults = defaults or Config()
     if not _has_config(project):
         advice = f"is not read. Name it {code(CONFIG_PATH)}."
@@ -28,14 +33,14 @@ def read_config(
     from rules.config.file import parse_config  # late: it loads the YAML parser
 
     try:
-        parsed = parse_config(project.read(CONFIG_PATH), vocabulary, defaults)
+        parsed = parse_config(project.read(CONFIG_PATH), vocabulary(), defaults)
     except Unreadable as error:
         return defaults, [f"{code(CONFIG_PATH)} cannot be read: {error}."]
     return parsed.config, parsed.messages
 
 
 def base_config(
-    base: Snapshot, vocabulary: Vocabulary, defaults: Config | None = None
+    base: Snapshot, vocabulary: Callable[[], Vocabulary], defaults: Config | None = None
 ) -> tuple[Config, tuple[str, ...]]:
     """The config that a change is judged by, and a note if it is broken.
 

@@ -1,69 +1,79 @@
-"""Run every rule over one fleet, and apply the config to what they find."""
+"""Run every rule over its slice of one fleet, and apply the config to what they find."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
 
-from rules.hosts.cache import by_content
-from rules.hosts.causes import real_path
+from rules.analysis.suppressions import suppressions
+from rules.checks.registry import rules_for
+from rules.engine.reach import EVERYTHING, Paths, Slice
+from rules.model.definition import Kind
 from rules.model.finding import Finding, Hit, Severity
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet
-from rules.model.rule import Context, Rule, all_rules
+from rules.model.rule import Rule
 from rules.model.snapshot import Unreadable
 from rules.model.sources import in_project
-
-SUPPRESSION = re.compile(
-    rb"(?:^|[ \t])#[ \t]*reaudit:[ \t]*ignore\[([^\]\n]{1,500})\]", re.M | re.I
-)
-FRONTMATTER = re.compile(rb"\A(?:\xef\xbb\xbf)?---(?:.*+\n)+?---")
+from rules.model.view import View
 
 
 @dataclass
 class Audit:
-    context: Context
+    view: View  # of everything
+    slice: Slice  # what was judged
     findings: list[Finding] = field(default_factory=list)
     suppressed: list[Finding] = field(default_factory=list)
     candidates: dict[Finding, Callable[[], Iterable[Fix]]] = field(default_factory=dict)
 
 
-def audit(context: Context) -> Audit:
-    result = Audit(context)
-    config = context.fleet.config
+def audit(view: View, slice: Slice = EVERYTHING) -> Audit:
+    result, fleet = Audit(view, slice), view.fleet
     seen = set()
-    for rule in all_rules().values():
-        if config.rules.get(rule.id) == "off":
+    for rule, hit in _hits(view, slice):
+        finding = _finding(rule, hit, fleet)
+        # Several hosts can read one file and meet the same cause.
+        if finding in seen or fleet.config.ignores(hit.path):
             continue
-        for hit in rule.check(context):
-            finding = _finding(rule, hit, context.fleet)
-            # Several hosts can read one file and meet the same cause.
-            if finding in seen or config.ignores(hit.path):
-                continue
-            seen.add(finding)
-            if _is_suppressed(rule, hit, context):
-                result.suppressed.append(finding)
-                continue
-            result.findings.append(finding)
-            if hit.fixes:
-                result.candidates[finding] = hit.fixes
-    result.findings = sorted(_once(result.findings, context.fleet), key=lambda f: f.order)
-    result.suppressed = _once(result.suppressed, context.fleet)
+        seen.add(finding)
+        if _is_suppressed(rule, hit, view):
+            result.suppressed.append(finding)
+            continue
+        result.findings.append(finding)
+        if hit.fixes:
+            result.candidates[finding] = hit.fixes
+    result.findings = _once(result.findings, fleet)
+    result.suppressed = _once(result.suppressed, fleet)
     return result
 
 
+def narrowed(view: View, paths: Paths, kinds: frozenset[Kind] = frozenset(Kind)) -> View:
+    """Both sides of a change, cut to one slice."""
+    before = view.before and replace(view.before, paths=paths, kinds=kinds)
+    return replace(view, paths=paths, kinds=kinds, before=before)
+
+
+def _hits(view: View, slice: Slice) -> Iterator[tuple[Rule, Hit]]:
+    shared = cache(narrowed)  # rules of one reach and kinds work with one view
+    for rule in rules_for(view):
+        if view.fleet.config.rules.get(rule.id) != "off":
+            for part in rule.parts:
+                hits = part.check(shared(view, slice.of(part.reach), part.kinds))
+                yield from ((rule, hit) for hit in hits)
+
+
 def _once(findings: list[Finding], fleet: Fleet) -> list[Finding]:
-    """Hosts may reach one file by several paths. Its own path speaks for the links."""
+    """In order, and under its own path where hosts also reach a file through links."""
     same: dict[object, list[Finding]] = defaultdict(list)
     for f in findings:
-        real = tuple(real_path(fleet, path) for path in (f.path, *f.related))
+        real = tuple(map(fleet.real, (f.path, *f.related)))
         same[f.rule, f.severity, f.line, f.subject, real].append(f)
     kept = []
     for group in same.values():
-        real_file = real_path(fleet, group[0].path)
+        real_file = fleet.real(group[0].path)
         path = real_file if any(f.path == real_file for f in group) else group[0].path
         kept += [f for f in group if f.path == path]
-    return kept
+    return sorted(kept, key=lambda finding: finding.order)
 
 
 def _finding(rule: Rule, hit: Hit, fleet: Fleet) -> Finding:
@@ -105,31 +115,10 @@ def _severity(rule: Rule, hit: Hit, fleet: Fleet) -> Severity:
     return own if own.rank > max(rule.severity.rank, level.rank) else level
 
 
-def suppressions(fleet: Fleet, path: str) -> frozenset[str]:
-    """The rule ids that `# reaudit: ignore[...]` comments name in a file's settings."""
-    try:
-        data = fleet.sources.read(path)
-    except Unreadable:
-        return frozenset()
-    return _suppressed_in(data, path.endswith((".toml", ".yml", ".yaml")))
-
-
-@by_content
-def _suppressed_in(data: bytes, is_all_settings: bool) -> frozenset[str]:
-    if not is_all_settings:
-        # A prompt may well talk about suppressions.
-        data = match[0] if (match := FRONTMATTER.match(data)) else b""
-    if b"reaudit:" not in data.lower():
-        return frozenset()
-    lists = b",".join(SUPPRESSION.findall(data)).decode(errors="replace")
-    return frozenset(lists.lower().replace(",", " ").split())
-
-
-def _is_suppressed(rule: Rule, hit: Hit, context: Context) -> bool:
+def _is_suppressed(rule: Rule, hit: Hit, view: View) -> bool:
     if (hit.severity or rule.severity) is Severity.ERROR:
         return False
-    if rule.guard and context.before:
-        old = next((old for old, new in context.renames.items() if new == hit.path), hit.path)
-        return rule.id in suppressions(context.before, old)
+    if rule.guard and view.before:
+        return rule.id in suppressions(view.before.fleet, view.old_path(hit.path))
     paths = (hit.path, *hit.related) if rule.group and len(hit.related) == 1 else (hit.path,)
-    return any(rule.id in suppressions(context.fleet, path) for path in paths)
+    return any(rule.id in suppressions(view.fleet, path) for path in paths)

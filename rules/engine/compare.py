@@ -1,39 +1,86 @@
 """Tell what a change did from what was there before."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
-from rules.hosts.causes import real_path
-from rules.model.finding import Finding
+from rules.engine.audit import Audit
+from rules.model.finding import Finding, Severity
 from rules.model.fleet import Fleet
-from rules.model.rule import all_rules
+from rules.model.rule import DECLARED
 
 Placed = dict[Finding, Finding]  # each finding, to its copy at the path that is compared
 
 
-def by_real_file(
-    old: Iterable[Finding],
-    before: Fleet,
-    new: Iterable[Finding],
-    after: Fleet,
-    renames: Mapping[str, str],
-) -> tuple[Placed, Placed]:
-    """Both sides' findings where their text lies today, however hosts reach it through links."""
+class FindingsCompared(NamedTuple):
+    introduced: tuple[Finding, ...]
+    existing: tuple[Finding, ...]  # still there, and not the change's doing
+    resolved: tuple[Finding, ...]
 
-    def moved(path: str) -> str:
-        is_there = path in renames or path in after.by_path
-        path = path if is_there else real_path(before, path)
-        return real_path(after, renames.get(path, path))
 
-    def placed(findings: Iterable[Finding], place: Callable[[str], str]) -> Placed:
-        return {
-            f: replace(f, path=place(f.path), related=tuple(map(place, f.related)))
-            for f in findings
-        }
+def compare(audit_before: Audit, audit_after: Audit) -> FindingsCompared:
+    """Both audits must have judged the same slice."""
+    view, before, after = audit_after.view, audit_before.view.fleet, audit_after.view.fleet
 
-    return placed(old, moved), placed(new, partial(real_path, after))
+    def place_today(path: str) -> str:
+        """Where its text lies after the change, however hosts reach it through links."""
+        if path not in view.renames and path not in after.by_path:
+            path = before.real(path)
+        return after.real(view.renames.get(path, path))
+
+    placed_before = _placed(audit_before.findings, place_today)
+    placed_after = _placed(audit_after.findings + audit_after.suppressed, after.real)
+    known = Known(placed_before.values())
+    is_old = {finding: known.covers(placed_after[finding]) for finding in audit_after.findings}
+    introduced = tuple(finding for finding in is_old if not is_old[finding])
+    return FindingsCompared(
+        introduced=introduced,
+        existing=tuple(finding for finding in is_old if is_old[finding]),
+        resolved=_resolved(placed_before, placed_after, introduced, after),
+    )
+
+
+def is_about(finding: Finding, paths: Container[str]) -> bool:
+    """Whether one of the files that make the finding what it is lies at these paths."""
+    members = (finding.path, *finding.related) if _is_group(finding) else (finding.path,)
+    return any(path in paths for path in members)
+
+
+def _placed(findings: Iterable[Finding], place: Callable[[str], str]) -> Placed:
+    placed = {}
+    for finding in findings:
+        path, related = place(finding.path), tuple(map(place, finding.related))
+        is_in_place = (path, related) == (finding.path, finding.related)
+        placed[finding] = finding if is_in_place else replace(finding, path=path, related=related)
+    return placed
+
+
+def _resolved(
+    placed_before: Placed, placed_after: Placed, introduced: Iterable[Finding], after: Fleet
+) -> tuple[Finding, ...]:
+    """The findings that the change fixed.
+
+    One that vanished because its file no longer loads is hidden, not fixed. So is one behind a
+    new fault at which a parser stops.
+    """
+    broken = {after.real(path) for fault in after.manifest_faults for path in fault.lost}
+    stopped = set()
+    for finding in (placed_after[finding] for finding in introduced):
+        rule = DECLARED[finding.rule]
+        if rule.breaks and finding.severity is not Severity.NOTICE:
+            broken.update((finding.path, *finding.related))
+        if rule.stops_early:
+            stopped.add(finding.path)
+    remaining, resolved = Known(placed_after.values()), []
+    for finding, placed in placed_before.items():
+        rule = DECLARED[finding.rule]
+        is_hidden = not broken.isdisjoint((placed.path, *placed.related)) or (
+            rule.stops_early and placed.path in stopped
+        )
+        if not (rule.roams or is_hidden or remaining.has_part_of(placed)):
+            resolved.append(finding)
+    return tuple(resolved)
 
 
 class Known:
@@ -80,5 +127,4 @@ class Known:
 
 
 def _is_group(finding: Finding) -> bool:
-    rule = all_rules().get(finding.rule)
-    return bool(rule and rule.group and finding.related)
+    return bool(finding.related) and DECLARED[finding.rule].group

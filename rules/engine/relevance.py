@@ -10,28 +10,39 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
-from rules.analysis.conventions.guides import ENDINGS
+from rules.analysis.conventions.guides import guide_paths
 from rules.config.project import NEAR_PATHS
 from rules.evals.suites.paths import is_suite
 from rules.formats.patterns import late
+from rules.hosts.places import (
+    any_of,
+    host_folders,
+    layouts,
+    plugin_manifests,
+    settings_files,
+    top_folders,
+)
 from rules.model.config import Config, matcher
+from rules.model.definition import Kind
 from rules.model.snapshot import Entry, Mode, Snapshot, Unreadable
 
-# Places where hosts keep definitions, or what leads to them.
+# Places where hosts keep definitions, or what leads to them. A folder may be a link.
 DEFINING = late(
-    r"""(?:^|/)(?:
-        \.(?:claude|codex|agents|copilot|[\w-]+-plugin|plugin)(?:/|\Z)
-      | \.github(?:\Z|/(?:agents|skills|chatmodes|plugin)(?:/|\Z))
-      | (?:skill\.md|plugin\.json|marketplace\.json)\Z
-      | (?:agents|skills|commands)/.*\.(?:md|toml)\Z
-    ) | \.(?:agent|chatmode)\.md\Z""",
+    rf"""(?:^|/)(?:
+        (?:{any_of(host_folders())}|\.[\w-]+-plugin|\.plugin)(?:/|\Z)
+      | {any_of(sorted(top_folders()))}\Z
+      | (?:skill\.md|plugin\.json|marketplace\.json|{any_of(plugin_manifests())})\Z
+      | {any_of(settings_files())}\Z
+      | {any_of(f"{kind}s" for kind in (*Kind, "command"))}/.*\.(?:md|toml)\Z
+    ) | {any_of(ending for layout in layouts() for ending in layout.endings)}\Z""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
-# What rules read besides: instructions that name agents, the config, and evals.
+# What rules read besides: guides and their variants, hooks, the config, and evals.
 CONTEXT = late(
-    r"""(?:^|/)(?:
-        (?:agents|claude)(?:\.\w+)?\.md\Z
-      | \.github/(?:instructions|prompts|hooks|copilot|reaudit)
+    rf"""(?:^|/)(?:
+        {"|".join(guide for layout in layouts() for guide in layout.guides)}
+      | {"|".join(each for layout in layouts() for each in layout.context)}
+      | \.github/reaudit
       | \.?mcp\.json\Z
       | evals(?:/|\Z)
     ) | \.(?:eval\.ya?ml|results\.json|design\.md)\Z""",
@@ -40,12 +51,15 @@ CONTEXT = late(
 # The folder of a skill or of a plugin, from the file that makes it one.
 SKILL = late(r"(.*/|)skill\.md", re.IGNORECASE | re.DOTALL)
 PLUGIN = late(
-    r"(.*?/|)(?:\.[\w-]*plugin/|\.github/plugin/|\.agents/plugins/)?(?:plugin|marketplace)\.json",
-    re.DOTALL,
+    rf"""(.*?/|)(?:
+        (?:\.[\w-]*plugin/|{any_of(host_folders())}/(?:plugins/)?)?(?:plugin|marketplace)\.json
+      | {any_of(plugin_manifests())}
+    )""",
+    re.VERBOSE | re.DOTALL,
 )
 # What a manifest can name as a definition. No suffix may be a link to a folder.
 NAMEABLE = ("", ".md", ".toml", ".json", ".yml", ".yaml")
-# What else a Codex role's file may be called. Source code is left out, to spare it a request.
+# What else a role's file may be called. Source code is left out, to spare it a request.
 SETTINGS = ("", ".cfg", ".conf", ".config", ".ini", ".txt")
 
 
@@ -54,7 +68,7 @@ def is_relevant(
 ) -> bool:
     """`changed` holds every added, edited and removed path.
 
-    Only symbolic links, eval suites and Codex configs are read. While the snapshot lacks one the
+    Only symbolic links, eval suites and hosts' settings are read. While the snapshot lacks one the
     answer is "yes", and it is noted as missing: fetch it and ask again.
     """
     if any(_is_named(path, config) for path in changed):
@@ -63,7 +77,8 @@ def is_relevant(
     # What lies behind a link to a host's folder is listed under another name.
     links = [path for path in defining if base.entries[path].mode is Mode.LINK]
     defining += [f"{link}/{name}" for link in links for name in _leads(link)]
-    if removed and (defining or any(path.endswith(ENDINGS) for path in base.entries)):
+    guides = base.from_names(guide_paths)
+    if removed and (defining or guides):
         return True  # a definition or a guide may link to any file
     if any(_owned(changed, defining)):
         return True
@@ -92,9 +107,10 @@ def _collected(path: str, config: Config) -> bool:
 
 def _leads(folder: str) -> tuple[str, ...]:
     """The files in it that can name definitions elsewhere."""
-    if folder.endswith(("-plugin", ".plugin", ".github/plugin")):
+    if folder.endswith("plugin"):
         return ("plugin.json",)
-    return ("config.toml",) if folder.endswith(".codex") else ()
+    files = (path.rpartition("/") for path in settings_files())
+    return tuple(name for home, _, name in files if home and folder.endswith(home))
 
 
 def _is_a_target(base: Snapshot, changed: Iterable[str]) -> bool:
@@ -106,9 +122,9 @@ def _is_a_target(base: Snapshot, changed: Iterable[str]) -> bool:
 
 
 def _is_a_role(base: Snapshot, changed: Iterable[str], defining: Iterable[str]) -> bool:
-    """Codex reads a role's `config_file` whatever its name ends in. Raises Unreadable."""
+    """A host reads a role's file whatever its name ends in. Raises Unreadable."""
     names = {posixpath.basename(p) for p in changed if posixpath.splitext(p)[1].lower() in SETTINGS}
-    configs = [p for p in defining if names and p.endswith(".codex/config.toml") and base.exists(p)]
+    configs = [p for p in defining if names and p.endswith(settings_files()) and base.exists(p)]
     text = "\n".join(_texts(base, map(base.entry, configs)))
     return any(f"/{name}{quote}" in text for name in names for quote in "\"'")
 
@@ -132,8 +148,8 @@ def _owned(paths: Iterable[str], defining: Collection[str]) -> Iterator[str]:
     # A plugin at the root shares its folder with the rest of the repository.
     whole = (*skills, *filter(None, plugins))
     suffixes = set(NAMEABLE) if "" in plugins else set()
-    if any(path.endswith(".codex/config.toml") for path in defining):
-        suffixes.add(".toml")  # a role's `config_file` can be anywhere
+    if any(path.endswith(settings_files()) for path in defining):
+        suffixes.add(".toml")  # a role's file can be anywhere
     for path in paths:
         if path.startswith(whole) or posixpath.splitext(path)[1].lower() in suffixes:
             yield path

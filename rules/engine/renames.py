@@ -6,18 +6,21 @@ from contextlib import suppress
 from functools import partial
 from itertools import pairwise, product
 
+from rules.engine.index import Difference
 from rules.engine.relevance import likely_read
 from rules.model.definition import Definition
 from rules.model.fleet import Fleet
 from rules.model.snapshot import Unreadable
+from rules.model.words import pair_off
 
 MAX_COMPARED = 262_144  # bytes
 MAX_PAIRS = 2_500  # of files, compared word by word
 MIN_SHARED = 0.6  # of two files' word pairs; agents written from one template share less
 
 
-def find_renames(before: Fleet, after: Fleet) -> dict[str, str]:
+def find_renames(difference: Difference) -> dict[str, str]:
     """Old path to new, for files that moved, whether or not they were edited on the way."""
+    before, after = difference.before.fleet, difference.after.fleet
     old, new = before.sources.project.entries, after.sources.project.entries
     renames: dict[str, str] = {}
 
@@ -30,8 +33,8 @@ def find_renames(before: Fleet, after: Fleet) -> dict[str, str]:
             if come[path] and waiting[come[path]]:
                 renames[waiting[come[path]].pop(0)] = path
 
-    gone = {p: found[0] for p, found in before.by_path.items() if p not in after.by_path}
-    come = {p: found[0] for p, found in after.by_path.items() if p not in before.by_path}
+    gone = {p: before.by_path[p][0] for p in difference.touched if p not in after.by_path}
+    come = {p: after.by_path[p][0] for p in difference.touched if p not in before.by_path}
     # An old link that now leads nowhere is no file's new place.
     come = {p: d for p, d in come.items() if d.document.data or p not in old}
     likenesses: list[Callable[[Definition], Hashable]] = [
@@ -43,8 +46,9 @@ def find_renames(before: Fleet, after: Fleet) -> dict[str, str]:
     for like in likenesses:
         pair({p: like(d) for p, d in gone.items()}, {p: like(d) for p, d in come.items()})
     # Other files carry findings too. A file that moves into a host's folder is a new definition.
-    removed = [old[p] for p in old.keys() - new.keys() if p not in before.by_path]
-    added = [new[p] for p in new.keys() - old.keys() if p not in after.by_path]
+    paths = difference.changes
+    removed = [old[p] for p in paths if p in old and p not in new and p not in before.by_path]
+    added = [new[p] for p in paths if p in new and p not in old and p not in after.by_path]
     pair({e.path: e.oid for e in removed}, {e.path: e.oid for e in added})
     # A file on disk has no id to compare with git's, so where the sizes agree its content decides.
     removed = [entry for entry in removed if entry.path not in renames]
@@ -97,15 +101,6 @@ def _most_alike(before: Fleet, after: Fleet, gone: set[str], come: set[str]) -> 
     pairs = product(phrases(before, sources).items(), phrases(after, targets).items())
     scores = ((len(a & b) / (len(a | b) or 1), old, new) for (old, a), (new, b) in pairs)
     return pair_off(scores, MIN_SHARED)
-
-
-def pair_off(scores: Iterable[tuple[float, str, str]], least: float) -> dict[str, str]:
-    """The best pairs first, with each side in one pair at most."""
-    found: dict[str, str] = {}
-    for score, one, other in sorted(scores, reverse=True):
-        if score >= least and one not in found and other not in found.values():
-            found[one] = other
-    return found
 
 
 def _contents(fleet: Fleet, paths: Iterable[str]) -> dict[str, bytes]:

@@ -14,7 +14,6 @@ from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
 
 from rules.formats.patterns import late
-from rules.hosts.cache import by_content
 from rules.model.definition import Document
 
 T = TypeVar("T")
@@ -174,13 +173,12 @@ class Markdown:
 
 
 def read_markdown(document: Document) -> Markdown:
-    """A definition's prompt. Shared by everything that reads it, whatever its frontmatter."""
-    return _read(document.body, document.body_line)
+    """A definition's prompt, shared by everything that reads it."""
+    return document.fact(_page)
 
 
-@by_content
-def _read(body: str, first_line: int) -> Markdown:
-    return Markdown(body, first_line)
+def _page(document: Document) -> Markdown:
+    return Markdown(document.body, document.body_line)
 
 
 def without_code(text: str) -> str:

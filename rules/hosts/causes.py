@@ -1,21 +1,20 @@
 """Gather the hosts' faults by file and cause, so that each cause is reported once."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from rules.hosts.about import host_label
-from rules.hosts.spec import SPEC
+from rules.hosts.registry import host_label
 from rules.model.definition import Definition, Fault
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet
 from rules.model.limits import MAX_FILE_BYTES
-from rules.model.snapshot import Unreadable
-from rules.model.sources import in_project
 from rules.model.words import series
 
 UNCHECKED = ("unreadable", "too-complex")
+# Causes that only the specification has.
+EXTRA_FIELDS, FOLDER_NAME = "extra-fields", "folder-name"
 
 
 class Cause(NamedTuple):
@@ -45,24 +44,15 @@ class Cause(NamedTuple):
         return chain.from_iterable(fault.fixes() for _, fault in self.met if fault.fixes)
 
 
-def real_path(fleet: Fleet, path: str) -> str:
-    try:
-        return (in_project(path) and fleet.sources.project.resolve(path)) or path
-    except Unreadable:
-        return path
-
-
-def find_causes(fleet: Fleet) -> list[Cause]:
-    """For `Fleet.derive`. The specification is no host, and is left out."""
+def find_causes(definitions: Iterable[Definition], fleet: Fleet) -> list[Cause]:
+    """A specification is no host, and is left out."""
     groups: dict[tuple[str, str], list[tuple[Definition, Fault]]] = defaultdict(list)
-    faulty = (d for d in fleet.definitions if d.faults and d.host != SPEC)
-    for definition in sorted(faulty, key=lambda d: d.is_sound):
-        # A config file can hold several roles.
-        role = f":{definition.name}" if definition.path.endswith(".codex/config.toml") else ""
+    faulty = (d for d in definitions if d.faults and d.is_hosted)
+    for definition in sorted(faulty, key=lambda d: (d.is_sound, d.interpreter.rank)):
+        role = f":{definition.role}" if definition.role else ""
         for fault in definition.faults:
-            real = real_path(fleet, definition.path)
-            subject = fault.cause + role + _version(fleet, real, fault)
-            groups[real, subject].append((definition, fault))
+            subject = fault.cause + role + _version(fleet, definition.real, fault)
+            groups[definition.real, subject].append((definition, fault))
     return [Cause(real, subject, met) for (real, subject), met in groups.items()]
 
 
@@ -76,8 +66,5 @@ def _version(fleet: Fleet, path: str, fault: Fault) -> str:
 
 def hosts_do(hosts: list[str], verb: str) -> str:
     """Such as "Codex 0.177.3 skips", or "Codex 0.177.3 and Copilot CLI 1.0.102 skip"."""
-    return f"{series([host_label(host) for host in hosts])} {verb}{'s' * (len(hosts) == 1)}"
-
-
-def sentences(*parts: str) -> str:
-    return " ".join(part if part.endswith(".") else f"{part}." for part in parts if part)
+    ending = "s" if len(hosts) == 1 else ""
+    return f"{series([host_label(host) for host in hosts])} {verb}{ending}"

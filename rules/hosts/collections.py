@@ -1,56 +1,58 @@
 """Definitions that the config names, kept outside a host's folders."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 
-from rules.hosts.codex import CODEX
-from rules.hosts.host import Host
+from rules.hosts.registry import host_named
 from rules.hosts.site import Site
-from rules.hosts.spec import SPEC
 from rules.model.config import Collection, matcher
-from rules.model.definition import Definition, Kind, Status
-from rules.model.fleet import Clash, Loaded, Offer
+from rules.model.definition import SKILL_FILE, Definition, Status
+from rules.model.fleet import Clash, Loaded
+from rules.model.paths import join, upwards
 
 
-def load_collections(site: Site, hosts: Mapping[str, Host], loaded: list[Loaded]) -> Loaded:
-    result = Loaded()
-    taken = {d.key for part in loaded for d in part.definitions}
+def load_collections(site: Site, loaded: list[Loaded]) -> list[Loaded]:
+    """One answer for each collection, without the files that their host has loaded already."""
+    results = []
+    taken = {definition.key for part in loaded for definition in part.definitions}
     for collection in site.config.collections:
-        if site.config.hosts and collection.host not in site.config.hosts:
-            continue
-        entries, members = site.sources.project.entries, []
-        paths = (path for path in entries if path.endswith((".md", ".toml")))
-        for path in sorted(filter(matcher((collection.path,)), paths)):
-            file = None if (collection.host, path) in taken else site.project.file(path)
-            if file and (member := hosts[collection.host].member(site, file)):
-                taken.add(member.key)
-                members.append(member)
-        # The Markdown files inside a skill's folder are its references, not agents.
-        skills = tuple(d.path.removesuffix("SKILL.md") for d in members if d.kind is Kind.SKILL)
-        members = [d for d in members if d.kind is Kind.SKILL or not d.path.startswith(skills)]
-        for kind in Kind:
-            _install_together(collection, [d for d in members if d.kind is kind], result)
-    return result
+        if not site.config.hosts or collection.host in site.config.hosts:
+            members = list(_members(site, collection, taken))
+            taken.update(member.key for member in members)
+            results.append(_install_together(collection, members))
+    return results
 
 
-def _install_together(collection: Collection, members: list[Definition], result: Loaded) -> None:
-    if not members:
-        return
-    host, kind = collection.host, members[0].kind
+def _members(
+    site: Site, collection: Collection, taken: set[tuple[str, str]]
+) -> Iterator[Definition]:
+    host, is_named = host_named(collection.host), matcher((collection.path,))
+
+    def is_in_a_skill(path: str) -> bool:
+        """The Markdown files inside a skill's folder are its references, not agents."""
+        skills = (join(folder, SKILL_FILE) for folder in upwards(path)[1:])
+        return any(site.project.has(skill) and is_named(skill) for skill in skills)
+
+    for file in site.project.matching(lambda p: p.endswith((".md", ".toml")) and is_named(p)):
+        member = None if (host.id, file.path) in taken else host.member(site, file)
+        if member and (member.folder is not None or not is_in_a_skill(member.path)):
+            yield member
+
+
+def _install_together(collection: Collection, members: list[Definition]) -> Loaded:
+    result, host = Loaded(), host_named(collection.host)
     named = defaultdict(list)
     for member in members:
         if member.is_sound:
-            named[member.name or ""].append(member)
+            named[member.kind, member.name or ""].append(member)
         else:
             result.definitions.append(member)
-    keeps_twins = host == SPEC or (host, kind) == (CODEX, Kind.SKILL)
-    live = []
-    for name, group in named.items():
-        if len(group) > 1 and not keeps_twins:
+    for (kind, name), group in named.items():
+        if len(group) > 1 and not host.keeps_namesakes(kind):
             # Which one wins depends on where each is copied to.
             group = [replace(member, status=Status.AMBIGUOUS) for member in group]
-            result.clashes.append(Clash(host, kind, name, "collision", tuple(group), None))
-        live += group
-    result.definitions += live
-    result.offers.append(Offer(host, kind, collection.path, tuple(d for d in live if d.listed)))
+            result.clashes.append(Clash(host.id, kind, name, "collision", tuple(group), None))
+        result.definitions += group
+    result.offer(collection.path, result.definitions)
+    return result

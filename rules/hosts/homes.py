@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
+from rules.hosts.places import user_paths
 from rules.hosts.site import is_fixture
+from rules.model.paths import lies_in, upwards
 from rules.model.snapshot import Entry, Mode
 
-HOST_FOLDERS = (".claude", ".codex", ".agents", ".copilot")
-DEFINING = re.compile(r"\.(?:claude|codex|agents|copilot)(?:/(?:agents|skills|config\.toml)\b|\Z)")
 CHEZMOI = re.compile(
     r"(?P<flags>(?:(?:create|modify|remove|encrypted|exact|external|private|readonly|empty"
     r"|executable|symlink)_)*)(?P<dot>dot_)?(?:literal_)?(?P<name>.*?)(?:\.literal|\.tmpl)?",
@@ -15,6 +16,17 @@ CHEZMOI = re.compile(
 )
 # What chezmoi installs from these is not their content.
 UNUSABLE = ("modify_", "remove_", "encrypted_")
+
+
+def is_defining(path: str) -> bool:
+    """Whether a host reads this path of a home folder, or it may be a link to such a place."""
+    return path in _home_folders() or any(lies_in(path, place) for place in user_paths())
+
+
+@cache
+def _home_folders() -> set[str]:
+    above = (folder for place in user_paths() for folder in upwards(place)[1:-1])
+    return set(above)
 
 
 def home_entries(entries: Iterable[Entry]) -> dict[str, Entry]:
@@ -28,14 +40,14 @@ def home_entries(entries: Iterable[Entry]) -> dict[str, Entry]:
         for entry in (entry for entry in entries if entry.path.startswith(root)):
             if installed := _installed(entry, entry.path.removeprefix(root)):
                 home.setdefault(installed.path, installed)
-    return home if any(DEFINING.match(path) for path in home) else {}
+    return home if any(map(is_defining, home)) else {}
 
 
 def _root(path: str) -> str | None:
     first, *rest = path.split("/", 2)
-    if _name(first, first) in HOST_FOLDERS:
+    if _name(first, first) in _home_folders():
         return ""
-    is_package = rest and _name(rest[0], rest[0]) in HOST_FOLDERS and not is_fixture(first)
+    is_package = rest and _name(rest[0], rest[0]) in _home_folders() and not is_fixture(first)
     return first + "/" if is_package else None
 
 

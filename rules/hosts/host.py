@@ -1,17 +1,218 @@
-"""The declaration of a host. Its title and checked version stand in its `facts.toml`."""
+"""All that the audit asks of a host. The defaults suit one that does little."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, ClassVar, Literal, NamedTuple
 
+from rules.formats import edits, toml_edits
+from rules.formats.packaged import packaged_toml
+from rules.hosts.layout import Layout
+from rules.hosts.models import own_or_parents
+from rules.hosts.registry import host_named
 from rules.hosts.site import Site
 from rules.hosts.tree import File
-from rules.model.definition import Definition
-from rules.model.fleet import Loaded
+from rules.model.access import Access, ModelChoice
+from rules.model.config import Config
+from rules.model.definition import Definition, Fault, Kind
+from rules.model.finding import Hit
+from rules.model.fix import Fix
+from rules.model.fleet import Fleet, Loaded
 
 
-class Host(NamedTuple):
-    id: str
-    uses: Callable[[Site], bool]  # the project has this host's own folders
-    load: Callable[[Site], Loaded]
-    # One file of a collection, judged as if it were installed. None if it is no definition.
-    member: Callable[[Site, File], Definition | None]
+class Flaw(Enum):
+    """What can be wrong with a field of a file that loads, gravest first."""
+
+    WRONG_TOOLS_KEY = auto()
+    BAD_VALUE = auto()
+    UNKNOWN_TOOL = auto()
+    WITHHELD_TOOL = auto()
+    IGNORED = auto()
+    NO_TOOLS = auto()
+
+
+class FieldFault(NamedTuple):
+    flaw: Flaw
+    hit: Hit
+
+
+class IdleField(NamedTuple):
+    """A field that the host accepts in an agent and that has no effect there."""
+
+    key: str
+    message: str
+    is_guard: bool  # its author relies on it to hold the agent back
+
+
+class Budget(NamedTuple):
+    """How long the list of one kind's names and descriptions may be."""
+
+    limit: int
+    unit: Literal["tokens", "characters"]
+    cost: str  # a sentence without its full stop: why the limit matters
+
+
+class ExplicitCall(NamedTuple):
+    """A name that the host itself resolves, as opposed to one that is mentioned in prose."""
+
+    kind: Kind
+    name: str
+    line: int
+    key: str = ""  # the field that holds it, if one does
+    is_preload: bool = False  # it is loaded when the caller starts
+
+
+class CardShape(NamedTuple):
+    """Which points an agent's card has for this host."""
+
+    checks_instructions: bool = True
+    # declared: it names a model. with-effort: a model comes with an effort.
+    model_point: Literal["declared", "with-effort"] | None = None
+    prompt_group: str = "Prompt"
+    has_bonus: bool = False
+
+
+class Host:
+    """Subclass it in `rules/hosts/NAME/host.py`, as `HOST`, with a `facts.toml` beside it."""
+
+    id: ClassVar[str]
+    rank: int  # its place among the hosts in a report
+    layout: ClassVar[Layout] = Layout()
+    is_gate: bool = False  # a specification: it judges every skill, and runs nothing
+    card: ClassVar[CardShape] = CardShape()
+    tool_keys: ClassVar[tuple[str, ...]] = ()  # an agent's allow list, then its deny list
+    effort_key: ClassVar[str] = ""
+    is_strict_with_yaml: ClassVar[bool] = False  # it skips what another host would repair
+    asking_tool: ClassVar[str] = ""  # the tool that puts a question to the user
+    can_agents_ask: ClassVar[bool] = True  # a subagent can reach the user
+
+    # What it is
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return packaged_toml(type(self).__module__.rpartition(".")[0], "facts.toml")
+
+    @property
+    def title(self) -> str:
+        return str(self.facts["title"])
+
+    @property
+    def short_title(self) -> str:
+        """What people call it in a sentence."""
+        return str(self.facts.get("short_title", self.title))
+
+    @property
+    def version(self) -> str:
+        """The one that its verdicts were checked against."""
+        return str(self.facts["version"])
+
+    @property
+    def label(self) -> str:
+        return str(self.facts.get("label") or f"{self.title} {self.version}")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return host_named, (self.id,)
+
+    # What loads
+
+    def uses(self, site: Site) -> bool:
+        """Whether the project shows that it uses this host."""
+        return bool(site.holders(*self.layout.signs))
+
+    def load(self, site: Site) -> Loaded:
+        """Everything that the host loads. `Tree` says what a loader may rely on."""
+        raise NotImplementedError
+
+    def member(self, site: Site, file: File) -> Definition | None:
+        """One file of a collection, judged as if it were installed. None if it is no definition."""
+        return None
+
+    def keeps_namesakes(self, kind: Kind) -> bool:
+        """Whether two of this kind with one name both stay in use."""
+        return False
+
+    def would_skip(self, definition: Definition, config: Config) -> Fault | None:
+        """Why it would skip another host's file, in a folder that it reads too."""
+        return None
+
+    def judge(self, fleet: Fleet, definition: Definition) -> tuple[Fault, ...]:
+        """For a gate: what it finds in any host's definition."""
+        return ()
+
+    def built_in(self, kind: Kind) -> Mapping[str, str]:
+        """The host's own definitions by name, each with its description where that competes."""
+        return {}
+
+    def budget(self, kind: Kind) -> Budget | None:
+        return None
+
+    # What a definition's fields mean
+
+    def known_keys(self, kind: Kind) -> Sequence[str]:
+        """The keys that it reads. Empty if it passes over none, so that none needs reporting."""
+        return ()
+
+    def keys_of_others(self, kind: Kind) -> Sequence[str]:
+        """Keys that it passes over, and that its makers' other products read."""
+        return ()
+
+    def knows_every_key(self, kind: Kind) -> bool:
+        """Whether a key that is not known is sure to do nothing anywhere."""
+        return False
+
+    def field_faults(self, definition: Definition, config: Config) -> Iterable[FieldFault]:
+        """What is wrong with the values of a definition that loads."""
+        return ()
+
+    def idle_fields(self, agent: Definition) -> Iterable[IdleField]:
+        return ()
+
+    def access(self, definition: Definition) -> Access:
+        return Access()
+
+    def model(self, site: Site, agent: Definition) -> ModelChoice:
+        return own_or_parents(agent, self.effort_key)
+
+    def is_main_agent(self, fleet: Fleet, agent: Definition) -> bool:
+        """Whether the settings run it as the conversation itself."""
+        return False
+
+    # Who calls whom
+
+    def calls(self, definition: Definition) -> Iterable[ExplicitCall]:
+        return ()
+
+    def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
+        """Regular expressions for its own ways to call something. `word` matches the name."""
+        return ()
+
+    def other_callers(self, fleet: Fleet) -> Mapping[str, Kind]:
+        """By path, files that it follows and that are no definitions, with what each counts as."""
+        return {}
+
+    def calls_in(self, data: bytes) -> Iterable[ExplicitCall]:
+        """The calls in one of its `other_callers`."""
+        return ()
+
+    # Edits. Whoever offers one proves it first.
+
+    def set_field(
+        self, definition: Definition, key: str, value: Any, title: str | None = None
+    ) -> list[Fix]:
+        set_value = toml_edits.set_value if self.is_toml(definition) else edits.set_value
+        return set_value(definition.document, key, value, title)
+
+    def is_toml(self, definition: Definition) -> bool:
+        return definition.path.endswith(".toml")
+
+    def suited_model(self, tier: str) -> Mapping[str, str]:
+        """`model` and perhaps `effort` for a tier of work. Empty where models vary by plan."""
+        suited: Mapping[str, str] = self.facts.get("suits", {}).get(tier, {})
+        return suited
+
+    def set_model(self, agent: Definition, suited: Mapping[str, str]) -> list[Fix]:
+        return self.set_field(agent, "model", suited["model"])
+
+    def without_tools(self, agent: Definition, spare: Sequence[str]) -> list[Fix]:
+        """Edits that take these tools away, and give none."""
+        return []

@@ -1,66 +1,125 @@
-"""Run the hosts' loaders over one set of sources."""
+"""Run the hosts' loaders over one set of sources, or over the part that a change touches."""
 
-import importlib
-from collections.abc import Mapping
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from rules.hosts.claude import CLAUDE
-from rules.hosts.codex import CODEX
 from rules.hosts.collections import load_collections
-from rules.hosts.copilot import COPILOT
-from rules.hosts.host import Host
+from rules.hosts.consulted import Consulted
 from rules.hosts.outside import find_left_out, find_strays
+from rules.hosts.registry import all_hosts, host_named, host_of
 from rules.hosts.site import Site
-from rules.hosts.spec import SPEC
 from rules.model.config import Config
-from rules.model.fleet import Fleet
+from rules.model.definition import Definition, Kind, Scope
+from rules.model.fleet import Clash, Fleet, Loaded
 from rules.model.limits import check_definitions
 from rules.model.sources import Sources
 
-# Each of these modules declares `HOST`.
-LOADERS = {
-    CLAUDE: "rules.hosts.claude.loader",
-    CODEX: "rules.hosts.codex.loader",
-    COPILOT: "rules.hosts.copilot.loader",
-    SPEC: "rules.hosts.spec.loader",
-}
-SHARED_SKILLS = ".agents/skills"
-SHARED_READERS = frozenset({CODEX, COPILOT})
 
-
-@cache
-def all_hosts() -> Mapping[str, Host]:
-    return {host: importlib.import_module(module).HOST for host, module in LOADERS.items()}
-
-
-def presumed_hosts(site: Site) -> frozenset[str]:
-    """Both readers of `.agents/skills`, when that folder is the only sign of either."""
-    known = site.config.hosts or any(
-        h.uses(site) for h in all_hosts().values() if h.id in SHARED_READERS
-    )
-    return SHARED_READERS if not known and site.holders(SHARED_SKILLS) else frozenset()
+class FleetLoad(NamedTuple):
+    fleet: Fleet
+    consulted: Consulted
+    ignored: frozenset[str]  # the files that loaders passed over, as the config asks
 
 
 def load_fleet(sources: Sources, config: Config) -> Fleet:
+    return load_whole(sources, config).fleet
+
+
+def load_whole(sources: Sources, config: Config) -> FleetLoad:
     site = Site(sources, config)
-    site.presumed = presumed_hosts(site)
-    used = config.hosts or [host.id for host in all_hosts().values() if host.uses(site)]
-    running = site.presumed.union(used)
-    # The specification is a gate for every skill, whichever hosts are targets.
-    loaded = [h.load(site) for h in all_hosts().values() if h.id in running or h.id == SPEC]
-    loaded.append(load_collections(site, all_hosts(), loaded))
-    definitions = tuple(d for part in loaded for d in part.definitions)
-    paths = {d.path for d in definitions}
-    check_definitions(len(paths))  # reached before any of them has been fetched
-    collected = {c.host for c in config.collections} - {SPEC}
+    fleet = _load(site)
+    return _with_outsiders(fleet, site.consulted, frozenset(site.project.ignored))
+
+
+def load_part(earlier: FleetLoad, sources: Sources, paths: frozenset[str]) -> FleetLoad | None:
+    """The earlier load with the files at `paths` judged again, and none of the others.
+
+    None if that cannot be done soundly: a link was met, or one file costs others.
+    """
+    old = earlier.fleet
+    site = Site(sources, old.config, only=paths)
+    part = _load(site)
+    faults = (*old.manifest_faults, *part.manifest_faults)
+    if site.consulted.has_links or any(
+        fault.lost or fault.path in paths or fault.path in old.by_path for fault in faults
+    ):
+        return None
+    by_path = dict(old.by_path)
+    for path in paths:
+        if path in part.by_path:
+            by_path[path] = part.by_path[path]
+        else:
+            by_path.pop(path, None)
+    if any(path in by_path and path not in old.by_path for path in paths):
+        by_path = {path: by_path[path] for path in sorted(by_path)}
+    check_definitions(len(by_path))
+    clashes = [clash for clash in old.clashes if paths.isdisjoint(clash.paths)]
+    clashes += [clash for clash in part.clashes if not paths.isdisjoint(clash.paths)]
+    fleet = replace(old, sources=sources, by_path=by_path, clashes=_in_order(clashes))
+    consulted = earlier.consulted.joined(site.consulted)
+    if all(path in by_path and path in old.by_path for path in paths):
+        return FleetLoad(fleet, consulted, earlier.ignored)
+    return _with_outsiders(fleet, consulted, (earlier.ignored - paths) | site.project.ignored)
+
+
+def _presumed_hosts(site: Site) -> frozenset[str]:
+    """All the readers of a shared folder, when that folder is the only sign of any of them."""
+    readers = [host for host in all_hosts().values() if host.layout.presumed_by]
+    if site.config.hosts or any(host.uses(site) for host in readers):
+        return frozenset()
+    return frozenset(host.id for host in readers if site.holders(host.layout.presumed_by))
+
+
+def _load(site: Site) -> Fleet:
+    config, hosts = site.config, all_hosts().values()
+    site.presumed = _presumed_hosts(site)
+    running = site.presumed.union(config.hosts or [host.id for host in hosts if host.uses(site)])
+    loaded = [host.load(site) for host in hosts if host.id in running or host.is_gate]
+    loaded += load_collections(site, loaded)
+    by_path = _by_path(_finished(site, d, part) for part in loaded for d in part.definitions)
+    check_definitions(len(by_path))  # reached before any of them has been fetched
+    collected = {c.host for c in config.collections if not host_named(c.host).is_gate}
     return Fleet(
-        sources,
-        config,
-        running if config.hosts else running | collected,
-        definitions,
-        offers=tuple(offer for part in loaded for offer in part.offers),
-        clashes=tuple(clash for part in loaded for clash in part.clashes),
+        sources=site.sources,
+        config=config,
+        targets=running if config.hosts else running | collected,
+        presumed=site.presumed,
+        by_path=by_path,
+        clashes=_in_order(clash for part in loaded for clash in part.clashes),
         manifest_faults=tuple(fault for part in loaded for fault in part.manifest_faults),
-        strays=find_strays(site, paths),
-        left_out=find_left_out(site, paths),
     )
+
+
+def _finished(site: Site, definition: Definition, loaded: Loaded) -> Definition:
+    if not definition.is_sound:
+        return definition
+    is_agent = definition.kind is Kind.AGENT
+    return replace(
+        definition,
+        starts=frozenset(loaded.starts.get((definition.path, definition.role), ())),
+        model=host_of(definition).model(site, definition) if is_agent else None,
+    )
+
+
+def _by_path(definitions: Iterable[Definition]) -> Mapping[str, Sequence[Definition]]:
+    found = defaultdict(list)
+    for definition in definitions:
+        found[definition.path].append(definition)
+    return {path: found[path] for path in sorted(found)}
+
+
+def _in_order(clashes: Iterable[Clash]) -> tuple[Clash, ...]:
+    def place(clash: Clash) -> tuple[object, ...]:
+        is_collected = clash.members[0].scope is Scope.COLLECTION
+        return is_collected, host_named(clash.host).rank, clash.kind, clash.paths, clash.type
+
+    return tuple(sorted(clashes, key=place))
+
+
+def _with_outsiders(fleet: Fleet, consulted: Consulted, ignored: frozenset[str]) -> FleetLoad:
+    site = Site(fleet.sources, fleet.config)  # apart, as no verdict depends on these
+    strays = find_strays(site, fleet.by_path)
+    left_out = find_left_out(site, fleet.by_path, ignored)
+    return FleetLoad(replace(fleet, strays=strays, left_out=left_out), consulted, ignored)

@@ -1,49 +1,21 @@
-"""What Codex, Copilot and the specification share in reading a Markdown definition."""
+"""What several hosts share in reading a Markdown definition."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import NamedTuple
 
 from rules.formats.faults import bad_yaml
 from rules.formats.frontmatter import Cut, Lines
 from rules.formats.yaml import Dialect, Parsed, YamlError, parse_yaml
-from rules.hosts.tree import File, Tree, unreadable
-from rules.model.definition import Definition, Document, Fault, Kind, Scope, Status
+from rules.hosts.tree import File, Tree
+from rules.model.definition import SKILL_FILE, Definition, Document, Fault
 from rules.model.fix import Fix, decode
-from rules.model.snapshot import Unreadable
 from rules.model.words import code
 
-SKILL_FILE = "SKILL.md"
 OLD_BREAK = re.compile("[\x85\u2028\u2029]")
 TAB_LINE = re.compile(r"^\t[ \t]*\r?$", re.M)
 TAB_IN_BLOCK = re.compile(r"^[\w-]+: +[|>][+-]? *\r?\n(?: *\r?\n)*+ +\t", re.M)
 SURROGATES = re.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
-
-
-class Reading(NamedTuple):
-    """One host's verdict on one file, wherever that lies."""
-
-    document: Document
-    faults: tuple[Fault, ...] = ()
-    name: str | None = None
-    description: str | None = None
-    listed: bool = True
-    status: Status | None = None  # where it does not follow from the faults
-
-    def define(self, path: str, host: str, kind: Kind, scope: Scope, root: str) -> Definition:
-        status = self.status or (Status.SKIPPED if self.faults else Status.LOADS)
-        named = self.name, self.description
-        return Definition(
-            path, host, kind, scope, status, *named, self.document, root, self.faults, self.listed
-        )
-
-
-def read_file(file: File, read: Callable[..., Reading], *args: object) -> Reading:
-    try:
-        return read(file.read(), *args)
-    except Unreadable as error:
-        return Reading(Document(), (unreadable(error),))
 
 
 def folder_name(path: str, project: str) -> str:

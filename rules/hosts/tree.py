@@ -1,11 +1,14 @@
 """One scope's files as a host meets them: through links, and without the ignored ones."""
 
+import posixpath
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from rules.hosts.consulted import Consulted
 from rules.model.definition import Fault, Scope
+from rules.model.paths import join, lies_in
 from rules.model.snapshot import BrokenLink, Mode, Snapshot, Unreadable
 
 # A few folders that each link twice to the next make millions of paths.
@@ -14,11 +17,8 @@ MAX_VISITS = 8
 MAX_NESTING = 3
 TOO_MANY_PATHS = "links within links lead here by more paths than the audit follows"
 
+T = TypeVar("T")
 Parts = tuple[str, ...]
-
-
-def join(*parts: str) -> str:
-    return "/".join(filter(None, parts))
 
 
 class File(NamedTuple):
@@ -46,6 +46,18 @@ class File(NamedTuple):
             raise self.broken.with_traceback(None)
         return self.snapshot.blobs.get(self.snapshot.entries[self.inner])
 
+    def parsed(self, parse: Callable[..., T], *args: Hashable) -> T:
+        """`parse(content, *args)`, worked out once for each content. Raises Unreadable."""
+        if self.broken:
+            raise self.broken.with_traceback(None)
+        return self.snapshot.blobs.parsed(self.snapshot.entries[self.inner], parse, *args)
+
+    @property
+    def own_path(self) -> str:
+        """The project's file that holds its content, or else the path by which it was met."""
+        is_projects = self.real == self.inner
+        return self.real if is_projects and not self.broken else self.path
+
 
 def unreadable(error: Unreadable) -> Fault:
     """The fault of a file whose `read` failed."""
@@ -59,45 +71,121 @@ def unreadable(error: Unreadable) -> Fault:
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Arguments are paths inside the snapshot, without `prefix`."""
+    """Arguments are paths inside the snapshot, without `prefix`.
+
+    After a small change the loaders run again with `only` set, and `walk`, `in_subfolders`,
+    `matching` and `named` then give just those files: the changed ones, and those that compete
+    with them for a name. So a loader judges a file by itself, by its namesakes, and by what it
+    asks the other methods. Those always tell the whole truth, and note what was asked.
+    """
 
     snapshot: Snapshot
     scope: Scope
     prefix: str
     ignores: Callable[[str], bool]
+    only: tuple[str, ...] | None = None  # sorted
+    consulted: Consulted = field(default_factory=Consulted)
     ignored: set[str] = field(default_factory=set)  # the files that were passed over
+
+    def has(self, path: str) -> bool:
+        """Whether anything is there, ignored or not."""
+        self.consulted.places.add(path)
+        return self._resolve(path) is not None
 
     def folder(self, path: str) -> str | None:
         """The real folder that `path` names, if it names one."""
-        try:
-            real = self.snapshot.resolve(path)
-        except Unreadable:
-            return None
-        return real if real in self.snapshot.folders else None
+        self.consulted.places.add(path)
+        return self._folder(path)
 
     def names(self, folder: str) -> list[str]:
         """What a folder holds, sorted."""
-        real = self.folder(folder)
+        self.consulted.listings.add(folder)
+        real = self._folder(folder)
         return [] if real is None else self.snapshot.folders[real]
 
     def file(self, path: str) -> File | None:
         """The file or broken link at `path`. None for nothing, a folder or an ignored file."""
+        self.consulted.files.add(path)
+        return self._file(path)
+
+    def survey(self, folder: str, enter: Callable[[Parts], bool] | None = None) -> list[File]:
+        """As `walk`, and always whole: for a verdict that depends on all of a folder's files."""
+        self.consulted.surveys.add(folder)
+        return self._walk(folder, enter)
+
+    def walk(self, folder: str, enter: Callable[[Parts], bool] | None = None) -> list[File]:
+        """The files below `folder`, ordered by path component. `enter` picks the subfolders.
+
+        A link that cannot be followed is listed with `broken` set, whatever it is called. If
+        `folder` itself is such a link, it is the only item.
+        """
+        if self.only is None or self._folder(folder) != folder:
+            return self._walk(folder, enter)
+        files = []
+        for path in (path for path in self.only if lies_in(path, folder) and path != folder):
+            parts = tuple(path[len(folder) :].lstrip("/").split("/"))
+            is_entered = not enter or all(enter(parts[:depth]) for depth in range(1, len(parts)))
+            if is_entered and (file := self._file(path)):
+                files.append(file._replace(parts=parts))
+        return sorted(files, key=lambda file: file.parts)
+
+    def in_subfolders(self, folder: str, name: str) -> Iterator[tuple[str, File]]:
+        """Each subfolder's name with its file of this name, or with a link that leads nowhere."""
+        real = self._folder(folder)
+        if real is None:
+            return
+        names: Iterable[str] = self.snapshot.folders[real]
+        if self.only is not None and real == folder:
+            inside = (path[len(folder) :] for path in self.only if lies_in(path, folder))
+            names = sorted({path.lstrip("/").partition("/")[0] for path in inside})
+        for subfolder in names:
+            link = self._file(join(folder, subfolder))
+            if link and link.broken and not subfolder.endswith(".md"):
+                yield subfolder, link
+            elif file := self._file(join(folder, subfolder, name)):
+                yield subfolder, file
+
+    def matching(self, is_wanted: Callable[[str], bool]) -> list[File]:
+        """The files whose path is wanted, sorted. Links to folders are not entered."""
+        paths = filter(is_wanted, self.snapshot.entries if self.only is None else self.only)
+        return [file for path in sorted(paths) if (file := self._file(path))]
+
+    def named(self, name: str) -> list[File]:
+        """The files of this lower-case name, in any case. Quicker than `matching`."""
+        paths = self.only
+        if paths is None:
+            holders = self.snapshot.holders
+            spellings = (other for other in holders if other.lower() == name)
+            paths = tuple(join(folder, other) for other in spellings for folder in holders[other])
+        wanted = (path for path in paths if path.rpartition("/")[2].lower() == name)
+        return [file for path in sorted(wanted) if (file := self._file(path))]
+
+    def _resolve(self, path: str) -> str | None:
+        try:
+            real = self.snapshot.resolve(path)
+        except Unreadable:
+            self.consulted.has_links = True
+            return None
+        if real not in (path, None):
+            self.consulted.has_links = True
+        return real
+
+    def _folder(self, path: str) -> str | None:
+        real = self._resolve(path)
+        return real if real in self.snapshot.folders else None
+
+    def _file(self, path: str) -> File | None:
         folder, _, name = path.rpartition("/")
-        real = self.folder(folder)
+        real = self._folder(folder)
         if real is None or join(real, name) not in self.snapshot.entries:
             return None
         found = self._look(path, (name,), join(real, name))
         return found if isinstance(found, File) and self._wanted(found) else None
 
-    def walk(self, folder: str, enter: Callable[[Parts], bool] | None = None) -> list[File]:
-        """Every file below `folder`, ordered by path component. `enter` picks the subfolders.
-
-        A link that cannot be followed is listed with `broken` set, whatever it is called. If
-        `folder` itself is such a link, it is the only item.
-        """
-        start = self.folder(folder)
+    def _walk(self, folder: str, enter: Callable[[Parts], bool] | None) -> list[File]:
+        start = self._folder(folder)
         if start is None:
-            return [file] if (file := self.file(folder)) and file.broken else []
+            return [file] if (file := self._file(folder)) and file.broken else []
         files: list[File] = []
         bomb: list[File] = []
         visits: Counter[str] = Counter()
@@ -113,7 +201,7 @@ class Tree:
                     continue
                 elif found == step:
                     stack.append((child, below, found, above))
-                elif any(_holds(found, seen) for seen in (*above, real)):
+                elif any(lies_in(seen, found) for seen in (*above, real)):
                     files.append(self._broken(child, below, step, BrokenLink(step, "loop")))
                 else:
                     visits[found] += 1
@@ -129,6 +217,7 @@ class Tree:
         is_link = entry is not None and entry.mode is Mode.LINK
         real = step
         if is_link:
+            self.consulted.has_links = True
             try:
                 real = self.snapshot.resolve(step) or ""
             except Unreadable as error:
@@ -149,7 +238,10 @@ class Tree:
             return False
         path = link.rpartition("/")[0]
         for part in target.split("/"):
-            path = path.rpartition("/")[0] if part == ".." else join(path, part * (part != "."))
+            if part == "..":
+                path = posixpath.dirname(path)
+            elif part != ".":
+                path = join(path, part)
             if path in entries and entries[path].mode is Mode.SUBMODULE:
                 return True
         return False
@@ -164,7 +256,3 @@ class Tree:
             self.ignored.add(file.path)
             return False
         return True
-
-
-def _holds(folder: str, path: str) -> bool:
-    return not folder or path == folder or path.startswith(folder + "/")

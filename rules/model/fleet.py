@@ -1,25 +1,23 @@
 """What the hosts load from one set of sources."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Literal, NamedTuple
 
 from rules.model.config import Config
-from rules.model.definition import Definition, Fault, Kind
-from rules.model.sources import Sources
+from rules.model.definition import Definition, Fault, Kind, Status
+from rules.model.snapshot import Unreadable
+from rules.model.sources import Sources, in_project
 
-T = TypeVar("T")
 
-
-class Offer(NamedTuple):
-    """The definitions that one host, started in one folder, puts before the model together."""
+class Audience(NamedTuple):
+    """One list that one host, started in one folder, puts before the model."""
 
     host: str
     kind: Kind
     start: str
-    definitions: tuple[Definition, ...]  # winners and ambiguous ones, user and plugin ones too
 
 
 class Clash(NamedTuple):
@@ -33,14 +31,20 @@ class Clash(NamedTuple):
     members: tuple[Definition, ...]
     winner: Definition | None  # None when it is undefined, or when the built-in wins
 
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return tuple(member.path for member in self.members)
+
 
 class ManifestFault(NamedTuple):
-    """A fault in a file that is no definition but takes definitions with it."""
+    """A fault in one file that takes other definitions with it."""
 
     host: str
     path: str
     fault: Fault
     lost: tuple[str, ...] = ()  # paths of the definitions that it costs
+    is_mild: bool = False  # it may be meant, or be harmless on its author's machine
+    is_choice: bool = False  # a setting that is a fault only if it costs the project a definition
 
 
 @dataclass
@@ -48,9 +52,16 @@ class Loaded:
     """One loader's answer."""
 
     definitions: list[Definition] = field(default_factory=list)
-    offers: list[Offer] = field(default_factory=list)
     clashes: list[Clash] = field(default_factory=list)
     manifest_faults: list[ManifestFault] = field(default_factory=list)
+    # By path and role, the folders from which the host offers a definition to the model.
+    starts: dict[tuple[str, str], set[str]] = field(default_factory=dict)
+
+    def offer(self, start: str, definitions: Sequence[Definition]) -> None:
+        """Note that the host, started there, lists those of these that keep their name."""
+        for definition in definitions:
+            if definition.listed and definition.status not in (Status.SKIPPED, Status.SHADOWED):
+                self.starts.setdefault((definition.path, definition.role), set()).add(start)
 
 
 @dataclass(frozen=True)
@@ -66,34 +77,56 @@ class Fleet:
     sources: Sources
     config: Config
     targets: frozenset[str]  # the hosts that the project uses, or that were asked for
-    definitions: tuple[Definition, ...] = ()
-    offers: tuple[Offer, ...] = ()
+    presumed: frozenset[str]  # those of them of which a shared folder is the only sign
+    by_path: Mapping[str, Sequence[Definition]]  # sorted, with each file's readings in host order
     clashes: tuple[Clash, ...] = ()
     manifest_faults: tuple[ManifestFault, ...] = ()
     strays: tuple[Stray, ...] = ()
     left_out: tuple[str, ...] = ()  # definition files under fixtures, vendored or ignored paths
-    _derived: dict[object, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
-    def by_path(self) -> Mapping[str, list[Definition]]:
+    def definitions(self) -> Sequence[Definition]:
+        return [definition for readings in self.by_path.values() for definition in readings]
+
+    @cached_property
+    def offers(self) -> Mapping[Audience, Sequence[Definition]]:
+        """The definitions that are listed together: winners and ambiguous ones, of every scope."""
         found = defaultdict(list)
         for definition in self.definitions:
-            found[definition.path].append(definition)
+            for start in definition.starts:
+                found[definition.host, definition.kind, start].append(definition)
+        offers: dict[Audience, list[Definition]] = defaultdict(list)
+        for (host, kind, start), members in sorted(found.items()):
+            offers[Audience(host, kind.traits.listed_with, start)] += members
+        return dict(offers)
+
+    @cached_property
+    def links(self) -> Mapping[str, Sequence[str]]:
+        """By real file, the other paths by which hosts reach it."""
+        found = defaultdict(list)
+        for path, (first, *_) in self.by_path.items():
+            if first.real != path:
+                found[first.real].append(path)
         return dict(found)
 
-    def sound(self, host: str | None = None, kind: Kind | None = None) -> Sequence[Definition]:
-        """The definitions that are not skipped, of one host and kind if given."""
-        if (host, kind) not in self._derived:
-            chosen = (
-                d for d in self.definitions if host in (None, d.host) and kind in (None, d.kind)
-            )
-            self._derived[host, kind] = [d for d in chosen if d.is_sound]
-        found: list[Definition] = self._derived[host, kind]
+    def real(self, path: str) -> str:
+        """Where a path of the project leads, or the path itself if it leads nowhere."""
+        if readings := self.by_path.get(path):
+            return readings[0].real
+        try:
+            return (in_project(path) and self.sources.project.resolve(path)) or path
+        except Unreadable:
+            return path
+
+    def with_links(self, paths: Iterable[str]) -> set[str]:
+        """These paths, and every other by which hosts reach the same files."""
+        found = set(paths)
+        if self.links:
+            found |= {self.by_path[path][0].real for path in found if path in self.by_path}
+            found |= {link for path in found for link in self.links.get(path, ())}
         return found
 
-    def derive(self, compute: "Callable[[Fleet], T]") -> T:
-        """`compute(self)`, worked out once however many rules ask."""
-        if compute not in self._derived:
-            self._derived[compute] = compute(self)
-        result: T = self._derived[compute]
-        return result
+    def readings_of(self, real: str) -> list[Definition]:
+        """What every host makes of one file, by whichever path."""
+        paths = sorted({real, *self.links.get(real, ())})
+        return [definition for path in paths for definition in self.by_path.get(path, ())]

@@ -2,10 +2,12 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from enum import StrEnum
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
+
+T = TypeVar("T")
 
 # Linux gives up on a path after this many links.
 MAX_LINKS = 40
@@ -40,18 +42,24 @@ class BrokenLink(Unreadable):
 
 
 class Blobs:
-    """Content by id, shared by the snapshots of one audit.
+    """Content by id, and what was parsed from it. The snapshots of one repository share it.
 
     Asking for a blob that is not here notes it in `missing`. The reader fetches what is noted
     and audits again, so loaders and rules never have to say in advance what they will read.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, at_hand: Callable[[Entry], bytes | str | None] | None = None) -> None:
+        """`at_hand` gives the blobs that are as cheap to read one by one as together."""
         self.known: dict[str, bytes | str] = {}  # a string is the reason why it cannot be read
         self.missing: dict[str, Entry] = {}
+        self._at_hand = at_hand
+        self._parsed: dict[str, dict[Hashable, Any]] = {}
 
     def get(self, entry: Entry) -> bytes:
+        """Raises Unreadable."""
         content = self.known.get(entry.oid)
+        if content is None and self._at_hand and (content := self._at_hand(entry)) is not None:
+            self.known[entry.oid] = content
         if content is None:
             self.missing[entry.oid] = entry
             raise Unreadable("it has not been fetched")
@@ -59,10 +67,25 @@ class Blobs:
             raise Unreadable(content)
         return content
 
+    def parsed(self, entry: Entry, parse: Callable[..., T], *args: Hashable) -> T:
+        """`parse(content, *args)`, kept for as long as the blob is. Raises Unreadable."""
+        data = self.get(entry)
+        results = self._parsed.setdefault(entry.oid, {})
+        key = parse, args
+        if key not in results:
+            results[key] = parse(data, *args)
+        result: T = results[key]
+        return result
+
     def add(self, path: str, data: bytes, mode: Mode = Mode.FILE) -> Entry:
         oid = blob_id(data)
         self.known[oid] = data
         return Entry(path, mode, oid, len(data))
+
+    def forget(self, oids: Iterable[str]) -> None:
+        for oid in oids:
+            self.known.pop(oid, None)
+            self._parsed.pop(oid, None)
 
 
 def blob_id(data: bytes) -> str:
@@ -72,35 +95,39 @@ def blob_id(data: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
 
 
+Changes = Mapping[str, Entry | None]  # by path, its new entry, or None where it is removed
+
+
 class Snapshot:
     """Paths are relative and use `/`. The root folder is the empty string."""
 
     def __init__(self, entries: Iterable[Entry], blobs: Blobs) -> None:
         self.entries = {entry.path: entry for entry in entries}
         self.blobs = blobs
+        # These two follow from names and links alone, so an edited copy shares them.
         self._resolved: dict[str, str | None] = {}
+        self._by_names: dict[Hashable, Any] = {}
+
+    def from_names(self, compute: "Callable[[Snapshot], T]") -> T:
+        """`compute(self)`, kept across edits. It may look at paths and modes, not at content."""
+        if compute not in self._by_names:
+            self._by_names[compute] = compute(self)
+        result: T = self._by_names[compute]
+        return result
 
     @cached_property
     def folders(self) -> Mapping[str, list[str]]:
         """The sorted names in each folder. Links are not followed."""
-        names: dict[str, list[str]] = defaultdict(list, {"": []})
-        for path in self.entries:
-            while True:
-                path, _, name = path.rpartition("/")
-                known = path in names
-                names[path].append(name)
-                if known:
-                    break
-        return {folder: sorted(set(found)) for folder, found in names.items()}
+        return self.from_names(_folders)
 
     @cached_property
     def holders(self) -> Mapping[str, list[str]]:
         """For each file or folder name, the folders that hold one."""
-        found = defaultdict(list)
-        for folder, names in self.folders.items():
-            for name in names:
-                found[name].append(folder)
-        return dict(found)
+        return self.from_names(_holders)
+
+    @property
+    def links(self) -> Sequence[str]:
+        return self.from_names(_links)
 
     def resolve(self, path: str) -> str | None:
         """The file or folder that `path` names once links are followed, or None if there is none.
@@ -156,23 +183,72 @@ class Snapshot:
         """The content at `path`, links followed. Raises Unreadable."""
         return self.blobs.get(self.entry(path))
 
-    def changed(self, changes: Mapping[str, Entry | None]) -> "Snapshot":
-        """A copy with entries replaced, added or, for None, removed."""
-        merged = {**self.entries, **changes}
-        return Snapshot((entry for entry in merged.values() if entry), self.blobs)
+    def parsed(self, path: str, parse: Callable[..., T], *args: Hashable) -> T:
+        """`parse(content, *args)`, worked out once for each content. Raises Unreadable."""
+        return self.blobs.parsed(self.entry(path), parse, *args)
 
-    def edited(self, files: Mapping[str, bytes]) -> "Snapshot":
-        new = self.changed({path: self.blobs.add(path, data) for path, data in files.items()})
-        if all(path in self.entries and self.entries[path].mode is Mode.FILE for path in files):
-            # No name and no link has changed.
-            new.folders, new.holders, new._resolved = self.folders, self.holders, self._resolved
-        return new
+    def changed(self, changes: Changes) -> "Snapshot":
+        """A copy with entries replaced, added or, for None, removed."""
+        copy = Snapshot((), self.blobs)
+        copy.entries = self.entries.copy()
+        for path, entry in changes.items():
+            if entry is None:
+                copy.entries.pop(path, None)
+            else:
+                copy.entries[path] = entry
+        if self.only_edits(changes):
+            copy._resolved, copy._by_names = self._resolved, self._by_names
+        return copy
+
+    def only_edits(self, changes: Changes) -> bool:
+        """Whether the changes leave every name and every link as it is."""
+        pairs = ((self.entries.get(path), entry) for path, entry in changes.items())
+        return all(old and new and old.mode is new.mode is Mode.FILE for old, new in pairs)
+
+    def edits(self, files: Mapping[str, bytes]) -> Changes:
+        """The changes that give existing files this content."""
+        changes = {}
+        for path, data in files.items():
+            added = self.blobs.add(path, data)
+            changes[path] = self.entries.get(path, added)._replace(oid=added.oid, size=added.size)
+        return changes
 
     def changes_to(self, other: "Snapshot") -> dict[str, Entry | None]:
         """What `changed` must be given to turn this snapshot into `other`."""
-        removed: dict[str, Entry | None] = dict.fromkeys(self.entries.keys() - other.entries.keys())
-        ours = self.entries
-        return removed | {p: entry for p, entry in other.entries.items() if ours.get(p) != entry}
+        paths = {path for path, _ in self.entries.items() ^ other.entries.items()}
+        return {path: other.entries.get(path) for path in sorted(paths)}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as plain tuples, which is several times quicker."""
+        return _restored, ([*map(tuple, self.entries.values())], self.blobs)
+
+
+def _restored(rows: list[tuple[Any, ...]], blobs: Blobs) -> Snapshot:
+    return Snapshot(map(Entry._make, rows), blobs)
+
+
+def _folders(snapshot: Snapshot) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = defaultdict(list, {"": []})
+    for path in snapshot.entries:
+        while True:
+            path, _, name = path.rpartition("/")
+            known = path in names
+            names[path].append(name)
+            if known:
+                break
+    return {folder: sorted(set(found)) for folder, found in names.items()}
+
+
+def _holders(snapshot: Snapshot) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for folder, names in sorted(snapshot.folders.items()):
+        for name in names:
+            found[name].append(folder)
+    return dict(found)
+
+
+def _links(snapshot: Snapshot) -> list[str]:
+    return sorted(path for path, entry in snapshot.entries.items() if entry.mode is Mode.LINK)
 
 
 def _step(folder: str, part: str) -> str:

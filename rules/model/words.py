@@ -31,8 +31,26 @@ def series(items: Sequence[str], joiner: str = "and", limit: int = 6) -> str:
     return f"{', '.join(items[:-1])} {joiner} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def count(number: int, noun: str, several: str = "") -> str:
+    return f"{number:,} {several if several and number != 1 else plural(noun, number)}"
+
+
+def plural(noun: str, number: int) -> str:
+    return noun if number == 1 else noun + "s"
+
+
+def sentences(*parts: str) -> str:
+    """The parts that are not empty, each ending in a full stop."""
+    return " ".join(part if part.endswith(".") else f"{part}." for part in parts if part)
+
+
+def pair_off(scores: Iterable[tuple[float, str, str]], least: float) -> dict[str, str]:
+    """The best pairs first, with each side in one pair at most."""
+    found: dict[str, str] = {}
+    for score, one, other in sorted(scores, reverse=True):
+        if score >= least and one not in found and other not in found.values():
+            found[one] = other
+    return found
 
 
 def nearest(word: str, choices: Iterable[str], cutoff: float = 0.8) -> str | None:

@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+from rules.hosts.registry import host_named
 from rules.model.config import Collection
-from rules.model.definition import HOST_IDS, Kind, Status
+from rules.model.definition import Kind, Status
 from rules.model.fleet import Stray
 from rules.report.model import Report
 from rules.scoring.model import Band
@@ -18,7 +19,7 @@ BANDS = {Kind.AGENT: AGENT_BANDS, Kind.SKILL: SKILL_BANDS}
 
 @dataclass(frozen=True)
 class Counts:
-    """Of the whole fleet, even when a change is under review."""
+    """The first three are of the whole fleet, and the rest of the rows that the report holds."""
 
     files: int
     hosts: Mapping[str, int]  # files that each read
@@ -36,17 +37,16 @@ class Counts:
 
 def count_fleet(report: Report) -> Counts:
     rows = [row for row in report.rows if not row.is_document]
-    hosts = Counter(host for host, _ in {d.key for d in report.definitions})
     kinds = Counter(row.kind for row in rows)
     bands = Counter((row.kind, row.card.band) for row in rows if row.card)
     statuses = Counter(row.status for row in rows if row.hosted)
     ignored = (f for f in report.all_findings if f.rule == "ignored-field")
     return Counts(
-        files=len({row.path for row in report.rows}),
-        hosts={host: hosts[host] for host in HOST_IDS if hosts[host]},
-        unhosted=sum(not row.hosted for row in report.rows),
+        files=len(report.totals.paths),
+        hosts=report.totals.hosts,
+        unhosted=report.totals.unhosted,
         kinds={kind: kinds[kind] for kind in Kind},
-        bands={kind: {band: bands[kind, band] for band in BANDS[kind]} for kind in Kind},
+        bands={kind: {band: bands[kind, band] for band in BANDS[kind]} for kind in BANDS},
         skipped=statuses[Status.SKIPPED],
         shadowed=statuses[Status.SHADOWED],
         collisions=len({c.paths for c in report.conflicts if c.type == "collision"}),
@@ -61,8 +61,9 @@ def collections_for(strays: Iterable[Stray]) -> list[Collection]:
     """A few patterns that match these files and little else."""
     groups = defaultdict(list)
     for stray in strays:
+        endings = host_named(stray.host).layout.endings
         *folders, name = stray.path.split("/")
-        suffix = ".agent.md" if name.endswith(".agent.md") else "." + name.rpartition(".")[2]
+        suffix = next(filter(name.endswith, endings), "." + name.rpartition(".")[2])
         # `plugins/a/agents` and `plugins/b/agents` go together, but not with `plugins/a/docs`.
         shape = tuple(f if i == 0 or f == "agents" else "" for i, f in enumerate(folders))
         groups[stray.host, suffix, shape].append(folders)

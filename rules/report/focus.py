@@ -3,21 +3,27 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rules.analysis.conventions.guides import find_guides
-from rules.analysis.references import Reference, bare, callers, mentions, names_of
-from rules.engine.audit import Audit
-from rules.engine.proof import prove_edit, real_file
+from rules.analysis.references import Reference, bare, callers, explicit_calls, mentions, names_of
+from rules.checks.registry import all_rules
+from rules.engine.audit import narrowed
+from rules.engine.proof import prove_edit
+from rules.engine.trial import Bench
+from rules.evals.suites.paths import SUFFIXES
+from rules.hosts.places import settings_files
 from rules.hosts.site import is_fixture
-from rules.model.definition import Definition, Kind
+from rules.model.definition import Definition
 from rules.model.fix import Fix, decode, encode, split_lines
-from rules.model.fleet import Fleet
 from rules.model.snapshot import Unreadable
+from rules.model.view import View
 from rules.report.rows import Row, RowId
 
+if TYPE_CHECKING:
+    from rules.scoring.advice import Counsel
+
 MAX_MATCHES = 5  # each costs a few audits
-NAMING = ("/plugin.json", "/marketplace.json", ".codex/config.toml", ".eval.yml", ".eval.yaml")
 
 
 class Advice(NamedTuple):
@@ -49,50 +55,57 @@ def matching(rows: tuple[Row, ...], wanted: str) -> list[Row]:
     ]
 
 
-def focus_on(result: Audit, rows: tuple[Row, ...], wanted: str) -> tuple[Focus, ...]:
+def focus_on(bench: Bench, rows: tuple[Row, ...], wanted: str) -> tuple[Focus, ...]:
     found = matching(rows, wanted)
     # A file that is also reached through a link is still one definition.
     own = {row.path for row in found if row.path == row.real}
     found = [row for row in found if row.path in own or row.real not in own]
+    view = bench.fleet_index.view()
     return tuple(
-        Focus(row.id, row.name, _advice(result, row.main), _references(result, row))
+        Focus(row.id, row.name, _advice(bench, row.main), _references(view, row))
         for row in found[:MAX_MATCHES]
     )
 
 
-def _advice(result: Audit, plain: Definition) -> tuple[Advice, ...]:
+def counsel(view: View, definition: Definition) -> "tuple[Counsel, ...]":
+    """The answers about a definition, with edits that are not yet proven."""
     from rules.scoring.advice import advise  # late: few audits ask for it
 
-    fleet = result.context.fleet
-    own = next(d for d in fleet.by_path[plain.path] if (d.host, d.name) == (plain.host, plain.name))
-    if not own.is_sound:
-        return ()
+    def mends(*ids: str) -> list[Fix]:
+        parts = (part for id in ids for part in all_rules()[id].parts)
+        hits = (hit for part in parts for hit in part.check(narrowed(view, None, part.kinds)))
+        own = (hit.fixes for hit in hits if hit.path == definition.path and hit.fixes)
+        return [fix for fixes in own for fix in fixes()]
+
+    return advise(view, definition, mends) if definition.is_sound else ()
+
+
+def _advice(bench: Bench, definition: Definition) -> tuple[Advice, ...]:
     return tuple(
-        Advice(a.question, a.verdict, a.text, prove_edit(result, own.path, a.fixes))
-        for a in advise(fleet, own)
+        Advice(a.question, a.verdict, a.text, prove_edit(bench, definition.path, a.fixes))
+        for a in counsel(bench.fleet_index.view(), definition)
     )
 
 
-def _references(result: Audit, row: Row) -> tuple[Reference, ...]:
-    fleet, name = result.context.fleet, bare(row.name)
-    files = {**_surroundings(fleet), **fleet.derive(callers)}
+def _references(view: View, row: Row) -> tuple[Reference, ...]:
+    name = bare(row.name)
+    files = {**_surroundings(view), **callers(view)}
     found = {*mentions(files, row.kind, name), *_by_path(files, row, name)}
-    if row.kind is Kind.SKILL:
-        for agent in fleet.sound():
-            listed = agent.document.get("skills")
-            names = listed if isinstance(listed, list) else str(listed or "").split(",")
-            if any(isinstance(each, str) and bare(each.strip()) == name for each in names):
-                found.add(Reference(agent.path, agent.document.span("skills")[0], name))
+    for path, _, call in explicit_calls(view):
+        if call.kind is row.kind and bare(call.name) == name:
+            found.add(Reference(path, call.line, name))
     # A caller that is linked into several folders is still one file.
-    real = {r._replace(path=real_file(fleet, r.path) or r.path) for r in found}
+    real = {reference._replace(path=view.fleet.real(reference.path)) for reference in found}
     return tuple(sorted((r for r in real if r.path != row.real), key=lambda r: (r.path, r.line)))
 
 
-def _surroundings(fleet: Fleet) -> dict[str, bytes]:
+def _surroundings(view: View) -> dict[str, bytes]:
     """Instructions, manifests and suites: no definitions, but they can name one."""
-    files = {path: guide.document.data for path, guide in fleet.derive(find_guides).items()}
+    fleet = view.fleet
+    files = {path: guide.document.data for path, guide in view.fact(find_guides).items()}
+    naming = ("/plugin.json", "/marketplace.json", *settings_files(), *SUFFIXES)
     for path in fleet.sources.project.entries:
-        if path.endswith(NAMING) and not fleet.config.ignores(path) and not is_fixture(path):
+        if path.endswith(naming) and not fleet.config.ignores(path) and not is_fixture(path):
             with suppress(Unreadable):
                 files[path] = fleet.sources.read(path)
     return files

@@ -1,38 +1,23 @@
-"""What a change does to the fleet, definition by definition."""
+"""What a change does to the fleet as a whole: to its paths, pairs, listings and folders."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from rules.analysis.listing import listing_size
-from rules.engine.audit import suppressions
-from rules.hosts.claude import CLAUDE
-from rules.hosts.claude.tools import toolset
-from rules.hosts.copilot import COPILOT
-from rules.hosts.spec import SPEC
-from rules.model.definition import HOST_IDS, Definition, Kind, Scope, Status
+from rules.analysis.overlap.model import Overlap
+from rules.analysis.overlap.search import overlaps_at
+from rules.analysis.suppressions import suppressions
+from rules.engine.index import Difference
+from rules.hosts.registry import host_of, runtimes
+from rules.model.definition import Definition, Scope
 from rules.model.fleet import Fleet
-from rules.report.rows import Row
-
-ALL_TOOLS = "*"
-
-
-class StatusShift(NamedTuple):
-    host: str
-    before: Status | None  # None: the host did not see it
-    after: Status | None
+from rules.model.paths import join, lies_in
+from rules.model.view import View
+from rules.report.shifts import Shift, changed_folders, is_edited
 
 
-class Shift(NamedTuple):
-    # affected: its file is untouched, and yet a host treats it differently.
-    action: Literal["added", "removed", "renamed", "edited", "affected"]
-    before: Row | None
-    row: Row  # as it is now, or as it was if it is removed
-    statuses: tuple[StatusShift, ...] = ()
-    tools_gained: tuple[str, ...] = ()  # or ALL_TOOLS alone
-
-
-class Listing(NamedTuple):
+class ListingShift(NamedTuple):
     """Estimated tokens of all the names and descriptions that a host can offer its model."""
 
     host: str
@@ -40,141 +25,98 @@ class Listing(NamedTuple):
     after: int
 
 
-def find_shifts(
-    before: Sequence[Row], after: Sequence[Row], changed: frozenset[str], renames: Mapping[str, str]
-) -> tuple[Shift, ...]:
-    old = {(renames.get(r.path, r.path), r.id.role): r for r in before if not r.is_document}
-    shifts = []
+class OverlapsCompared(NamedTuple):
+    introduced: tuple[Overlap, ...]
+    existing: tuple[Overlap, ...]
+    rivalled: frozenset[str]  # the paths that gain their first rival, or lose their last
+
+
+def changed_paths(difference: Difference) -> frozenset[str]:
+    """What the change adds, edits and removes, and the definitions that link to such files."""
+    linked = set()
+    for path in difference.touched:
+        sides = [index.fleet.by_path.get(path) for index in (difference.before, difference.after)]
+        old, new = (readings[0].document.data if readings else None for readings in sides)
+        if old != new and any(readings and readings[0].real != path for readings in sides):
+            linked.add(path)
+    return frozenset(difference.changes) | linked
+
+
+def alters_definitions(difference: Difference, changed: frozenset[str]) -> bool:
+    """Whether the change edits a definition, or alters one's name or status."""
+
+    def standing(fleet: Fleet) -> set[object]:
+        touched = (d for path in difference.touched for d in fleet.by_path.get(path, ()))
+        return {(d.key, d.status, d.name) for d in touched}
+
+    before, after = difference.before.fleet, difference.after.fleet
+    is_edit = any(path in before.by_path or path in after.by_path for path in changed)
+    return is_edit or standing(before) != standing(after)
+
+
+def edited(fleet: Fleet, paths: Iterable[str], changed: frozenset[str]) -> set[str]:
+    """Those of these files that the change edits."""
     folders = changed_folders(changed)
-    for row in (row for row in after if not row.is_document):
-        was = old.pop(row.id, None)
-        statuses = tuple(_statuses([was] if was else [], [row]))
-        if was is None:
-            unwell = tuple(s for s in statuses if s.after is not Status.LOADS)
-            shifts.append(Shift("added", None, row, unwell))
-        elif _is_moved(was, row) or _is_called_otherwise(was, row):
-            shifts.append(Shift("renamed", was, row, statuses, _tools_gained(was, row)))
-        elif is_edited(row.main, changed, folders) and not _is_same_role(was, row):
-            shifts.append(Shift("edited", was, row, statuses, _tools_gained(was, row)))
-        elif statuses or (was.card and row.card and was.card.points != row.card.points):
-            shifts.append(Shift("affected", was, row, statuses))
-    shifts += (Shift("removed", was, was) for was in old.values())
-    return tuple(_without_links(shifts, before, after))
-
-
-def _without_links(
-    shifts: Sequence[Shift], before: Sequence[Row], after: Sequence[Row]
-) -> Iterator[Shift]:
-    """A link that comes or goes adds or removes no definition. It changes which hosts see one."""
-    then, now = _by_real_file(before), _by_real_file(after)
-    # A file that has moved behind a link is still found at its old path.
-    then |= {r.real: then[r.path] for r in after if r.path in then and r.real not in then}
-    told, linked = set(), changed_folders(frozenset(row.path for row in before))
-    for shift in shifts:
-        if shift.action == "added" and shift.row.path in linked:
-            continue  # an old link to a folder, which now leads nowhere and has a finding
-        real = shift.row.real
-        stays = real in then and real in now and not shift.row.id.role
-        if shift.action not in ("added", "removed") or not stays:
-            yield shift
-        elif real not in told and (statuses := tuple(_statuses(then[real], now[real]))):
-            told.add(real)
-            yield Shift("affected", then[real][0], now[real][0], statuses)
-
-
-def _by_real_file(rows: Sequence[Row]) -> dict[str, list[Row]]:
-    found = defaultdict(list)
-    for row in sorted(rows, key=lambda row: row.path != row.real):
-        if not row.is_document:
-            found[row.real].append(row)
-    return dict(found)
-
-
-def changed_folders(changed: frozenset[str]) -> set[str]:
-    return {path[:at] for path in changed for at, letter in enumerate(path) if letter == "/"}
-
-
-def is_edited(definition: Definition, changed: frozenset[str], folders: set[str]) -> bool:
-    """A skill is its whole folder."""
-    folder, _, name = definition.path.rpartition("/")
-    return definition.path in changed or (name == "SKILL.md" and folder in folders)
-
-
-def _is_moved(was: Row, now: Row) -> bool:
-    behind_a_link = was.real != now.real and was.main.document.data == now.main.document.data
-    return was.path != now.path or behind_a_link
-
-
-def _is_called_otherwise(was: Row, now: Row) -> bool:
-    names = {d.host: d.name for d in was.definitions if d.name and d.is_sound}
-    return any(d.is_sound and d.name and names.get(d.host, d.name) != d.name for d in now.hosted)
-
-
-def _is_same_role(was: Row, now: Row) -> bool:
-    """One of several in a config file, of which the change edits some other part."""
-    old, new = was.main, now.main
-    return bool(now.id.role) and (old.description, old.status) == (new.description, new.status)
-
-
-def _statuses(was: Sequence[Row], now: Sequence[Row]) -> Iterator[StatusShift]:
-    old = {d.host: d.status for row in reversed(was) for d in row.hosted}
-    new = {d.host: d.status for row in reversed(now) for d in row.hosted}
-    if old != new:
-        for host in HOST_IDS:
-            if old.get(host) != new.get(host):
-                yield StatusShift(host, old.get(host), new.get(host))
-
-
-def _tools_gained(was: Row, now: Row) -> tuple[str, ...]:
-    old = next((d for d in was.definitions if d.host == now.main.host), None)
-    if not (now.kind is Kind.AGENT and old and old.is_sound and now.main.is_sound):
-        return ()
-    had, has = _tools(old), _tools(now.main)
-    if ALL_TOOLS in had:
-        return tuple(sorted(has - had)) if ALL_TOOLS in has else ()
-    return (ALL_TOOLS,) if ALL_TOOLS in has else tuple(sorted(has - had))
-
-
-def _tools(agent: Definition) -> frozenset[str]:
-    if agent.host == CLAUDE:
-        tools = toolset(agent.document)
-        return tools.granted | {ALL_TOOLS} if tools.allowed is None else tools.granted
-    if agent.host != COPILOT:
-        return frozenset()
-    written = agent.document.get("tools", ALL_TOOLS)
-    names = written if isinstance(written, list) else str(written).split(",")
-    return frozenset(name.strip() for name in names if isinstance(name, str)) - {""}
-
-
-def find_listings(before: Fleet, after: Fleet) -> tuple[Listing, ...]:
-    def tokens(fleet: Fleet, host: str) -> int:
-        offered = {d for offer in fleet.offers if offer.host == host for d in offer.definitions}
-        return listing_size(d for d in offered if d.listed)
-
-    sizes = (Listing(h, tokens(before, h), tokens(after, h)) for h in HOST_IDS if h != SPEC)
-    return tuple(size for size in sizes if size.before != size.after)
-
-
-def new_agent_folders(before: Fleet, shifts: Sequence[Shift]) -> tuple[str, ...]:
-    """Claude Code watches only the agents folders that were there when it started."""
-    folders = {
-        f"{d.root}/.claude/agents".lstrip("/")
-        for shift in shifts
-        if shift.action in ("added", "renamed")
-        for d in shift.row.definitions
-        if (d.host, d.kind, d.scope) == (CLAUDE, Kind.AGENT, Scope.PROJECT) and d.is_sound
+    return {
+        d.path for p in paths for d in fleet.by_path.get(p, ()) if is_edited(d, changed, folders)
     }
-    return tuple(sorted(f for f in folders if not before.sources.project.exists(f)))
 
 
-def new_suppressions(
-    before: Fleet, after: Fleet, paths: frozenset[str], renames: Mapping[str, str]
-) -> dict[str, tuple[str, ...]]:
-    """By path, the rule ids that the change adds to `# reaudit: ignore[...]` comments."""
-    old_path = {new: old for old, new in renames.items()}
+def compare_overlaps(after: View, before: View, paths: Collection[str] | None) -> OverlapsCompared:
+    """The pairs with a member at `paths`, or for None all."""
+    pairs_before, pairs_after = overlaps_at(before, paths), overlaps_at(after, paths)
+    moved = after.renames
+    levels = {frozenset((moved.get(o.a, o.a), moved.get(o.b, o.b))): o.level for o in pairs_before}
+
+    def is_old(overlap: Overlap) -> bool:
+        return levels.get(frozenset((overlap.a, overlap.b))) in (overlap.level, "warning")
+
+    def rivalled(pairs: Iterable[Overlap]) -> frozenset[str]:
+        return frozenset(path for o in pairs if o.level == "warning" for path in (o.a, o.b))
+
+    return OverlapsCompared(
+        introduced=tuple(overlap for overlap in pairs_after if not is_old(overlap)),
+        existing=tuple(filter(is_old, pairs_after)),
+        rivalled=rivalled(pairs_before) ^ rivalled(pairs_after),
+    )
+
+
+def find_listings(before: View, after: View) -> tuple[ListingShift, ...]:
+    tokens_before, tokens_after = before.fact(_listed_tokens), after.fact(_listed_tokens)
+    return tuple(
+        ListingShift(host, tokens_before[host], tokens_after[host])
+        for host in tokens_after
+        if tokens_before[host] != tokens_after[host]
+    )
+
+
+def _listed_tokens(view: View) -> Mapping[str, int]:
+    offered: dict[str, set[Definition]] = defaultdict(set)
+    for audience, members in view.fleet.offers.items():
+        offered[audience.host].update(members)
+    return {host.id: listing_size(offered[host.id]) for host in runtimes()}
+
+
+def new_watched_folders(before: Fleet, shifts: Sequence[Shift]) -> dict[str, str]:
+    """By new folder, the host that watches it only if it was there when the host started."""
+    arrivals = (s.row.definitions for s in shifts if s.action in ("added", "renamed"))
     found = {}
-    for path in sorted(paths & after.by_path.keys()):
-        now = suppressions(after, path)
-        if now and (added := now - suppressions(before, old_path.get(path, path))):
+    for definition in (d for readings in arrivals for d in readings if d.is_sound):
+        watched = host_of(definition).layout.watched
+        folder = join(definition.root, watched)
+        is_watched = (
+            watched and definition.scope is Scope.PROJECT and lies_in(definition.path, folder)
+        )
+        if is_watched and not before.sources.project.exists(folder):
+            found[folder] = definition.host
+    return dict(sorted(found.items()))
+
+
+def new_suppressions(after: View, before: View) -> dict[str, tuple[str, ...]]:
+    """By path, the rule ids that the change adds to `# reaudit: ignore[...]` comments."""
+    found = {}
+    for path in sorted(path for path in after.changed if path in after.fleet.by_path):
+        named = suppressions(after.fleet, path)
+        if named and (added := named - suppressions(before.fleet, after.old_path(path))):
             found[path] = tuple(sorted(added))
     return found

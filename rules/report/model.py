@@ -1,19 +1,24 @@
 """The one result that every format and the App are rendered from. Plain data: it is pickled."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from rules.analysis.overlap.model import Overlap
 from rules.evals.results.behaviour import Behaviour
+from rules.hosts.registry import all_hosts, specification
 from rules.model.config import Config
-from rules.model.definition import Definition
+from rules.model.definition import Definition, Scope
 from rules.model.finding import Finding, Severity
-from rules.model.fleet import Stray
+from rules.model.fleet import Fleet, Stray
+from rules.model.snapshot import Unreadable
 from rules.report.focus import Focus
-from rules.report.impact import Listing, Shift
+from rules.report.impact import ListingShift
 from rules.report.rows import Cards, Row
+from rules.report.shifts import Shift
 
 
 class Conflict(NamedTuple):
@@ -37,27 +42,40 @@ class Included(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Totals:
+    """Of the whole fleet, however little of it the report holds."""
+
+    paths: tuple[str, ...] = ()
+    hosts: Mapping[str, int] = field(default_factory=dict)  # files that each reads
+    unhosted: int = 0  # skills that no target host reads
+
+
+@dataclass(frozen=True)
 class Change:
     """What a change does to the fleet."""
 
     paths: frozenset[str]  # added, edited and removed, and definitions that link to such files
-    renames: Mapping[str, str]  # old path to new
-    before: tuple[Definition, ...]  # the fleet without it
-    old: tuple[Finding, ...]  # still there, but not the change's doing
-    resolved: tuple[Finding, ...]
+    renames: Mapping[str, str] = field(default_factory=dict)  # old path to new
+    own: frozenset[str] = frozenset()  # the files whose old findings a report always holds
+    alters_definitions: bool = False  # it edits one, or alters one's name or status
+    old: tuple[Finding, ...] = ()  # still there, but not the change's doing
+    resolved: tuple[Finding, ...] = ()
     shifts: tuple[Shift, ...] = ()
-    listings: tuple[Listing, ...] = ()
+    listings: tuple[ListingShift, ...] = ()
     old_overlaps: tuple[Overlap, ...] = ()
-    new_folders: tuple[str, ...] = ()  # agents folders that a running Claude Code does not watch
+    # By path, the host that needs a restart to see a new folder.
+    new_folders: Mapping[str, str] = field(default_factory=dict)
     suppressions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # added, by path
 
 
 @dataclass(frozen=True)
 class Report:
     config: Config
-    targets: frozenset[str]
-    definitions: tuple[Definition, ...]
-    findings: tuple[Finding, ...]  # worst first; under review, only what the change introduces
+    targets: frozenset[str] = frozenset()
+    findings: tuple[Finding, ...] = ()  # worst first; under review, only what the change introduces
+    # If not, rows, cards and old findings are only those of the files that the change concerns.
+    is_whole: bool = True
+    totals: Totals = field(default_factory=Totals)
     overlaps: tuple[Overlap, ...] = ()
     suppressed: tuple[Finding, ...] = ()
     change: Change | None = None
@@ -66,13 +84,19 @@ class Report:
     notes: tuple[str, ...] = ()  # what was not checked, and why; written like messages
     files: Mapping[str, bytes] = field(default_factory=dict)  # of every path with a finding
     cards: Cards = field(default_factory=dict)
-    rows: tuple[Row, ...] = ()  # the definitions again, one for each file, by path
+    rows: tuple[Row, ...] = ()  # one for each file, by path
     conflicts: tuple[Conflict, ...] = ()
     focus: tuple[Focus, ...] = ()  # what matches `Request.focus`
     included: tuple[Included, ...] = ()
     behaviour: tuple[Behaviour, ...] = ()
     project: str = "project"
     revision: str = ""  # empty for a working folder
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        """Those of its rows, host by host, with collections last."""
+        found = (definition for row in self.rows for definition in row.definitions)
+        return sorted(found, key=lambda d: (d.scope is Scope.COLLECTION, d.interpreter.rank))
 
     @cached_property
     def all_findings(self) -> tuple[Finding, ...]:
@@ -100,9 +124,38 @@ class Report:
         """False for a change that touches no agent or skill and causes nothing."""
         if self.change is None or self.findings or self.behaviour:
             return True
-        if self.change.resolved or self.change.shifts:
-            return True
-        if any(d.path in self.change.paths for d in (*self.definitions, *self.change.before)):
-            return True
-        was = {(d.key, d.status, d.name) for d in self.change.before}
-        return was != {(d.key, d.status, d.name) for d in self.definitions}
+        return bool(self.change.resolved or self.change.shifts or self.change.alters_definitions)
+
+
+def totals_of(fleet: Fleet) -> Totals:
+    hosts = Counter(host for host, _ in {(d.host, d.path) for d in fleet.definitions})
+    gate = specification().id
+    return Totals(
+        paths=tuple(fleet.by_path),
+        hosts={host: hosts[host] for host in all_hosts() if hosts[host]},
+        unhosted=len([r for r in fleet.by_path.values() if len(r) == 1 and r[0].host == gate]),
+    )
+
+
+def conflicts_of(fleet: Fleet, paths: Set[str] | None) -> tuple[Conflict, ...]:
+    """Those with a member at one of these paths, or for None all."""
+    found = (
+        Conflict(
+            type=clash.type,
+            name=clash.name,
+            paths=tuple(sorted(set(clash.paths))),
+            winner=clash.winner.path if clash.winner else None,
+        )
+        for clash in fleet.clashes
+        if clash.host in fleet.targets and (paths is None or not paths.isdisjoint(clash.paths))
+    )
+    return tuple(dict.fromkeys(found))
+
+
+def contents_of(fleet: Fleet, shown: Iterable[Finding | Focus]) -> dict[str, bytes]:
+    """The files that these lie in, by path."""
+    files = {}
+    for path in {each.path for each in shown}:
+        with suppress(Unreadable):
+            files[path] = fleet.sources.read(path)
+    return files

@@ -1,12 +1,12 @@
 """A fleet as people count it: one row for a file, however many hosts read it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rules.hosts.spec import SPEC
-from rules.model.definition import HOST_IDS, Definition, Kind, Status
+from rules.model.definition import Definition, Kind, Status
+from rules.model.fleet import Fleet
 from rules.scoring.model import Scorecard
 
 Cards = Mapping[tuple[str, str], Scorecard]  # by `Definition.key`
@@ -15,7 +15,7 @@ WORST_FIRST = (Status.SKIPPED, Status.DEGRADED, Status.AMBIGUOUS, Status.SHADOWE
 
 class RowId(NamedTuple):
     path: str
-    role: str = ""  # Codex's config can declare several agents in one file
+    role: str = ""  # a host's settings can declare several agents in one file
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,11 @@ class Row:
     definitions: tuple[Definition, ...]  # the one that stands for them all comes first
     card: Scorecard | None  # of that first one
     is_document: bool  # such as a README beside the agents: read, and rightly skipped
-    real: str  # the file that holds its content: another path, if it is reached through a link
+
+    @property
+    def real(self) -> str:
+        """The file that holds its content: another path, if it is reached through a link."""
+        return self.main.real
 
     @property
     def path(self) -> str:
@@ -45,7 +49,7 @@ class Row:
     @property
     def hosted(self) -> tuple[Definition, ...]:
         """Without the specification's view, which is a gate and runs nothing."""
-        return tuple(d for d in self.definitions if d.host != SPEC)
+        return tuple(d for d in self.definitions if d.is_hosted)
 
     @property
     def status(self) -> Status:
@@ -53,19 +57,17 @@ class Row:
         return min((d.status for d in self.hosted or self.definitions), key=WORST_FIRST.index)
 
 
-def make_rows(
-    definitions: Iterable[Definition],
-    cards: Cards,
-    lost: Collection[str],
-    real: Callable[[str], str],
-) -> tuple[Row, ...]:
-    """`lost` holds the paths that a broken manifest takes, which have no fault of their own."""
+def make_rows(fleet: Fleet, paths: Collection[str] | None, cards: Cards) -> tuple[Row, ...]:
+    """For the files at these paths, or for None all."""
+    # What a broken manifest takes has no fault of its own.
+    lost = {path for fault in fleet.manifest_faults for path in fault.lost}
     groups = defaultdict(list)
-    for d in definitions:
-        groups[RowId(d.path, d.label if d.path.endswith("/config.toml") else "")].append(d)
+    for path in fleet.by_path if paths is None else fleet.by_path.keys() & paths:
+        for definition in fleet.by_path[path]:
+            groups[RowId(path, definition.role)].append(definition)
     rows = []
     for id, group in sorted(groups.items()):
-        group.sort(key=lambda d: (d.host == SPEC, d.key not in cards, HOST_IDS.index(d.host)))
+        group.sort(key=lambda d: (not d.is_hosted, d.key not in cards, d.interpreter.rank))
         is_document = id.path not in lost and not any(d.is_sound or d.faults for d in group)
-        rows.append(Row(id, tuple(group), cards.get(group[0].key), is_document, real(id.path)))
+        rows.append(Row(id, tuple(group), cards.get(group[0].key), is_document))
     return tuple(rows)

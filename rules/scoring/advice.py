@@ -1,17 +1,16 @@
 """Four questions about one definition, answered from its card."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from rules.hosts.codex import CODEX
+from rules.hosts.registry import host_of
 from rules.model.definition import Definition, Kind
 from rules.model.fix import Fix
-from rules.model.fleet import Fleet
-from rules.model.rule import Context, all_rules
+from rules.model.view import View
 from rules.scoring import edits, tiers
-from rules.scoring.access import DELEGATION, access, delegates_idly, excess
+from rules.scoring.access import delegates_idly, excess
 from rules.scoring.agents import task_of
-from rules.scoring.cards import score_some
+from rules.scoring.cards import score
 from rules.scoring.model import Scorecard
 
 DESCRIPTION = "Does the description set it apart?"
@@ -29,23 +28,27 @@ ABOUT_PROMPT = (
 READ_ONLY = "Do not modify files: report what you find, and leave the changes to the caller."
 
 
-class Answer(NamedTuple):
+class Counsel(NamedTuple):
     question: str
     verdict: bool | None  # True: fine as it is. False: it should change. None: cannot be told
     text: str
     fixes: tuple[Fix, ...] = ()  # candidates, best first, not yet proven
 
 
-def advise(fleet: Fleet, definition: Definition) -> tuple[Answer, ...]:
+# Given rule ids, the candidate fixes of their findings on the definition.
+Mends = Callable[..., list[Fix]]
+
+
+def advise(view: View, definition: Definition, mends: Mends) -> tuple[Counsel, ...]:
     """Empty for a definition that has no card."""
-    card = score_some(fleet, [definition]).get(definition.key)
+    card = score(view, [definition.path]).get(definition.key)
     if card is None:
         return ()
     return (
-        _description(fleet, definition, card),
+        _description(card, mends),
         _model(definition, card),
         _tools(definition, card),
-        _prompt(fleet, definition, card),
+        _prompt(definition, card, mends),
     )
 
 
@@ -54,62 +57,61 @@ def _losses(card: Scorecard, names: Iterable[str]) -> str:
     return " ".join(dict.fromkeys([*(c.reason for c in lost), *(c.remedy for c in lost)]))
 
 
-def _from_rules(fleet: Fleet, definition: Definition, *names: str) -> list[Fix]:
-    hits = (hit for name in names for hit in all_rules()[name].check(Context(fleet)))
-    return [fix for hit in hits if hit.path == definition.path and hit.fixes for fix in hit.fixes()]
-
-
-def _description(fleet: Fleet, definition: Definition, card: Scorecard) -> Answer:
+def _description(card: Scorecard, mends: Mends) -> Counsel:
     if card.criteria.keys().isdisjoint(ABOUT_DESCRIPTION):
-        return Answer(DESCRIPTION, None, "Only the user can call it, so the model never chooses.")
+        return Counsel(DESCRIPTION, None, "Only the user can call it, so the model never chooses.")
     if losses := _losses(card, ABOUT_DESCRIPTION):
-        fixes = _from_rules(fleet, definition, "description-overlap")
-        return Answer(DESCRIPTION, False, losses, tuple(fixes))
-    return Answer(DESCRIPTION, True, "Yes. No neighbour claims the same requests.")
+        fixes = mends("description-overlap")
+        return Counsel(DESCRIPTION, False, losses, tuple(fixes))
+    return Counsel(DESCRIPTION, True, "Yes. No neighbour claims the same requests.")
 
 
-def _model(definition: Definition, card: Scorecard) -> Answer:
+def _model(definition: Definition, card: Scorecard) -> Counsel:
     if card.model is None or card.tier is None:
-        return Answer(MODEL, None, "A skill's work is not given a tier.")
+        return Counsel(MODEL, None, "A skill's work is not given a tier.")
     model, tier, task = card.model, card.tier, task_of(definition)
     suits = f"Such work suits {tier.suits}." if tier.suits else ""
     suits = suits if task.tier[1] else suits.replace("Such work", "Bounded judgement")
     prices = tiers.prices(model, tier)
     served = tiers.served(model)
     if served is tier.tier:
-        return Answer(MODEL, True, _joined("Yes.", tier.reason, suits, prices))
+        return Counsel(MODEL, True, _joined("Yes.", tier.reason, suits, prices))
     source = tiers.origin(model)
     is_own = model.declared is not None and model.effective == model.declared
     if served is None or not task.is_tier_clear:
-        return Answer(MODEL, None, _joined(tier.reason, suits, "" if is_own else source, prices))
+        return Counsel(MODEL, None, _joined(tier.reason, suits, "" if is_own else source, prices))
     # Asked outright, one step is worth saying, though it costs no point.
     fixes = edits.to_tier(definition, tier.tier) if is_own else []
     reason = tiers.mismatch(model, tier, task) or tier.reason
-    return Answer(MODEL, False, _joined(reason, suits, "" if is_own else source, prices), (*fixes,))
+    return Counsel(
+        MODEL, False, _joined(reason, suits, "" if is_own else source, prices), (*fixes,)
+    )
 
 
 def _joined(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
 
 
-def _tools(definition: Definition, card: Scorecard) -> Answer:
+def _tools(definition: Definition, card: Scorecard) -> Counsel:
     if definition.kind is Kind.SKILL:
-        return Answer(TOOLS, None, "A skill runs with the tools of the conversation that uses it.")
-    if definition.host == CODEX:
-        return Answer(TOOLS, None, "A Codex agent has its parent's tools and sandbox.")
+        return Counsel(TOOLS, None, "A skill runs with the tools of the conversation that uses it.")
+    host, tools = host_of(definition), definition.access.tools
+    if tools is None:
+        return Counsel(TOOLS, None, f"A {host.title} agent has its parent's tools and sandbox.")
     if not (losses := _losses(card, ABOUT_TOOLS)):
-        return Answer(TOOLS, True, f"Yes. Nothing is clearly spare among: {card.tools}.")
-    host, granted, task = definition.host, access(definition).granted, task_of(definition)
-    spare = [name for each in excess(host, granted, task) for name in each.tools]
-    spare += [DELEGATION[host]] if delegates_idly(host, granted, task) else []
-    fixes = edits.without_tools(definition, spare) if spare else []
-    return Answer(TOOLS, False, losses, tuple(fixes))
+        return Counsel(TOOLS, True, f"Yes. Nothing is clearly spare among: {card.tools}.")
+    task = task_of(definition)
+    spare = [name for each in excess(tools, task) for name in each.tools]
+    if delegates_idly(tools, task):
+        spare.append(tools.delegation)
+    fixes = host.without_tools(definition, spare) if spare else []
+    return Counsel(TOOLS, False, losses, tuple(fixes))
 
 
-def _prompt(fleet: Fleet, definition: Definition, card: Scorecard) -> Answer:
+def _prompt(definition: Definition, card: Scorecard, mends: Mends) -> Counsel:
     if not (losses := _losses(card, ABOUT_PROMPT)):
-        return Answer(PROMPT, True, "No. It earns every point that its wording can earn.")
-    fixes = _from_rules(fleet, definition, "asks-user", "broken-reference")
+        return Counsel(PROMPT, True, "No. It earns every point that its wording can earn.")
+    fixes = mends("asks-user", "broken-reference")
     if _losses(card, ["boundaries"]) and task_of(definition).no_writing:
         fixes += edits.with_sentence(definition, READ_ONLY, "Say that it changes no files")
-    return Answer(PROMPT, False, losses, tuple(fixes))
+    return Counsel(PROMPT, False, losses, tuple(fixes))

@@ -1,7 +1,6 @@
 """What the agents' and the skills' cards share: making criteria, and adding them up."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 
 from rules.model.definition import Fault
 from rules.model.words import code, series
@@ -10,8 +9,6 @@ from rules.scoring.model import Criterion
 MOST_FIXES = 3
 
 
-# Most criteria recur word for word. Shared, they make a report far quicker to pickle.
-@lru_cache(maxsize=4096)
 def point(group: str, evidence: str, loss: tuple[str, str] | None, guess: bool) -> Criterion:
     """Earned unless there is a `loss`, which is its reason and its remedy."""
     if loss:

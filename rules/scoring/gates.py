@@ -1,39 +1,23 @@
 """A skill's two gates: valid by the specification, and discovered by each runtime."""
 
-from rules.hosts.about import host_label
-from rules.hosts.claude import CLAUDE
-from rules.hosts.codex import CODEX
-from rules.hosts.copilot import COPILOT
-from rules.hosts.markdown import folder_name
-from rules.hosts.spec import SPEC
-from rules.hosts.spec.validator import validate
-from rules.model.definition import Definition, Fault, Status
+from rules.hosts.host import Host
+from rules.hosts.registry import runtimes, specification
+from rules.model.definition import Definition, Fault, Kind, Status
 from rules.model.fleet import Fleet
 from rules.model.words import code
 from rules.scoring.criteria import sentence
 from rules.scoring.model import Gate
 
-FOLDERS = {
-    CLAUDE: (".claude/skills",),
-    CODEX: (".agents/skills", ".codex/skills"),
-    COPILOT: (".github/skills", ".agents/skills", ".claude/skills"),
-}
 
-
-def runtimes(fleet: Fleet) -> list[str]:
-    return [host for host in FOLDERS if host in fleet.targets]
-
-
-def spec_faults(fleet: Fleet, skill: Definition) -> tuple[Fault, ...]:
-    """Worked out here, as a skill outside the project has no reading by the specification."""
-    folder = folder_name(skill.path, fleet.sources.name)
-    return validate(skill.document.data, folder, fleet.config.extra_keys).faults
+def target_runtimes(fleet: Fleet) -> list[Host]:
+    """The project's hosts that load skills."""
+    return [h for h in runtimes() if h.id in fleet.targets and Kind.SKILL in h.layout.homes]
 
 
 def valid(faults: tuple[Fault, ...]) -> Gate:
     if faults:
         return Gate(False, sentence(faults[0].reason))
-    return Gate(True, f"It passes the checks of {host_label(SPEC)}.")
+    return Gate(True, f"It passes the checks of {specification().label}.")
 
 
 def discovered(host: str, readings: list[Definition]) -> Gate:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
+from rules.model.access import ModelChoice
+
 
 class Band(StrEnum):
     GOOD = "good"
@@ -27,14 +29,6 @@ class Criterion(NamedTuple):
     group: str  # such as "Description"; a skill's criteria are all "Readiness"
     is_estimate: bool = False  # judged from wording, so it can be wrong
     remedy: str = ""  # an imperative sentence, where the point is lost
-
-
-class ModelChoice(NamedTuple):
-    declared: str | None  # as written in the file
-    effective: str | None  # what will run, or None where the parent's conversation decides
-    source: str  # a sentence that says where the model comes from
-    effort: str | None = None
-    price: str | None = None  # of the effective model; only a published one
 
 
 class TierEstimate(NamedTuple):

@@ -2,7 +2,6 @@
 
 import re
 
-from rules.hosts.cache import by_content
 from rules.model.config import matcher
 from rules.model.fleet import Fleet
 from rules.model.snapshot import Unreadable
@@ -16,7 +15,7 @@ Rules = tuple[tuple[str, tuple[str, ...]], ...]
 
 def code_owners(fleet: Fleet, path: str) -> tuple[str, ...]:
     """The last line that matches decides, and may name nobody."""
-    for pattern, owners in reversed(fleet.derive(_rules) if in_project(path) else ()):
+    for pattern, owners in reversed(_rules(fleet) if in_project(path) else ()):
         if _matches(pattern, path):
             return owners
     return ()
@@ -37,13 +36,12 @@ def _matches(pattern: str, path: str) -> bool:
 def _rules(fleet: Fleet) -> Rules:
     for place in PLACES:
         try:
-            return _parse(fleet.sources.read(place))
+            return fleet.sources.parsed(place, _parse)
         except Unreadable:
             continue
     return ()
 
 
-@by_content
 def _parse(data: bytes) -> Rules:
     text = data.decode("utf-8-sig", "replace")
     lines = (re.findall(r"(?:\\.|\S)+", line.partition("#")[0]) for line in text.split("\n"))

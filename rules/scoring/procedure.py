@@ -6,7 +6,6 @@ from itertools import islice
 
 from rules.analysis.prompts.placeholders import find_placeholders
 from rules.formats.markdown import Markdown, read_markdown
-from rules.hosts.cache import by_content
 from rules.model.definition import Document
 from rules.model.words import code, count
 from rules.scoring import wording
@@ -97,8 +96,7 @@ TRIGGER = Cue(
 UPKEEP_KEYS = re.compile(r"(?i)(?:owner|author|maintainer|team)s?|(?:next.)?review.(?:by|on|\w+)")
 
 
-@by_content
-def judge_text(data: bytes, document: Document, description: str) -> Mapping[str, Criterion]:
+def judge_text(document: Document, description: str) -> Mapping[str, Criterion]:
     """The last two are only the text's share: a missing file loses them still."""
     prompt = read_markdown(document)
     return {

@@ -1,17 +1,14 @@
 """A skill's readiness. One card stands for the file, whichever hosts read it."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 
 from rules.analysis.prompts.links import find_missing
 from rules.evals.results.evidence import Observation, skill_evidence
-from rules.hosts.about import host_label, host_title
-from rules.hosts.causes import real_path
-from rules.hosts.claude import CLAUDE
-from rules.hosts.spec import SPEC
-from rules.hosts.spec.validator import EXTRA_FIELDS
-from rules.model.definition import Definition, Fault
+from rules.hosts.causes import EXTRA_FIELDS
+from rules.hosts.registry import host_title, runtimes, specification
+from rules.model.definition import Definition, Fault, Kind
 from rules.model.fleet import Fleet
+from rules.model.view import View
 from rules.model.words import code, series
 from rules.scoring import gates, wording
 from rules.scoring.criteria import faulty, point, priority_fixes, rivalry
@@ -38,22 +35,23 @@ CHECKED = (
 NOT_CHECKED = ("the content of its supporting files", "whether its instructions are correct")
 
 
-def score_skill(fleet: Fleet, skill: Definition, rivals: tuple[str, ...]) -> Scorecard:
+def score_skill(view: View, skill: Definition, rivals: tuple[str, ...]) -> Scorecard:
+    fleet = view.fleet
     readings = fleet.by_path[skill.path]
     # A host's reading, as the specification's is empty when its stricter YAML refuses the file.
-    skill = max(readings, key=lambda d: (d.is_sound, d.host != SPEC, bool(d.document.fields)))
+    skill = max(readings, key=lambda d: (d.is_sound, d.is_hosted, bool(d.document.fields)))
     # Hosts may reach the same file through links, under other paths.
-    readings = fleet.derive(_by_real_file)[real_path(fleet, skill.path)]
-    faults, description = gates.spec_faults(fleet, skill), _description(skill)
-    evidence = skill_evidence(fleet, skill.path)
+    readings = fleet.readings_of(skill.real)
+    faults, description = specification().judge(fleet, skill), _description(skill)
+    evidence = skill_evidence(view, skill.path)
     criteria = {
-        **judge_text(skill.document.data, skill.document, description),
+        **skill.document.fact(judge_text, description),
         "valid-contract": _contract(faults),
         "clear-description": _clarity(skill, description, rivals),
         "observed-routing": _routing(evidence.routing, tuple(evidence.unused)),
         "verified-runtimes": _runtimes(_claimed(skill, readings), evidence.runtimes),
     }
-    criteria |= _surroundings(fleet, skill, criteria)
+    criteria |= _surroundings(view, skill, criteria)
     points = sum(criterion.earned is True for criterion in criteria.values())
     return Scorecard(
         points,
@@ -63,13 +61,6 @@ def score_skill(fleet: Fleet, skill: Definition, rivals: tuple[str, ...]) -> Sco
         priority_fixes(criteria, PRIORITY),
         readiness=_frame(fleet, readings, faults, criteria),
     )
-
-
-def _by_real_file(fleet: Fleet) -> Mapping[str, list[Definition]]:
-    found: dict[str, list[Definition]] = defaultdict(list)
-    for path, readings in fleet.by_path.items():
-        found[real_path(fleet, path)] += readings
-    return found
 
 
 def _description(skill: Definition) -> str:
@@ -112,8 +103,8 @@ def _claimed(skill: Definition, readings: list[Definition]) -> list[str]:
     """The runtimes that `compatibility` names, which states the limit, or else all that load it."""
     stated = skill.document.get("compatibility")
     stated = fold(stated) if isinstance(stated, str) else ""
-    named = [host for host in gates.FOLDERS if ("claude" if host == CLAUDE else host) in stated]
-    return named or list(dict.fromkeys(d.host for d in readings if d.is_sound and d.host != SPEC))
+    named = [host.id for host in runtimes() if fold(host.title).split()[0] in stated]
+    return named or list(dict.fromkeys(d.host for d in readings if d.is_sound and d.is_hosted))
 
 
 def _runtimes(claimed: list[str], seen: Mapping[str, Observation]) -> Criterion:
@@ -129,15 +120,15 @@ def _runtimes(claimed: list[str], seen: Mapping[str, Observation]) -> Criterion:
 
 
 def _surroundings(
-    fleet: Fleet, skill: Definition, criteria: Mapping[str, Criterion]
+    view: View, skill: Definition, criteria: Mapping[str, Criterion]
 ) -> dict[str, Criterion]:
     """What the other files of the project change."""
-    if missing := find_missing(fleet, skill):
+    if missing := find_missing(view, skill):
         line, written = missing[0].line, code(missing[0].written)
         loss = f"Line {line} refers to {written}, which is missing.", f"Add or correct {written}."
         broken = point(GROUP, "", loss, False)
         return {"efficient-resources": broken, "owned-and-fresh": broken}
-    if criteria["owned-and-fresh"].earned or not (owners := code_owners(fleet, skill.path)):
+    if criteria["owned-and-fresh"].earned or not (owners := code_owners(view.fleet, skill.path)):
         return {}
     evidence = f"CODEOWNERS names {series([*map(code, owners)], limit=3)}."
     return {"owned-and-fresh": point(GROUP, evidence, None, False)}
@@ -149,17 +140,17 @@ def _frame(
     faults: tuple[Fault, ...],
     criteria: Mapping[str, Criterion],
 ) -> Readiness:
-    hosts = gates.runtimes(fleet)
+    hosts = gates.target_runtimes(fleet)
     runs = {
         "whether a model chooses it for the right prompts": criteria["observed-routing"].earned,
         "whether it works in each runtime that it claims": criteria["verified-runtimes"].earned,
     }
     recorded = [f"{what}, by recorded runs" for what, seen in runs.items() if seen is not None]
     return Readiness(
-        tuple(map(host_label, hosts)),
-        tuple(dict.fromkeys(folder for host in hosts for folder in gates.FOLDERS[host])),
+        tuple(host.label for host in hosts),
+        tuple(dict.fromkeys(folder for host in hosts for folder in host.layout.homes[Kind.SKILL])),
         gates.valid(faults),
-        {host_label(host): gates.discovered(host, readings) for host in hosts},
+        {host.label: gates.discovered(host.id, readings) for host in hosts},
         (*(what for what in CHECKED if hosts or "runtime" not in what), *recorded),
         (*(what for what, seen in runs.items() if seen is None), *NOT_CHECKED),
     )

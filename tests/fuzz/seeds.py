@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from rules.model.definition import HOST_IDS
+from rules.hosts.registry import all_hosts
 from tests.fuzz.targets import PLACES
 from tests.hosts.probes import read_cases
 from tests.support import keys, suites, traces
@@ -38,7 +38,7 @@ PATCH = b"@@ -1,3 +1,4 @@ a\n a\n-b\n+c\n+d\n e\n@@ -9 +10 @@\n-f\n\\ No newline
 def _probe_files(group):
     """Each file in the place whose path is most like its own."""
     places = list(PLACES[group])
-    for host in HOST_IDS:
+    for host in tuple(all_hosts()):
         for case in read_cases(host):
             for path, value in case["files"].items():
                 if path.endswith(ENDINGS[group]) and not is_link(value):

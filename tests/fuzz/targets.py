@@ -11,7 +11,7 @@ from bot.cli.output import FORMATS, render
 from bot.commands.parse import MAX_CHARACTERS, parse_command
 from bot.evals.scored import score_file
 from bot.review.hunks import suggestible_ranges
-from rules.checks.vocabulary import vocabulary
+from rules.checks.registry import vocabulary
 from rules.config.file import parse_config
 from rules.evals.judging.trajectory import EpisodeKind
 from rules.evals.results.file import Results, read_results, write_results
@@ -24,9 +24,9 @@ from rules.formats.yaml import STRICT, parse_simple
 from rules.formats.yaml_events import parse_events
 from rules.hosts.claude.frontmatter import DIALECT as CLAUDE_YAML
 from rules.hosts.copilot.files import DIALECT as COPILOT_YAML
+from rules.hosts.registry import all_hosts
 from rules.hosts.spec.validator import DIALECT as SPEC_YAML
 from rules.model.config import Config
-from rules.model.definition import HOST_IDS
 from rules.model.fix import apply_fixes, decode, split_lines
 from tests.support import suites, traces
 from tests.support.files import agent, report
@@ -131,7 +131,7 @@ def _not_json(name):
 
 def frontmatter(data):
     # The length decides whether the hosts are named or found, since the rules differ.
-    audit_holds(project("frontmatter", data)[0], Config(hosts=HOST_IDS * (len(data) % 2)))
+    audit_holds(project("frontmatter", data)[0], Config(hosts=tuple(all_hosts()) * (len(data) % 2)))
 
 
 def yaml(data):

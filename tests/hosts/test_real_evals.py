@@ -6,7 +6,7 @@ import shutil
 import pytest
 from ruamel.yaml import YAML
 
-from rules.hosts.about import host_version
+from rules.hosts.registry import host_named
 from tests.hosts.drive_evals import KEY, drive
 from tests.hosts.eval_projects import (
     ANSWER,
@@ -90,7 +90,7 @@ def test_the_target_is_the_agent_that_runs(ran):
 def test_the_results_say_what_ran(ran, host):
     results = ran.results
     assert (results["scripted"], results["complete"]) == (True, True)
-    assert results["host_version"] == host_version(host.id) and results["model"]
+    assert results["host_version"] == host_named(host.id).version and results["model"]
     assert (ran.runs["sane"]["cost_usd"] is None) == (host.id == "codex")
     assert ran.runs["sane"]["tokens"] == 3300
 

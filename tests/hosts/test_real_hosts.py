@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from rules.hosts.about import host_version
 from rules.hosts.claude import CLAUDE
 from rules.hosts.codex import CODEX
 from rules.hosts.copilot import COPILOT
+from rules.hosts.registry import host_named
 from rules.hosts.spec import SPEC
 from tests.hosts import harness, probes, validator
 
@@ -24,10 +24,10 @@ def observe(case):
 def test_the_installed_versions_are_those_that_verdicts_name():
     for host, package in PACKAGES.items():
         manifest = harness.INSTALLED / "node_modules" / package / "package.json"
-        assert json.loads(manifest.read_text())["version"] == host_version(host)
+        assert json.loads(manifest.read_text())["version"] == host_named(host).version
     script = "from importlib.metadata import version; print(version('skills-ref'))"
     shown = subprocess.check_output([validator.PYTHON, "-c", script], text=True)
-    assert shown.strip() == host_version(SPEC)
+    assert shown.strip() == host_named(SPEC).version
 
 
 @pytest.mark.parametrize("case", probes.all_cases(trusted_only=False), ids=probes.case_id)

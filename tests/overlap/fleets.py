@@ -1,9 +1,13 @@
 """Seeded descriptions, with copies, siblings and near misses among them."""
 
+import json
 import random
 
 from rules.analysis.overlap.lexicon import term
 from rules.formats.packaged import packaged_text
+from rules.hosts.load import load_fleet
+from rules.model.config import Config
+from tests.support.files import agent, sources
 
 
 def described(count, seed=0, vocabulary=None):
@@ -24,3 +28,9 @@ def described(count, seed=0, vocabulary=None):
             text = [rng.choice(words) if rng.random() < change else word for word in earlier]
         texts.append((f"{text[0]}-{text[1]}-n{number}", " ".join(text)))
     return texts
+
+
+def fleet_of(texts):
+    """A fleet of project agents with these names and descriptions, each in a file of its name."""
+    files = {f".claude/agents/{name}.md": agent(name, json.dumps(text)) for name, text in texts}
+    return load_fleet(sources(files), Config())

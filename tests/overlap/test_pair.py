@@ -2,7 +2,7 @@ import pytest
 
 from rules.analysis.overlap.lexicon import terms
 from rules.analysis.overlap.pair import judge
-from rules.analysis.overlap.profile import profile
+from rules.analysis.overlap.profile import Profile
 
 REVIEWER = (
     "code-reviewer",
@@ -12,7 +12,7 @@ LEDGER = ("ledger-auditor", "Audits ledger entries for duplicate payments and cu
 
 
 def level(a, b):
-    forth, back = judge(profile(*a), profile(*b)), judge(profile(*b), profile(*a))
+    forth, back = judge(Profile(*a), Profile(*b)), judge(Profile(*b), Profile(*a))
     assert forth == back
     return forth and forth.level
 

@@ -7,9 +7,11 @@ import sys
 import time
 from pathlib import Path
 
+from rules.checks.registry import all_rules
+from rules.engine.audit import narrowed
 from rules.hosts.load import load_fleet
 from rules.model.config import Config
-from rules.model.rule import Context, all_rules
+from rules.model.view import View
 from tests.support.files import agent, sources
 
 OWN = ("asks-user", "placeholder", "broken-reference", "privilege-gained", "convention-")
@@ -19,11 +21,11 @@ BAIT = " ask TODO references/a.md [a](b.md) codex never\n"
 
 
 def milliseconds(files):
-    context = Context(load_fleet(sources(files), Config()))
-    checks = [rule.check for rule in all_rules().values() if rule.id.startswith(OWN)]
+    view = View(load_fleet(sources(files), Config()))
+    parts = [p for rule in all_rules().values() if rule.id.startswith(OWN) for p in rule.parts]
     start = time.process_time()
-    for check in checks:
-        list(check(context))
+    for part in parts:
+        list(part.check(narrowed(view, None, part.kinds)))
     return round(1000 * (time.process_time() - start))
 
 
@@ -38,7 +40,7 @@ def hostile(body):
 def main(folder):
     paths = enumerate(sorted(Path(folder).rglob("*.md")))
     files = {f".claude/agents/{n}/{path.name}": path.read_bytes() for n, path in paths}
-    print(f"{len(files)} agents: {milliseconds(files)} ms cold, {milliseconds(files)} ms warm")
+    print(f"{len(files)} agents: {milliseconds(files)} ms")
     for unit in HOSTILE:
         bodies = unit * (990_000 // len(unit)), (unit * (1900 // len(unit)) + BAIT) * 500
         print(f"{unit!r}: {max(milliseconds(hostile(body)) for body in bodies)} ms")

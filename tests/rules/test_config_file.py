@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from rules.checks.vocabulary import vocabulary
+from rules.checks.registry import vocabulary
 from rules.config import file
 from rules.model.config import CONFIG_PATH, Collection, Config, Scopes
 from tests.support.files import report

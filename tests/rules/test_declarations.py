@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from rules.checks.registry import all_rules
 from rules.model.finding import Severity
 from rules.model.fix import apply_fixes
-from rules.model.rule import all_rules
 from tests.support.files import cli, report
 
 RULES = list(all_rules().values())

@@ -7,11 +7,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from rules.engine.audit import audit
+from rules.engine.index import FleetIndex
 from rules.engine.proof import prove
-from rules.hosts.load import load_fleet
+from rules.engine.trial import Bench
 from rules.model.config import Config
 from rules.model.fix import Fix, apply_fixes
-from rules.model.rule import Context
 from tests.support.files import agent, cli, report, sources, write
 
 A, B = ".claude/agents/alpha.md", ".claude/agents/beta.md"
@@ -19,10 +19,11 @@ A, B = ".claude/agents/alpha.md", ".claude/agents/beta.md"
 
 def proven(files, rule, *candidates):
     """What the prover makes of these candidates for the rule's finding."""
-    result = audit(Context(load_fleet(sources(files), Config())))
+    index = FleetIndex.of(sources(files), Config())
+    result = audit(index.view())
     [finding] = [f for f in result.findings if f.rule == rule]
     result.candidates[finding] = lambda: candidates
-    return prove(result, [finding])[0].fix
+    return prove(Bench(index, result), [finding])[0].fix
 
 
 def edit(line, end_line, text, *touches):

@@ -37,8 +37,8 @@ PURE = {
 # These find the package's own modules and data files.
 OWN_PACKAGE = {
     "formats/secrets/vendors.py": {"detect_secrets"},  # for its rules alone
-    "model/rule.py": {"importlib", "pkgutil"},
-    "hosts/load.py": {"importlib"},
+    "checks/registry.py": {"importlib", "pkgutil"},
+    "hosts/registry.py": {"importlib", "pkgutil"},
     "formats/packaged.py": {"pkgutil"},
     "formats/own_files/schemas.py": {"pathlib"},
     "formats/own_files/text.py": {"logging"},  # only to silence its library

@@ -1,8 +1,8 @@
 import pytest
 
+from rules.checks.registry import all_rules
 from rules.engine.relevance import is_relevant
 from rules.model.config import Collection, Config
-from rules.model.rule import all_rules
 from tests.support.files import agent, snapshot
 
 PROJECT = {

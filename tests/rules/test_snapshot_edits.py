@@ -7,7 +7,7 @@ from tests.support.files import snapshot
 def test_an_edit_that_adds_a_file_is_listed():
     before = snapshot({"a/one.md": "One"})
     assert not before.exists("a/../a/two.md")
-    after = before.edited({"a/two.md": b"Two"})
+    after = before.changed(before.edits({"a/two.md": b"Two"}))
     assert after.folders["a"] == ["one.md", "two.md"]
     assert after.read("a/../a/two.md") == b"Two"
 

@@ -43,7 +43,7 @@ def sources(files, **options):
     return Sources(project, scope(USER_PREFIX), scope(MANAGED_PREFIX), **options)
 
 
-def report(files, before=None, config=None, **options):
+def report(files, before=None, config=None, whole=False, **options):
     """The report on `files`, or on the change from `before` to them."""
     from rules.review import Request, build_report
 
@@ -53,7 +53,7 @@ def report(files, before=None, config=None, **options):
         if before is None
         else snapshot({p: v for p, v in before.items() if in_project(p)}, head.project.blobs)
     )
-    return build_report(Request(head, config or Config(), merge_base=base))
+    return build_report(Request(head, config or Config(), merge_base=base, whole=whole))
 
 
 def write(root, files):

@@ -10,6 +10,7 @@ from bot.cli.output import terminal
 from bot.errors import CannotRun
 from bot.evals.loading import find_root
 from bot.readers.local import LocalProject
+from rules.checks.registry import all_rules
 from rules.engine.audit import audit
 from rules.evals.suites.catalog import catalog
 from rules.evals.suites.paths import is_suite
@@ -19,8 +20,7 @@ from rules.evals.suites.suite import DESIGN_SUFFIX, RESULTS_SUFFIX, beside
 from rules.evals.suites.suite_file import parse_suite
 from rules.hosts.load import load_fleet
 from rules.model.finding import Finding, Severity
-from rules.model.fleet import Fleet
-from rules.model.rule import Context, all_rules
+from rules.model.view import View
 from rules.model.words import count, visible
 
 RULES = (
@@ -103,14 +103,14 @@ def _audit(root: Path) -> tuple[list[str], list[Finding]]:
     config = replace(request.config, rules={**request.config.rules, **others})
 
     def look() -> tuple[list[str], list[Finding]]:
-        fleet = load_fleet(request.sources, config)
-        return list(_eval_files(fleet)), audit(Context(fleet)).findings
+        view = View(load_fleet(request.sources, config))
+        return list(_eval_files(view)), audit(view).findings
 
     return project.settle(look)
 
 
-def _eval_files(fleet: Fleet) -> Iterator[str]:
-    yield from fleet.derive(catalog)
-    yield from (found.path for found in fleet.derive(skill_sets))
-    for case in fleet.derive(plugin_cases):
+def _eval_files(view: View) -> Iterator[str]:
+    yield from view.fact(catalog)
+    yield from (found.path for found in view.fact(skill_sets))
+    for case in view.fact(plugin_cases):
         yield from {case.path, *(g.path for g in case.graders), *(f.path for f in case.faults)}

@@ -12,7 +12,7 @@ from bot.evals.runner.process import Launch
 from bot.evals.runner.scratch import Scratch
 from rules.evals.traces.values import mapping, mappings, text
 from rules.formats.secrets import mask
-from rules.hosts.claude.tools import split_tools
+from rules.hosts.tool_lists import split_tools
 from rules.model.definition import Kind
 from rules.model.words import code, series
 

@@ -114,7 +114,7 @@ def _remove_rivals(target: Target, repo: Path) -> None:
     own = target.definition
     if not any((repo / name).exists() for name in (".claude", ".codex", ".agents")):
         return
-    for other in read_fleet(repo, own.host).sound(own.host, own.kind):
-        is_file = not other.path.endswith(".codex/config.toml")
-        if other.label == target.name and other.scope is Scope.PROJECT and is_file:
+    for other in read_fleet(repo, own.host).definitions:
+        is_rival = (other.host, other.kind, other.label) == (own.host, own.kind, target.name)
+        if is_rival and other.is_sound and other.scope is Scope.PROJECT and not other.role:
             remove(repo / other.path)

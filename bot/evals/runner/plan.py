@@ -17,9 +17,9 @@ from bot.evals.runner.target import Target, find_target
 from rules.evals.judging.patterns import Matcher, Undecided
 from rules.evals.results.comparison import Variant
 from rules.evals.suites.suite import Routing, Task
-from rules.hosts.about import host_title
 from rules.hosts.claude import CLAUDE
 from rules.hosts.codex import CODEX
+from rules.hosts.registry import host_title
 from rules.model.words import code, count, nearest, series
 
 DRIVERS: dict[str, type[Driver]] = {CLAUDE: ClaudeDriver, CODEX: CodexDriver}

@@ -8,12 +8,12 @@ from pathlib import Path
 from bot.errors import CannotRun
 from bot.evals.loading import LoadedSuite
 from bot.readers.local import LocalProject
-from rules.hosts.about import host_title
 from rules.hosts.load import load_fleet
-from rules.hosts.site import upwards
+from rules.hosts.registry import host_title
 from rules.model.config import Collection
 from rules.model.definition import Definition, Kind, Scope, Status
 from rules.model.fleet import Fleet
+from rules.model.paths import upwards
 from rules.model.words import code
 
 
@@ -91,19 +91,18 @@ def read_fleet(root: Path, host: str, member: str | None = None) -> Fleet:
 def _neighbours(fleet: Fleet, target: Definition) -> tuple[Definition, ...]:
     """One for each name. The target keeps its own, even where another file would take it."""
     holders = list(upwards(target.root))
-    starts = {offer.start for offer in fleet.offers if target in offer.definitions}
-    collected = {d for offer in fleet.offers if offer.start in starts for d in offer.definitions}
 
     def is_beside(other: Definition) -> bool:
         if other.scope is Scope.PLUGIN:
             plugin = other.label.partition(":")[0]
             return other.root == target.root and target.label.startswith(f"{plugin}:")
         if other.scope is Scope.COLLECTION:
-            return target.scope is Scope.COLLECTION and other in collected
+            return target.scope is Scope.COLLECTION and bool(other.starts & target.starts)
         return other.root in holders
 
     named = {(target.kind, target.label): target}
-    for other in sorted(fleet.sound(target.host), key=lambda d: -len(d.root)):
+    sound = (d for d in fleet.definitions if d.is_sound and d.host == target.host)
+    for other in sorted(sound, key=lambda d: -len(d.root)):
         if other.status is not Status.SHADOWED and is_beside(other):
             named.setdefault((other.kind, other.label), other)
     return tuple(named.values())[1:]

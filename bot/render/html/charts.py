@@ -8,7 +8,7 @@ from bot.render.html.markup import Html, fold, join, message, tag
 from bot.render.html.parts import TONES, Index
 from rules.analysis.overlap.model import BUILT_IN
 from rules.analysis.references import bare
-from rules.hosts.about import host_title
+from rules.hosts.registry import host_title
 from rules.model.definition import Kind
 from rules.model.words import code, count
 from rules.report.model import Report

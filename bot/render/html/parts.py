@@ -8,8 +8,8 @@ from bot.render.diff import fix_lines
 from bot.render.html.markup import Html, fold, join, lines, message, tag
 from bot.render.summary import pair_sentence
 from rules.analysis.overlap.model import Overlap
+from rules.checks.registry import all_rules
 from rules.model.finding import Finding, Severity
-from rules.model.rule import all_rules
 from rules.model.words import clip, count
 from rules.report.model import Report
 from rules.report.rows import Row

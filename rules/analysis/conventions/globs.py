@@ -1,4 +1,4 @@
-"""The `applyTo` patterns of a Copilot instructions file."""
+"""The patterns that narrow a guide to some files."""
 
 import re
 from collections.abc import Iterable

@@ -5,8 +5,9 @@ from contextlib import suppress
 
 from rules.analysis.conventions.guides import find_guides
 from rules.formats.patterns import late
-from rules.model.fleet import Fleet
-from rules.model.snapshot import Unreadable
+from rules.hosts.places import layouts
+from rules.model.snapshot import Snapshot, Unreadable
+from rules.model.view import View
 
 # What is forbidden, and the words that a guard against it would contain.
 DEEDS = (
@@ -28,14 +29,8 @@ NAMED = late(
     r"|(?:edit|modify|delete|commit)(?: \w+){0,3} `([^` ]{0,80}[./][^` ]{0,80})`)",
     re.IGNORECASE,
 )
-GUARD = late(
-    r"""(?:^|/)(?:
-        \.claude/(?:settings\.json|hooks/.*) | \.codex/(?:config\.toml|hooks.*|rules/.*)
-      | \.github/hooks/.* | \.husky/[\w-]+ | \.githooks/.* | \.pre-commit-config\.yaml
-      | \.?lefthook\.ya?ml | CODEOWNERS
-    )$ | ^\.github/workflows/[^/]+$""",
-    re.VERBOSE,
-)
+# Besides the hosts' own hooks and deny rules.
+GUARDS = (r"\.husky/[\w-]+", r"\.githooks/.*", r"\.pre-commit-config\.yaml", r"\.?lefthook\.ya?ml")
 MAX_FILES, MAX_BYTES = 60, 200_000
 # In a workflow these words are everyday syntax, and guard nothing.
 WORKFLOW_WORDS = late(r"secrets\b|push|force|rm |reset")
@@ -54,11 +49,18 @@ def guard_words(text: str, deed: str) -> tuple[str, ...]:
     return ()
 
 
-def guard_text(fleet: Fleet) -> str | None:
-    """All that the hooks, deny rules and checks say. None if there is too much to read."""
-    project, texts = fleet.sources.project, []
-    paths = [path for path in project.entries if GUARD.search(path)]
-    folders = {"", *(guide.folder for guide in fleet.derive(find_guides).values())}
+def guard_paths(project: Snapshot) -> list[str]:
+    """For `Snapshot.from_names`."""
+    names = [*GUARDS, "CODEOWNERS", *(guard for layout in layouts() for guard in layout.guards)]
+    pattern = re.compile(rf"(?:^|/)(?:{'|'.join(names)})$|^\.github/workflows/[^/]+$")
+    return sorted(filter(pattern.search, project.entries))
+
+
+def guard_text(view: View) -> str | None:
+    """For `View.fact`: all that hooks, deny rules and checks say. None if it is too much."""
+    project, texts = view.fleet.sources.project, []
+    paths = list(project.from_names(guard_paths))
+    folders = {"", *(guide.folder for guide in view.fact(find_guides).values())}
     paths += filter(
         project.exists, (f"{folder}/.gitignore".lstrip("/") for folder in sorted(folders))
     )

@@ -1,30 +1,23 @@
 """Find a project's guides: the files of standing instructions that hosts load by themselves."""
 
-import posixpath
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from rules.analysis.conventions.globs import split_globs
 from rules.formats.frontmatter import BOM, cut
 from rules.formats.markdown import Markdown, read_markdown
-from rules.formats.patterns import late
 from rules.formats.yaml import STRICT, parse_yaml
-from rules.hosts.cache import by_content
+from rules.hosts.host import Host
+from rules.hosts.places import homes, layouts
+from rules.hosts.registry import runtimes
 from rules.hosts.site import is_fixture
-from rules.model.definition import Document
-from rules.model.fleet import Fleet
-from rules.model.snapshot import Unreadable
+from rules.model.definition import Document, Kind
+from rules.model.snapshot import Snapshot, Unreadable
+from rules.model.view import View
 
-ENDINGS = ("AGENTS.md", "CLAUDE.md", "instructions.md")
-GUIDE = late(
-    r"""(?:(.*?)/)??(?:
-        AGENTS\.md | (?:\.claude/)?CLAUDE\.md
-      | \.github/(?:copilot-instructions\.md | instructions/.*\.instructions\.md)
-    )""",
-    re.VERBOSE,
-)
 # A guide in one of these is written for some other project.
 SAMPLES = frozenset({"assets", "examples", "samples", "template", "templates"})
 MAX_BYTES = 2**20
@@ -40,36 +33,62 @@ class Guide(NamedTuple):
         return read_markdown(self.document)
 
     @property
+    def scoping(self) -> tuple[Host, str] | None:
+        """The host that applies it to some files only, and the key that holds their patterns."""
+        for host in runtimes():
+            ending, key = host.layout.scoped_guides or ("", "")
+            if ending and self.path.endswith(ending):
+                return host, key
+        return None
+
+    @property
+    def globs(self) -> list[str]:
+        return split_globs(self.document.get(self.scoping[1])) if self.scoping else []
+
+    @property
     def limit(self) -> frozenset[str] | None:
         """What narrows it to some of its folder's files, or None if it is for all of them."""
-        if not self.path.endswith(".instructions.md"):
+        if self.scoping is None:
             return None
-        globs = frozenset(split_globs(self.document.get("applyTo")))
+        globs = frozenset(self.globs)
         # With no pattern, it applies only when somebody attaches it.
         return None if globs & {"**", "**/*"} else globs or frozenset({self.path})
 
 
-def find_guides(fleet: Fleet) -> Mapping[str, Guide]:
-    """By path. A `CLAUDE.md` that links to `AGENTS.md` is the same guide."""
-    project, found = fleet.sources.project, {}
-    for path in sorted(path for path in project.entries if path.endswith(ENDINGS)):
-        if (
-            not (match := GUIDE.fullmatch(path))
-            or fleet.config.ignores(path)
-            or "/.claude/agents/" in f"/{path}"
-        ):
-            continue
-        folder = match[1] or ""
-        if is_fixture(folder) or not SAMPLES.isdisjoint(posixpath.dirname(path).split("/")):
-            continue
-        with suppress(Unreadable):
-            entry = project.entry(path)
-            if entry.size <= MAX_BYTES and not fleet.config.ignores(entry.path):
-                found[entry.path] = Guide(entry.path, folder, _read(project.blobs.get(entry)))
+@cache
+def guide_pattern() -> re.Pattern[str]:
+    """Matches a guide's whole path. The group is the folder that it governs."""
+    guides = "|".join(guide for layout in layouts() for guide in layout.guides)
+    return re.compile(rf"(?:(.*?)/)??(?:{guides})")
+
+
+def guide_paths(project: Snapshot) -> list[tuple[str, str]]:
+    """For `Snapshot.from_names`: each guide's path, with the folder that it governs."""
+    guides = "|".join(guide for layout in layouts() for guide in layout.guides)
+    is_likely = re.compile(rf"(?:{guides})\Z").search  # far quicker than the whole pattern
+    agents = tuple(f"/{folder}/" for folder in homes(Kind.AGENT))
+    found = []
+    for path in sorted(p for p in project.entries if p.endswith(".md") and is_likely(p)):
+        match = guide_pattern().fullmatch(path)
+        if match and not any(folder in f"/{path}" for folder in agents):
+            found.append((path, match[1] or ""))
     return found
 
 
-@by_content
+def find_guides(view: View) -> Mapping[str, Guide]:
+    """For `View.fact`: by path. One that links to another is the same guide."""
+    project, config, found = view.fleet.sources.project, view.fleet.config, {}
+    for path, folder in project.from_names(guide_paths):
+        is_sample = is_fixture(folder) or not SAMPLES.isdisjoint(path.split("/")[:-1])
+        if is_sample or config.ignores(path):
+            continue
+        with suppress(Unreadable):
+            entry = project.entry(path)
+            if entry.size <= MAX_BYTES and not config.ignores(entry.path):
+                found[entry.path] = Guide(entry.path, folder, project.blobs.parsed(entry, _read))
+    return found
+
+
 def _read(data: bytes) -> Document:
     text = data.decode(errors="replace").removeprefix(BOM)
     if parts := cut(text):

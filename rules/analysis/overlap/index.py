@@ -5,7 +5,7 @@ filter is a condition that `rules.analysis.overlap.pair` itself requires.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from rules.analysis.overlap.pair import FLOOR, fewest_kept, fewest_shared
 from rules.analysis.overlap.profile import Profile
@@ -28,12 +28,6 @@ class Index:
         competing = self._competing(one) & _at_least(counts, fewest_shared(len(one.known)))
         copying = _at_least(counts, fewest_kept(len(one.claimed)))
         return ((competing | copying) & ~self._siblings(one)) | self.texts[one.text]
-
-    def members_of(self, chosen: int) -> Iterator[Profile]:
-        while chosen:
-            lowest = chosen & -chosen
-            yield self.members[lowest.bit_length() - 1]
-            chosen ^= lowest
 
     def _competing(self, one: Profile) -> int:
         """Those that use its whole subject, or whose subject it uses, and are like it."""

@@ -5,11 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from threading import Lock
 
-from cachetools import LRUCache, cached
-
-from rules.analysis.overlap.clauses import LONGEST, split_claims
+from rules.analysis.overlap.clauses import split_claims
 from rules.analysis.overlap.lexicon import lexicon, rarity, term, terms, words
 
 PROPER_NOUN = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
@@ -20,9 +17,10 @@ Choices = dict[str, frozenset[str]]  # a family of rivals, to those of it that a
 
 
 class Profile:
-    """Shared through a cache and compared by identity. Few pairs need the lazy parts."""
+    """Compared by identity. Few pairs need the lazy parts."""
 
-    def __init__(self, name: str, description: str, prefix: str) -> None:
+    def __init__(self, name: str, description: str, prefix: str = "") -> None:
+        """`prefix` is a start of the name that says nothing about the job, such as a plugin's."""
         self.name = name
         self.short_name = name.removeprefix(prefix) or name
         self.text = " ".join(description.lower().split())
@@ -79,17 +77,6 @@ class Profile:
             picked["from"] = frozenset([term(self.name_words[at - 1])])
             picked["to"] = frozenset([term(self.name_words[at + 1])])
         return picked
-
-
-def _size(found: Profile) -> int:
-    """Roughly its bytes."""
-    return 3000 + len(found.text) + 25 * min(len(found.text), LONGEST)
-
-
-@cached(LRUCache(maxsize=64_000_000, getsizeof=_size), lock=Lock())
-def profile(name: str, description: str, prefix: str = "") -> Profile:
-    """`prefix` is a start of the name that says nothing about the job, such as a plugin's."""
-    return Profile(name, description, prefix)
 
 
 def _name_terms(name: list[str]) -> frozenset[str]:

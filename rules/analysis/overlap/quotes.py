@@ -3,9 +3,6 @@
 import math
 import re
 from functools import cache, lru_cache
-from threading import Lock
-
-from cachetools import LRUCache, cached
 
 from rules.analysis.overlap.lexicon import lexicon, rarity, terms
 from rules.analysis.overlap.profile import Profile
@@ -39,7 +36,6 @@ def _terms(word: str) -> frozenset[str]:
     return frozenset(terms(word))
 
 
-@cached(LRUCache(maxsize=2048), lock=Lock())
 def shared_claims(one: Profile, other: Profile) -> tuple[str, ...]:
     """The weightiest stretches of one description whose every term the other has too."""
     runs = [run for sentence in one.claims for run in _runs(sentence, other.known)]

@@ -1,6 +1,5 @@
 """Find where a prompt tells its agent to ask, confirm with or wait for the user."""
 
-import json
 import re
 from collections.abc import Iterator
 
@@ -16,16 +15,18 @@ from rules.analysis.prompts.text import (
 )
 from rules.formats.markdown import Block, Line, Markdown, read_markdown
 from rules.formats.patterns import late
-from rules.hosts.claude import CLAUDE
-from rules.model.definition import Document, Kind, Scope
-from rules.model.fleet import Fleet
-from rules.model.snapshot import Unreadable
+from rules.hosts.places import any_of
+from rules.hosts.registry import runtimes
+from rules.model.definition import Document
 
+ASKING_TOOLS = [host.asking_tool for host in runtimes() if host.asking_tool]
+ASKING_TOOL = any_of(tool.lower() for tool in ASKING_TOOLS)
 # Cheap tests that pick the lines worth reading. Each starts with a literal, for speed.
 CUES = [
     late(cue)
     for cue in (
-        r"ask(?<![a-z]ask)(?:\b|userq)",
+        r"ask(?<![a-z]ask)\b",
+        ASKING_TOOL,
         r"wait(?: for| until)",
         r"confirm(?:ation| before| with)",
         r"permission (?:before|from|first)",
@@ -56,7 +57,7 @@ DIRECT = late(
       | (?:confirm|check|clarify|verify)\ (?:[\w,/'-]+\ ){{0,6}}?with\ {PERSON}
       | (?:wait|pause)\ (?:for|until)\ (?:explicit\ )?(?:{PERSON}|{USER}\ {REPLY}|(?:the\ )?user's)
       | (?:get|obtain|request|seek)\ (?:[\w-]+\ ){{1,4}}?from\ {PERSON}
-      | (?:use|call)\ (?:the\ )?askuserquestion
+      | (?:use|call)\ (?:the\ )?{ASKING_TOOL}
     )""",
     re.VERBOSE,
 )
@@ -159,23 +160,6 @@ def find_asks(document: Document) -> tuple[Passage, ...]:
     return read_markdown(document).derive(_find)
 
 
-def main_agents(fleet: Fleet) -> set[str]:
-    """The names that a project's or a plugin's settings run as the main agent."""
-    places = {
-        (d.root, d.label.partition(":")[0] if d.scope is Scope.PLUGIN else "")
-        for d in fleet.sound(CLAUDE, Kind.AGENT)
-    }
-    names = set()
-    for root, plugin in places:
-        path = f"{root}/{'' if plugin else '.claude/'}settings.json".lstrip("/")
-        try:
-            name = json.loads(fleet.sources.project.read(path))["agent"]
-        except (Unreadable, ValueError, LookupError, TypeError, RecursionError):
-            continue
-        names |= {str(name), f"{plugin}:{name}"}
-    return names
-
-
 def _find(page: Markdown) -> tuple[Passage, ...]:
     found = []
     for line in lines_matching(page, CUES, page.folded):
@@ -188,7 +172,10 @@ def _find(page: Markdown) -> tuple[Passage, ...]:
 
 
 def _asking(page: Markdown, line: Line) -> Iterator[str]:
-    masked = unquoted(line.text.replace("`AskUserQuestion`", " AskUserQuestion "))
+    text = line.text
+    for tool in ASKING_TOOLS:
+        text = text.replace(f"`{tool}`", f" {tool} ")
+    masked = unquoted(text)
     earlier = _plain(wrapped_from(page, line))
     for start, end in sentences(masked):
         sentence = _plain(masked[start:end])

@@ -2,23 +2,24 @@
 
 import posixpath
 
-from rules.analysis.prompts.mentions import Form, Mention, linked, named
+from rules.analysis.prompts.mentions import Mention, PathForm, linked, named
 from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.paths import (
     closest,
     locate,
     may_exist,
     namesakes,
-    real_path,
     relative,
     with_tail,
 )
 from rules.formats.markdown import read_markdown
 from rules.formats.patterns import late
-from rules.hosts.site import upwards
+from rules.hosts.places import plugin_folders
 from rules.model.definition import Definition
 from rules.model.fleet import Fleet
+from rules.model.paths import upwards
 from rules.model.sources import in_project
+from rules.model.view import View
 
 # What a build, an install or each developer makes, and git is seldom given.
 UNTRACKED = late(
@@ -27,21 +28,19 @@ UNTRACKED = late(
 IN_HOST_FOLDER = late(r"(?:^|/)\.\w+/skills/")
 
 
-def find_missing(fleet: Fleet, skill: Definition) -> list[Missing]:
+def find_missing(view: View, skill: Definition) -> list[Missing]:
     """By line. A skill outside the project has none: only part of its scope is read."""
-    known = fleet.derive(_memo)
-    if skill.path not in known and skill.document.body and in_project(skill.path):
-        known[skill.path] = _find(fleet, skill)
-    return known.get(skill.path, [])
+    if not skill.document.body or not in_project(skill.path):
+        return []
+    # The hosts' readings of one file have the same paths in them.
+    first = next(d for d in view.fleet.by_path[skill.path] if d.document.body)
+    return view.fact(_find, first)
 
 
-def _memo(fleet: Fleet) -> dict[str, list[Missing]]:
-    return {}
-
-
-def _find(fleet: Fleet, skill: Definition) -> list[Missing]:
+def _find(view: View, skill: Definition) -> list[Missing]:
+    fleet = view.fleet
     project, page = fleet.sources.project, read_markdown(skill.document)
-    folder = posixpath.dirname(real_path(project, skill.path))
+    folder = posixpath.dirname(skill.real)
     found = set()
     for mention in (*page.derive(linked), *page.derive(named)):
         path = locate(folder, mention.path)
@@ -58,8 +57,8 @@ def _find(fleet: Fleet, skill: Definition) -> list[Missing]:
 def _resolves_above(fleet: Fleet, skill: Definition, folder: str, mention: Mention) -> bool:
     """Plain paths are often given from the plugin's or the repository's root."""
     bases = [posixpath.dirname(skill.path)]
-    if mention.form is not Form.ANCHORED:
-        is_strict = mention.form is Form.LINK or mention.path.startswith("../")
+    if mention.form is not PathForm.ANCHORED:
+        is_strict = mention.form is PathForm.LINK or mention.path.startswith("../")
         bases += [""] if is_strict else upwards(folder)
     paths = (locate(base, mention.path) for base in bases)
     return any(path and may_exist(fleet.sources.project, path) for path in paths)
@@ -70,9 +69,9 @@ def _ships(fleet: Fleet, folder: str, mention: Mention) -> bool:
     path, first = mention.path.removeprefix("./"), mention.folder
     has_folder = first in fleet.sources.project.folders.get(folder, ())
     is_document = posixpath.splitext(path)[1].lower() in ("", ".md")
-    if mention.form is Form.ANCHORED:
+    if mention.form is PathForm.ANCHORED:
         return True
-    if mention.form is Form.LINK:
+    if mention.form is PathForm.LINK:
         return is_document or has_folder or first in ("references", "assets", "scripts")
     holders = with_tail(fleet, path)
     if first != ".." and any(_owner(other, path) in mention.around for other in holders):
@@ -83,7 +82,7 @@ def _ships(fleet: Fleet, folder: str, mention: Mention) -> bool:
     likely = holders if has_folder else namesakes(fleet, first)
     if IN_HOST_FOLDER.search(folder) and any("/skills/" not in f"/{other}" for other in likely):
         return False
-    if mention.form is Form.POINTED:
+    if mention.form is PathForm.POINTED:
         return has_folder or first == "assets" or (first != "scripts" and is_document)
     # The skill's own folders have the same names as those of the project that it works on.
     nearby = any(other.startswith(posixpath.dirname(folder) + "/") for other in holders)
@@ -118,12 +117,8 @@ def _moved(fleet: Fleet, folder: str, mention: Mention) -> str | None:
         return closest(folder, others)
     above = posixpath.dirname(folder)
     # A plugin's skills share files; a flat collection's merely share file names.
-    plugin = posixpath.join(posixpath.dirname(above), ".claude-plugin")
-    if (
-        "/" in path
-        and "/" in above
-        and plugin in fleet.sources.project.folders
-        and len(others) == 1
-    ):
+    beside = fleet.sources.project.folders.get(posixpath.dirname(above), ())
+    is_in_plugin = "/" in above and not plugin_folders().isdisjoint(beside)
+    if "/" in path and is_in_plugin and len(others) == 1:
         return others[0] if others[0].startswith(f"{above}/") else None
     return None

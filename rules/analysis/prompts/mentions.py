@@ -18,19 +18,21 @@ from rules.analysis.prompts.text import (
 )
 from rules.formats.markdown import Block, Line, Markdown, links
 from rules.formats.patterns import late
+from rules.hosts.places import any_of, layouts
 
 MAX_PER_LINE = 10
 FOLDERS = "references?|assets|templates|scripts|examples|resources"
 LINK_CUES = [late(r"\]\((?!https?:|#)"), late(r"\]: (?!https?:)\S*[./]")]
 PATH_CUE = late(
     r"/(?:(?<=references/)|(?<=reference/)|(?<=assets/)|(?<=templates/)|(?<=scripts/)"
-    r"|(?<=examples/)|(?<=resources/)|(?<=\.\./)|(?<=SKILL_DIR\}/))"
+    r"|(?<=examples/)|(?<=resources/)|(?<=\.\./)|(?<=\}/))"
 )
 FILE = r"[\w./-]{1,200}\.[A-Za-z]\w{0,7}(?![\w/*<{\[$-]|\.\w)"
 BUNDLED = late(
     rf"(?<![\w./~$@}}>\\\]-])(?:(?:\./)?(?:{FOLDERS})/{FILE}|\.\./[\w./-]{{1,200}}\.md\b)"
 )
-ANCHORED = late(rf"\$\{{CLAUDE_SKILL_DIR\}}/({FILE})")
+SKILL_VARIABLE = any_of(filter(None, (layout.skill_variable for layout in layouts())))
+ANCHORED = late(rf"\$\{{{SKILL_VARIABLE}\}}/({FILE})")
 SEE_COMMENT = late(r"(?:#|//) *See (?:references|assets)/")
 NOT_A_PATH = late(r"^(?:[/~#@]|www\.|[\w-]+\.(?:com|org|io|dev|net)/)|[:$<>{}*|\\\[\]]|\.{3}")
 STAND_IN = late(
@@ -84,7 +86,7 @@ POINTS = late(
 )
 
 
-class Form(Enum):
+class PathForm(Enum):
     LINK = auto()
     ANCHORED = auto()  # through the variable for the skill's own folder
     POINTED = auto()  # a plain path that the reader is sent to
@@ -94,7 +96,7 @@ class Form(Enum):
 class Mention(NamedTuple):
     line: int
     written: str  # without its fragment
-    form: Form
+    form: PathForm
     around: str  # the words near it, which may say whose file it is
 
     @property
@@ -116,7 +118,7 @@ def linked(page: Markdown) -> tuple[Mention, ...]:
             is_path = re.search(r"^\.\.?/|/$|\.[A-Za-z]\w{0,7}$", written)
             is_meant = is_path and not (NOT_A_PATH.search(written) or STAND_IN.search(written))
             if is_meant and not _is_sample(page, line, link.start, written):
-                found.append(Mention(line.number, written, Form.LINK, ""))
+                found.append(Mention(line.number, written, PathForm.LINK, ""))
     return tuple(found)
 
 
@@ -150,12 +152,12 @@ def named(page: Markdown) -> tuple[Mention, ...]:
     # One that works in a clone of another repository lists that repository's files.
     in_clone = bool(found) and ("local clone" in page.folded or "git clone" in page.folded)
     # Once the reader is sent into a folder, it is known to be the skill's own.
-    own = {mention.folder for mention in found if mention.form is Form.POINTED} - {"scripts"}
+    own = {mention.folder for mention in found if mention.form is PathForm.POINTED} - {"scripts"}
     found = [
-        m._replace(form=Form.POINTED) if m.form is Form.NAMED and m.folder in own else m
+        m._replace(form=PathForm.POINTED) if m.form is PathForm.NAMED and m.folder in own else m
         for m in found
     ]
-    return tuple(mention for mention in found if not (in_clone and mention.form is Form.NAMED))
+    return tuple(mention for mention in found if not (in_clone and mention.form is PathForm.NAMED))
 
 
 def _made(line: Line) -> Iterator[str]:
@@ -170,7 +172,7 @@ def _made(line: Line) -> Iterator[str]:
 def _paths(page: Markdown, line: Line) -> Iterator[Mention]:
     for match in ANCHORED.finditer(line.text):
         if not STAND_IN.search(match[1]):
-            yield Mention(line.number, match[1], Form.ANCHORED, "")
+            yield Mention(line.number, match[1], PathForm.ANCHORED, "")
     if line.is_shown and not (line.kind is Block.FENCE and SEE_COMMENT.match(line.text)):
         return
     spans = links(line.text)
@@ -193,4 +195,6 @@ def _paths(page: Markdown, line: Line) -> Iterator[Mention]:
         if FROM_ROOT.match(after) or any(map(OTHER_SKILL.search, (before, after))):
             continue
         if points or not ELSEWHERE.search(f"{intro} {before}"):
-            yield Mention(line.number, match[0], Form.POINTED if points else Form.NAMED, around)
+            yield Mention(
+                line.number, match[0], PathForm.POINTED if points else PathForm.NAMED, around
+            )

@@ -10,18 +10,18 @@ from rules.analysis.prompts.paths import may_exist
 from rules.analysis.prompts.text import lines_matching
 from rules.formats.markdown import Markdown
 from rules.model.fix import Fix, decode, encode, fix_between, split_lines
-from rules.model.rule import Context
 from rules.model.snapshot import Snapshot
+from rules.model.view import View
 from rules.model.words import code
 
 MAX_REMOVED = 200  # of one skill's files; each is searched for
 
 
-def destination(context: Context, path: str) -> str | None:
+def destination(view: View, path: str) -> str | None:
     """Where the change moved a file or a folder."""
-    if path in context.renames:
-        return context.renames[path]
-    inside = ((old, new) for old, new in context.renames.items() if old.startswith(f"{path}/"))
+    if path in view.renames:
+        return view.renames[path]
+    inside = ((old, new) for old, new in view.renames.items() if old.startswith(f"{path}/"))
     homes = {new[: len(path) - len(old)] for old, new in inside if new.endswith(old[len(path) :])}
     return homes.pop() if len(homes) == 1 else None
 

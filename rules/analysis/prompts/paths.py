@@ -4,8 +4,8 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Mapping
 
-from rules.hosts.site import upwards
 from rules.model.fleet import Fleet
+from rules.model.paths import upwards
 from rules.model.snapshot import Mode, Snapshot, Unreadable
 
 
@@ -26,24 +26,18 @@ def may_exist(project: Snapshot, path: str) -> bool:
     return any(entry and entry.mode is Mode.SUBMODULE for entry in above)
 
 
-def real_path(project: Snapshot, path: str) -> str:
-    try:
-        return project.resolve(path) or path
-    except Unreadable:
-        return path
-
-
-def _by_name(fleet: Fleet) -> Mapping[str, list[str]]:
-    project, found = fleet.sources.project, defaultdict(list)
+def _by_name(project: Snapshot) -> Mapping[str, list[str]]:
+    found = defaultdict(list)
     real = (path for path, entry in project.entries.items() if entry.mode is not Mode.LINK)
-    for path in (*real, *project.folders):
+    for path in sorted((*real, *project.folders)):
         found[path.rpartition("/")[2].lower()].append(path)
-    return found
+    return dict(found)
 
 
 def namesakes(fleet: Fleet, path: str) -> list[str]:
     """The files and folders that have this path's last name, in any case."""
-    return fleet.derive(_by_name).get(path.rstrip("/").rpartition("/")[2].lower(), [])
+    name = path.rstrip("/").rpartition("/")[2].lower()
+    return fleet.sources.project.from_names(_by_name).get(name, [])
 
 
 def with_tail(fleet: Fleet, path: str) -> list[str]:

@@ -5,7 +5,8 @@ from rules.analysis.conventions.guides import Guide, find_guides
 from rules.analysis.conventions.orders import Order, orders
 from rules.formats.patterns import late
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
 from rules.model.words import code
 
 # Any other heading may be what limits an order, as "Frontend" and "Backend" do.
@@ -19,6 +20,7 @@ GENERAL = late(
 @rule(
     "convention-conflict",
     Severity.NOTICE,
+    reach=Reach.TREE,
     what="Two standing instructions for the same files order and forbid the same thing.",
     why="An agent that reads both picks one, and hosts that read one each behave differently. Only "
     "direct opposites in the same words are found. A guide in a subfolder may overrule the one "
@@ -26,9 +28,9 @@ GENERAL = late(
     bad={"AGENTS.md": "Use pnpm, not npm.\n", "CLAUDE.md": "Always use npm.\n"},
     good={"AGENTS.md": "Use pnpm, not npm.\n", "CLAUDE.md": "Always use pnpm.\n"},
 )
-def check(context: Context) -> Iterator[Hit]:
+def check(view: View) -> Iterator[Hit]:
     seen: dict[object, tuple[Guide, Order]] = {}
-    for guide in context.fleet.derive(find_guides).values():
+    for guide in view.fact(find_guides).values():
         scope, reported = (guide.folder, guide.limit), set()
         for order in guide.page.derive(orders):
             seen.setdefault((scope, order.deed, order.forbids), (guide, order))

@@ -3,18 +3,19 @@ from collections.abc import Iterator
 
 from rules.analysis.conventions.guides import Guide, find_guides
 from rules.analysis.prompts.links import UNTRACKED
-from rules.analysis.prompts.mentions import STAND_IN, Form, Mention, linked
+from rules.analysis.prompts.mentions import STAND_IN, Mention, PathForm, linked
 from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.moves import destination
 from rules.analysis.prompts.paths import closest, locate, may_exist, relative, with_tail
 from rules.analysis.prompts.text import lines_matching
 from rules.checks.paths import path_spots
-from rules.checks.spots import gather, old_path
+from rules.checks.spots import gather
 from rules.formats.markdown import Markdown, without_code
 from rules.formats.patterns import late
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
 from rules.model.words import code
 
 IMPORT = late(r"@(?<!\S@)([\w.][\w./-]{0,200}\.md)(?![\w/-])")
@@ -24,6 +25,7 @@ FILES = {"docs/testing.md": "Run the tests.\n"}
 @rule(
     "convention-dead-link",
     Severity.NOTICE,
+    reach=Reach.TREE,
     what="A link or an `@` import in `AGENTS.md`, `CLAUDE.md` or Copilot's instructions leads "
     "nowhere.",
     why="Agents work without the page that they were sent to. It is a warning when the link worked "
@@ -32,10 +34,10 @@ FILES = {"docs/testing.md": "Run the tests.\n"}
     bad=FILES | {"AGENTS.md": "See [testing](testing.md).\n"},
     good=FILES | {"AGENTS.md": "See [testing](docs/testing.md).\n"},
 )
-def check(context: Context) -> Iterator[Hit]:
-    for guide in context.fleet.derive(find_guides).values():
-        dead = list(_dead(context.fleet, guide))
-        broken = {m.written: found for m in dead if (found := _broken(context, guide, m))}
+def check(view: View) -> Iterator[Hit]:
+    for guide in view.fact(find_guides).values():
+        dead = list(_dead(view.fleet, guide))
+        broken = {m.written: found for m in dead if (found := _broken(view, guide, m))}
         data = guide.document.data
         new = [m._replace(moved=broken[m.written].moved) for m in dead if m.written in broken]
         for hit in gather(guide.path, list(path_spots(data, new, _was_broken)), ""):
@@ -55,7 +57,7 @@ def _is_dead(missing: Missing) -> str:
 
 def _imports(page: Markdown) -> tuple[Mention, ...]:
     return tuple(
-        Mention(line.number, match[1], Form.LINK, "")
+        Mention(line.number, match[1], PathForm.LINK, "")
         for line in lines_matching(page, (IMPORT,), page.prose)
         for match in IMPORT.finditer(without_code(line.text))
         if not STAND_IN.search(match[1])
@@ -79,16 +81,16 @@ def _dead(fleet: Fleet, guide: Guide) -> Iterator[Missing]:
             yield Missing(mention.line, mention.written, path, moved)
 
 
-def _broken(context: Context, guide: Guide, missing: Missing) -> Missing | None:
+def _broken(view: View, guide: Guide, missing: Missing) -> Missing | None:
     """The link with its target's new place, if the change is what broke it."""
-    if context.before is None:
+    if view.before is None:
         return None
-    head, base = context.fleet.sources.project, context.before.sources.project
-    folders = (posixpath.dirname(old_path(context, guide.path)), guide.folder, "")
+    head, base = view.fleet.sources.project, view.before.fleet.sources.project
+    folders = (posixpath.dirname(view.old_path(guide.path)), guide.folder, "")
     places = (locate(folder, missing.written) for folder in folders)
     old = next((place for place in (*places, missing.path) if place and base.exists(place)), None)
     if old is None:
         return None
-    new = destination(context, old) or (old if head.exists(old) else None)
+    new = destination(view, old) or (old if head.exists(old) else None)
     folder = posixpath.dirname(guide.path)
     return missing._replace(moved=relative(new, folder, missing.written) if new else missing.moved)

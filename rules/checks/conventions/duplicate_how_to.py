@@ -6,9 +6,9 @@ from rules.analysis.conventions.procedures import Procedure, procedures
 from rules.formats.markdown import read_markdown
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
-from rules.model.fleet import Fleet
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
 from rules.model.sources import in_project
+from rules.model.view import View
 from rules.model.words import code, count
 
 STEPS = "1. Raise the version number.\n2. Write the release notes.\n3. Tag it and push the tag.\n"
@@ -20,6 +20,7 @@ Copy = tuple[str, Procedure]
 @rule(
     "convention-duplicate-how-to",
     Severity.NOTICE,
+    reach=Reach.TREE,
     what="An instructions file repeats a procedure that another one, or a skill, also has.",
     why="Copies drift apart, and an agent then follows whichever it read last. Three or more "
     "numbered steps or commands count, when at least three in four are the same word for word. "
@@ -27,12 +28,12 @@ Copy = tuple[str, Procedure]
     bad={"AGENTS.md": STEPS, "CLAUDE.md": STEPS},
     good={"AGENTS.md": STEPS, "CLAUDE.md": "@AGENTS.md\n"},
 )
-def check(context: Context) -> Iterator[Hit]:
-    guides = context.fleet.derive(find_guides)
+def check(view: View) -> Iterator[Hit]:
+    guides = view.fact(find_guides)
     ordered = sorted(guides.values(), key=lambda g: (len(g.folder), g.path.count("/"), g.path))
     own = [(g.path, p) for g in ordered for p in g.page.derive(procedures)]
     holders: dict[str, list[Copy]] = defaultdict(list)
-    for copy in _in_skills(context.fleet) if own else ():
+    for copy in view.fact(_in_skills) if own else ():
         _note(holders, copy)
     repeats = defaultdict(list)
     for path, procedure in own:
@@ -58,12 +59,14 @@ def _meet(guide: Guide, outer: Guide) -> bool:
     )
 
 
-def _in_skills(fleet: Fleet) -> Iterator[Copy]:
-    for path, (skill, *_) in fleet.by_path.items():
+def _in_skills(view: View) -> list[Copy]:
+    copies = []
+    for path, (skill, *_) in view.fleet.by_path.items():
         if skill.kind is Kind.SKILL and in_project(path):
             found = read_markdown(skill.document).derive(procedures)
             # A guide may well show how a skill's scripts are called.
-            yield from ((path, procedure) for procedure in found if not procedure.is_commands)
+            copies += [(path, procedure) for procedure in found if not procedure.is_commands]
+    return copies
 
 
 def _note(holders: dict[str, list[Copy]], copy: Copy) -> None:

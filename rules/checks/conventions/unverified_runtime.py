@@ -5,16 +5,14 @@ from rules.analysis.prompts.text import lines_matching, sentences, unquoted
 from rules.checks.examples import agent
 from rules.formats.markdown import Markdown
 from rules.formats.patterns import late
-from rules.hosts.claude import CLAUDE
-from rules.hosts.codex import CODEX
-from rules.hosts.copilot import COPILOT
+from rules.hosts.registry import runtimes
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity, subjects
-from rules.model.fleet import Fleet
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
 from rules.model.words import series
 
-HOSTS = {"Claude Code": CLAUDE, "Codex": CODEX, "Copilot": COPILOT}
+HOSTS = {host.short_title: host.id for host in runtimes()}
 CUES = [late(name.lower()) for name in HOSTS]
 CLAIM = late(
     r"\b(?:skills?|plugins?)\b[^|:]{0,80}?\b(?:(?:works?|runs?|tested|verified|validated|supported)"
@@ -32,17 +30,17 @@ SKILL = {".agents/skills/release/SKILL.md": agent("release", "Use to cut a relea
 @rule(
     "convention-unverified-runtime",
     Severity.NOTICE,
+    reach=Reach.TREE,
     what="An instructions file says that the skills work on a host for which no run is recorded.",
     why="A skill that loads may still never be chosen, or be followed badly. The claim stands once "
     "any skill in the repository has a current, passing run on that host.",
     bad=SKILL | {"AGENTS.md": "Our skills work with Codex.\n"},
     good=SKILL | {"AGENTS.md": "Our skills are written for Codex, and not yet tested there.\n"},
 )
-def check(context: Context) -> Iterator[Hit]:
-    fleet = context.fleet
-    for guide in fleet.derive(find_guides).values():
+def check(view: View) -> Iterator[Hit]:
+    for guide in view.fact(find_guides).values():
         for line, names in guide.page.derive(_claims):
-            bare = [name for name in names if HOSTS[name] in fleet.derive(_unverified)]
+            bare = [name for name in names if HOSTS[name] in view.fact(_unverified)]
             if bare:
                 message = f"This claims support for {series(bare)}, but no skill has a current "
                 message += "recorded run there. Record one with `reaudit eval`, or say that it is "
@@ -64,9 +62,9 @@ def _claims(page: Markdown) -> tuple[tuple[int, tuple[str, ...]], ...]:
     return tuple(found)
 
 
-def _unverified(fleet: Fleet) -> set[str]:
+def _unverified(view: View) -> set[str]:
     from rules.evals.results.evidence import skill_evidence  # late: few guides make a claim
 
-    paths = {skill.path for skill in fleet.sound(kind=Kind.SKILL)}
-    runs = (run for path in paths for run in skill_evidence(fleet, path).runtimes.items())
+    paths = {skill.path for skill in view.sound(Kind.SKILL)}
+    runs = (run for path in paths for run in skill_evidence(view, path).runtimes.items())
     return set(HOSTS.values()) - {host for host, run in runs if run.passed} if paths else set()

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 
 from rules.analysis.overlap.clauses import split_claims
-from rules.analysis.overlap.search import is_described, own_name
+from rules.analysis.overlap.members import is_described, own_name
 from rules.formats.patterns import late
-from rules.model.definition import Definition
+from rules.model.definition import Definition, Document
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
 from rules.model.words import code
 
 WORK = r"(?:task|request|question|prompt|problem|job|message|work|purpose|thing|quer(?:y|ie))s?"
@@ -53,6 +53,7 @@ NEIGHBOUR = {".claude/agents/sql-tuner.md": AGENT.format("sql-tuner", "Tunes slo
 @rule(
     "catch-all-description",
     Severity.WARNING,
+    reach=Reach.TOTAL,
     what="A description claims every request, and it is not the one deliberate catch-all.",
     why="The model chooses by description, so it draws requests away from the specialists.",
     bad={".claude/agents/helper.md": AGENT.format("helper", "Use for everything."), **NEIGHBOUR},
@@ -61,14 +62,12 @@ NEIGHBOUR = {".claude/agents/sql-tuner.md": AGENT.format("sql-tuner", "Tunes slo
         **NEIGHBOUR,
     },
 )
-def catch_all_description(context: Context) -> Iterator[Hit]:
+def catch_all_description(view: View) -> Iterator[Hit]:
     reported = set()
-    for offer in context.fleet.offers:
-        listed = [d for d in offer.definitions if is_described(d)]
-        greedy = [(d, claim) for d in listed if (claim := _claim(d.description or ""))]
+    for greedy in view.fact(_greedy):
         deliberate = [d for d, _ in greedy if _is_deliberate(d)]
         # Of several, the one that was there first keeps its place.
-        settled = [d for d in deliberate if d.path not in context.changed]
+        settled = [d for d in deliberate if d.path not in view.changed]
         keeper = next(iter(settled or deliberate), None)
         for definition, claim in greedy:
             if definition is not keeper and definition.path not in reported:
@@ -76,8 +75,20 @@ def catch_all_description(context: Context) -> Iterator[Hit]:
                 yield _hit(definition, claim, keeper)
 
 
-@lru_cache(maxsize=8192)
-def _claim(description: str) -> str:
+def _greedy(view: View) -> list[list[tuple[Definition, str]]]:
+    """For each list that a host offers, those in it that claim everything, with their words."""
+    return [
+        [
+            (definition, claim)
+            for definition in members
+            if (claim := definition.document.fact(_claim, definition.description or ""))
+            and is_described(definition)
+        ]
+        for members in view.fleet.offers.values()
+    ]
+
+
+def _claim(document: Document, description: str) -> str:
     """The words that claim everything, if any do."""
     if not re.search(r"any|every|all|always|whatever", description.lower()):
         return ""

@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
+from rules.analysis.overlap.members import own_name, profile_of
 from rules.analysis.overlap.model import BUILT_IN, Overlap
 from rules.analysis.overlap.quotes import own_claims
-from rules.analysis.overlap.search import find_overlaps, own_name, profile_of
-from rules.engine.audit import suppressions
-from rules.formats import edits, toml_edits
+from rules.analysis.overlap.search import find_overlaps
+from rules.analysis.suppressions import suppressions
+from rules.hosts.registry import host_of
 from rules.model.definition import Definition
 from rules.model.finding import Hit, Severity
 from rules.model.fix import Fix
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
 from rules.model.sources import in_project
+from rules.model.view import View
 from rules.model.words import code, series
 
 RULE = "description-overlap"
@@ -31,6 +33,7 @@ Links = dict[str, dict[str, Overlap]]  # a path, to each path that it overlaps
 @rule(
     RULE,
     Severity.WARNING,
+    reach=Reach.PAIR,
     what="Two definitions that are offered together claim the same requests, with no boundary.",
     why="The model chooses by name and description alone, so such a request may go to either.",
     fix="Adds a sentence that sends what only the other one claims to the other one.",
@@ -44,20 +47,20 @@ Links = dict[str, dict[str, Overlap]]  # a path, to each path that it overlaps
     },
     group=True,
 )
-def description_overlap(context: Context) -> Iterator[Hit]:
-    warned = [o for o in context.fleet.derive(find_overlaps) if o.level == "warning"]
-    yield from (_against_built_in(context, o) for o in warned if o.b.startswith(BUILT_IN))
+def description_overlap(view: View) -> Iterator[Hit]:
+    warned = [o for o in find_overlaps(view) if o.level == "warning"]
+    yield from (_against_built_in(view, o) for o in warned if o.b.startswith(BUILT_IN))
     pairs = [o for o in warned if not o.b.startswith(BUILT_IN)]
     # A file that suppresses the rule must neither hide its cluster nor be named in its finding.
     paths = {path for o in pairs for path in (o.a, o.b)}
-    quiet = {path for path in paths if RULE in suppressions(context.fleet, path)}
+    quiet = {path for path in paths if RULE in suppressions(view.fleet, path)}
     everything = _links(pairs)
     for path in sorted(quiet):
-        yield _hit(context, path, everything[path], [*everything[path]])
+        yield _hit(view, path, everything[path], [*everything[path]])
     links = _links([o for o in pairs if o.a not in quiet and o.b not in quiet])
     for cluster in _clusters(links):
-        path = max(cluster, key=partial(_blame, context, links))
-        yield _hit(context, path, links[path], [other for other in cluster if other != path])
+        path = max(cluster, key=partial(_blame, view, links))
+        yield _hit(view, path, links[path], [other for other in cluster if other != path])
 
 
 def _links(pairs: list[Overlap]) -> Links:
@@ -81,34 +84,34 @@ def _clusters(links: Links) -> Iterator[list[str]]:
         yield sorted(cluster)
 
 
-def _blame(context: Context, links: Links, path: str) -> tuple[object, ...]:
+def _blame(view: View, links: Links, path: str) -> tuple[object, ...]:
     """Highest for the file whose description is the one to change."""
-    old = context.before.by_path.get(path) if context.before else None
-    is_new = path in context.changed and not old and path not in context.renames.values()
-    now = context.fleet.by_path[path][0]
+    old = view.before.fleet.by_path.get(path) if view.before else None
+    is_new = path in view.changed and not old and path not in view.renames.values()
+    now = view.fleet.by_path[path][0]
     is_reworded = bool(old and (old[0].name, old[0].description) != (now.name, now.description))
     # Failing all else the longer name, as a copy is usually called after its original.
     return (
         in_project(path),
         is_new or is_reworded,
-        path in context.changed,
+        path in view.changed,
         len(links[path]),
         len(now.label),
         path,
     )
 
 
-def _offered(context: Context, path: str) -> Definition:
+def _offered(view: View, path: str) -> Definition:
     """Of the hosts' readings of a file, one that the model is shown."""
-    readings = context.fleet.by_path[path]
+    readings = view.fleet.by_path[path]
     return max(readings, key=lambda d: (d.is_sound, d.listed, bool(d.description)))
 
 
-def _hit(context: Context, path: str, links: dict[str, Overlap], others: list[str]) -> Hit:
-    mine = _offered(context, path)
+def _hit(view: View, path: str, links: dict[str, Overlap], others: list[str]) -> Hit:
+    mine = _offered(view, path)
     # Overlaps come strongest first, so the first link is the closest.
     others = [*links, *(other for other in others if other not in links)]
-    theirs = [_offered(context, other) for other in others]
+    theirs = [_offered(view, other) for other in others]
     closest = links[others[0]]
     names = series([_called(other, mine) for other in theirs])
     pair = "both" if len(others) == 1 else f"it and {code(own_name(theirs[0]))} both"
@@ -129,10 +132,13 @@ def _hit(context: Context, path: str, links: dict[str, Overlap], others: list[st
     )
 
 
-def _against_built_in(context: Context, overlap: Overlap) -> Hit:
-    mine, name = _offered(context, overlap.a), overlap.b.removeprefix(BUILT_IN)
+def _against_built_in(view: View, overlap: Overlap) -> Hit:
+    mine, name = _offered(view, overlap.a), overlap.b.removeprefix(BUILT_IN)
+    hosts = (host_of(d) for d in view.fleet.readings_of(mine.real))
+    host = next(host for host in hosts if name in host.built_in(mine.kind))
     message = (
-        f"{code(mine.label)} overlaps Codex's built-in {code(name)}: both claim {_quotes(overlap)}."
+        f"{code(mine.label)} overlaps {host.title}'s built-in {code(name)}: both claim"
+        f" {_quotes(overlap)}."
         " The model chooses by name and description, so such a request may go to either. Say in"
         f" the description when to use {code(name)} instead, or take that name to replace it."
     )
@@ -159,7 +165,6 @@ def _boundary(mine: Definition, other: Definition) -> list[Fix]:
     text = written.rstrip()
     stop = "." if text[-1:].isalnum() or text.endswith(")") else ""
     sentence = f"For {' or '.join(claims)}, use {own_name(other)} instead."
-    set_value = toml_edits.set_value if mine.path.endswith(".toml") else edits.set_value
     value = f"{text}{stop} {sentence}{written[len(text) :]}"
     title = f"Say when to use {code(other.label)} instead"
-    return set_value(mine.document, "description", value, title)
+    return host_of(mine).set_field(mine, "description", value, title)

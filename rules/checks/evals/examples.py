@@ -1,11 +1,9 @@
-"""What the `eval-*` rules share: a test that keeps them asleep, and their examples' files."""
+"""The files of the `eval-*` rules' examples."""
 
 import hashlib
 import json
 
 from rules.checks.examples import reviewer
-from rules.evals.suites.paths import eval_paths, suite_paths
-from rules.model.rule import Context
 
 SUITE_PATH, RESULTS_PATH = "evals/reviewer.eval.yml", "evals/reviewer.results.json"
 SUITE = """\
@@ -16,10 +14,16 @@ metrics: {cost_usd: {target: 0.1, limit: 0.5}}
 tasks:
   - {id: typo, prompt: Review the diff., success: [{output: typo}]}
 """
-
-
-def has_other_evals(context: Context) -> bool:
-    return context.fleet.derive(eval_paths) != context.fleet.derive(suite_paths)
+ROUTING = """\
+routing:
+  - {kind: positive, prompt: Review this diff.}
+  - {kind: positive, prompt: Review my last commit.}
+  - {kind: paraphrase, prompt: Look over what I changed.}
+  - {kind: paraphrase, prompt: Tell me if this is fit to merge.}
+  - {kind: boundary, prompt: Write a commit message.}
+  - {kind: boundary, prompt: Summarise this book review.}
+  - {kind: explicit, prompt: Ask the reviewer agent.}
+"""
 
 
 def suite(old: str = "", new: str = "") -> dict[str, str]:

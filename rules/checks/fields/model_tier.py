@@ -1,14 +1,15 @@
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import partial
 
 from rules.checks.examples import agent
 from rules.formats.markdown import Markdown
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
 from rules.scoring import tiers
 from rules.scoring.edits import to_tier
-from rules.scoring.settings import settings_for
+from rules.scoring.model import Tier
 from rules.scoring.task import Task
 
 PATH = ".claude/agents/locator.md"
@@ -18,6 +19,8 @@ LOOKS_UP = "Use to look up the file that defines a symbol."
 @rule(
     "model-tier",
     Severity.NOTICE,
+    reach=Reach.FILE,
+    kinds=[Kind.AGENT],
     what="An agent's model is clearly too large or too small for the work that it describes.",
     why="Look-up and extraction on the largest model cost several times what they need to. "
     "Architecture and threat models on the smallest come back shallow. The work is estimated from "
@@ -26,17 +29,20 @@ LOOKS_UP = "Use to look up the file that defines a symbol."
     bad={PATH: agent("locator", LOOKS_UP, "model: opus", body="You locate files.")},
     good={PATH: agent("locator", LOOKS_UP, "model: haiku", body="You locate files.")},
 )
-def check(context: Context) -> Iterator[Hit]:
-    fleet, seen = context.fleet, set()
-    for definition in fleet.sound(kind=Kind.AGENT):
-        if definition.path in seen or "model" not in definition.document.fields:
+def check(view: View) -> Iterator[Hit]:
+    seen = set()
+    for definition in view.sound():
+        model = definition.model
+        if not model or definition.path in seen or "model" not in definition.document.fields:
             continue
         seen.add(definition.path)
-        task = _task(definition.label, (definition.description or "")[:1000])
+        if tiers.served(model) in (None, Tier.BOUNDED):
+            continue  # only the two ends of the scale can be clearly wrong
+        # The tier does not depend on the prompt.
+        task = Task(definition.label, definition.description or "", Markdown(""))
         if not task.is_tier_clear:
             continue
-        model = tiers.choose_model(definition, settings_for(fleet, definition))
-        tier = tiers.estimate_tier(definition.host, task)
+        tier = tiers.estimate_tier(definition, task)
         reason = tiers.mismatch(model, tier, task)
         # Where a setting overrides the field, editing the field would change nothing.
         if reason and model.effective == model.declared:
@@ -44,9 +50,3 @@ def check(context: Context) -> Iterator[Hit]:
             message = f"{reason} {way_out} {tiers.prices(model, tier)}".rstrip()
             fixes = partial(to_tier, definition, tier.tier)
             yield Hit(definition.path, *definition.document.span("model"), message, fixes=fixes)
-
-
-@lru_cache(maxsize=4096)
-def _task(name: str, description: str) -> Task:
-    """The tier does not depend on the prompt."""
-    return Task(name, description, Markdown(""))

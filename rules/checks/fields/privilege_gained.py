@@ -1,20 +1,21 @@
 from collections.abc import Iterator
 
-from rules.analysis.privileges import Privilege, implied, standing_privileges, tool_privileges
-from rules.analysis.prompts.paths import real_path
+from rules.analysis.fields.keys import meant_key
 from rules.checks.examples import reviewer
-from rules.checks.fields.wrong_tools_key import meant_key
-from rules.checks.spots import earlier
+from rules.model.access import Privilege
 from rules.model.definition import Definition, Kind, Status
 from rules.model.finding import Hit, Severity, subjects
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
 from rules.model.sources import in_project
+from rules.model.view import View
 from rules.model.words import series
 
 
 @rule(
     "privilege-gained",
     Severity.WARNING,
+    reach=Reach.FILE,
+    kinds=[Kind.AGENT],
     what="A change lets an agent do more than it could.",
     why="One word in a list, or one deleted line, is easy to miss in review. An existing agent is "
     "reported when it gains a write tool, a shell tool or every tool. Any agent is "
@@ -25,19 +26,18 @@ from rules.model.words import series
     good=reviewer("tools: Read, Grep, Glob"),
     guard=True,
 )
-def check(context: Context) -> Iterator[Hit]:
-    if context.before is None:
+def check(view: View) -> Iterator[Hit]:
+    if view.before is None:
         return
     reported = set()
-    for agent in context.fleet.sound(kind=Kind.AGENT):
-        old = earlier(context, agent)
+    for agent in view.sound():
+        old = view.earlier(agent)
         was = old if old and old.is_sound else None
         if not in_project(agent.path) or (was and _is_unchanged(was, agent)):
             continue
         # Several hosts, and several links, can lead to one file.
-        real = real_path(context.fleet.sources.project, agent.path)
-        if real not in reported and (gains := _gains(context, was, agent)):
-            reported.add(real)
+        if agent.real not in reported and (gains := _gains(view, was, agent)):
+            reported.add(agent.real)
             yield _hit(old, agent, gains)
 
 
@@ -45,18 +45,22 @@ def _is_unchanged(was: Definition, agent: Definition) -> bool:
     return was.scope is agent.scope and was.document.data == agent.document.data
 
 
-def _gains(context: Context, was: Definition | None, agent: Definition) -> list[Privilege]:
-    held = {p.id for p in (*tool_privileges(was), *standing_privileges(was))} if was else set()
-    held |= implied(was) if was else set()
-    tools = tool_privileges(agent) if was and not _is_accident(context, was, agent) else []
-    tools = [privilege for privilege in tools if privilege.id not in held]
-    others = [privilege for privilege in standing_privileges(agent) if privilege.id not in held]
+def _gains(view: View, was: Definition | None, agent: Definition) -> list[Privilege]:
+    held: set[str] = set()
+    tools: list[Privilege] = []
+    if was:
+        held.update(privilege.id for privilege in was.access.standing)
+        if had := was.access.tools:
+            held.update(had.implied, (privilege.id for privilege in had.privileges))
+        if agent.access.tools and not _is_accident(view, was, agent):
+            tools = [p for p in agent.access.tools.privileges if p.id not in held]
+    others = [privilege for privilege in agent.access.standing if privilege.id not in held]
     return ([p for p in tools if p.id == "all"] or tools) + others
 
 
-def _is_accident(context: Context, was: Definition, agent: Definition) -> bool:
+def _is_accident(view: View, was: Definition, agent: Definition) -> bool:
     """The change broke the limit, and another rule's error says so."""
-    rules = context.fleet.config.rules
+    rules = view.fleet.config.rules
     if agent.status is Status.DEGRADED and was.status is not Status.DEGRADED:
         lost = "tools" not in agent.document.fields and rules.get("fields-lost", "error") == "error"
         if lost:
@@ -65,7 +69,7 @@ def _is_accident(context: Context, was: Definition, agent: Definition) -> bool:
     meant = (
         meant_key(key)
         for key, field in fields.items()
-        if field.value and key not in context.fleet.config.extra_keys
+        if field.value and key not in view.fleet.config.extra_keys
     )
     renamed = any(key in was.document.fields and key not in fields for key in meant)
     return renamed and rules.get("wrong-tools-key", "error") == "error"

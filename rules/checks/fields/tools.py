@@ -1,83 +1,78 @@
-"""What the rules about a Claude Code agent's tools share."""
+"""Rules about an agent's list of tools. Its host names the faults."""
 
-import re
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Iterator
 
-from rules.formats.edits import remove_key, set_value
-from rules.formats.repair import portable_fix
-from rules.hosts import claude
-from rules.hosts.claude import CLAUDE
-from rules.hosts.claude.tools import Standing, Tool, Toolset, split_tools, toolset
-from rules.model.definition import Definition, Document, Kind
-from rules.model.fix import Fix
-from rules.model.fleet import Fleet
-from rules.model.words import code, nearest, series
-
-MISREAD = "The frontmatter is not valid YAML, and the host's repair turns the whole line into text."
+from rules.analysis.fields.faults import hits_for
+from rules.checks.examples import reviewer
+from rules.hosts.host import Flaw
+from rules.model.definition import Kind
+from rules.model.finding import Hit, Severity
+from rules.model.rule import Reach, rule
+from rules.model.view import View
 
 
-def toolsets(fleet: Fleet) -> list[tuple[Definition, Toolset]]:
-    return [(agent, toolset(agent.document)) for agent in fleet.sound(CLAUDE, Kind.AGENT)]
+@rule(
+    "wrong-tools-key",
+    Severity.ERROR,
+    reach=Reach.FILE,
+    kinds=[Kind.AGENT],
+    what="An agent limits its tools with a key that the host ignores.",
+    why="`allowed-tools` is a key of skills. On an agent it does nothing, so an agent that was "
+    "meant to read can also write files and run commands. Beside a working `tools` list it is "
+    "only a warning.",
+    fix="Renames the key.",
+    bad=reviewer("allowed-tools: Read, Grep"),
+    good=reviewer("tools: Read, Grep"),
+)
+def wrong_tools_key(view: View) -> Iterator[Hit]:
+    return hits_for(view, Flaw.WRONG_TOOLS_KEY)
 
 
-def is_usable(tool: Tool, fleet: Fleet) -> bool:
-    return tool.is_usable or tool.name in fleet.config.extra_tools
+@rule(
+    "no-usable-tools",
+    Severity.ERROR,
+    reach=Reach.FILE,
+    kinds=[Kind.AGENT],
+    what="No entry of a Claude Code agent's `tools` is a tool that it can get.",
+    why="The agent is listed, but every launch is refused. An empty `tools` is a warning: the "
+    "agent starts with nothing, while the caller is told that it has all tools.",
+    fix="Writes the nearest real names.",
+    bad=reviewer("tools: read, grep"),
+    good=reviewer("tools: Read, Grep"),
+)
+def no_usable_tools(view: View) -> Iterator[Hit]:
+    return hits_for(view, Flaw.NO_TOOLS)
 
 
-def cannot_launch(tools: Toolset, fleet: Fleet) -> bool:
-    entries = (tools.allowed or ()) + tools.added
-    return bool(entries) and not any(is_usable(tool, fleet) for tool in entries)
+@rule(
+    "unknown-tool",
+    Severity.WARNING,
+    reach=Reach.FILE,
+    kinds=[Kind.AGENT],
+    what="A Claude Code agent lists a tool that is retired, misspelt or in the wrong case.",
+    why="Names are case-sensitive and are not checked at load, so the agent starts without the "
+    "tool, or keeps one that it was meant to lose. A retired name that costs the agent nothing is "
+    "only a notice. `extra-tools` in the config admits the tools of a newer host.",
+    fix="Writes the name that was meant, and removes retired ones.",
+    bad=reviewer("tools: Read, grep"),
+    good=reviewer("tools: Read, Grep"),
+)
+def unknown_tool(view: View) -> Iterator[Hit]:
+    return hits_for(view, Flaw.UNKNOWN_TOOL)
 
 
-@lru_cache(maxsize=1024)
-def successor(tool: Tool) -> str | None:
-    """The entry that was meant: empty if nothing does the job now, None if it is not clear."""
-    known = claude.facts()["tools"]
-    name: str | None = known["retired"].get(tool.name)
-    if tool.standing is Standing.UNKNOWN:
-        # Joined by something that parts no names, such as `/` or a full-width comma.
-        parts = re.split(r"[^\w()]+", tool.written)
-        if all(part in known["resolve"] for part in parts):
-            return ", ".join(parts)
-        # Wrong case and one slip are typing; anything further off could be another product's tool.
-        names = [*known["resolve"], *known["conditional"], *known["aliases"], *known["retired"]]
-        close = nearest(tool.name.strip("[]'\"“”‘’;"), names, cutoff=0.75)  # noqa: RUF001
-        if close and abs(len(close) - len(tool.name)) <= 2:
-            name = known["retired"].get(close, close)
-    return name and name + "".join(tool.written.partition("(")[1:])
-
-
-def names(tools: list[Tool], joiner: str = "or") -> str:
-    return series([*map(code, dict.fromkeys(tool.written for tool in tools))], joiner)
-
-
-def misread(document: Document, key: str) -> bool:
-    """Whether the host's repair of bad YAML took a list's brackets or a comment into a value."""
-    value = document.get(key)
-    return document.repaired and isinstance(value, str) and (value[:1] == "[" or " #" in value)
-
-
-def rewrite(document: Document, key: str, changes: Mapping[str, str]) -> Iterator[Fix]:
-    """Replace entries of a tool list, or drop those that map to nothing."""
-    if misread(document, key):
-        yield from portable_fix(document)
-        return
-    value = document.get(key)
-    written = split_tools(value)
-    entries = list(dict.fromkeys(split_tools([changes.get(entry, entry) for entry in written])))
-    steps = [
-        f"replace {code(old)} with {code(new)}"
-        if new and new not in written
-        else f"remove {code(old)}"
-        for old, new in changes.items()
-    ]
-    title = series(steps, limit=3)
-    title = title[:1].upper() + title[1:]
-    if not entries:
-        # Without `tools` an agent has every tool, so only a deny list may go.
-        yield from remove_key(document, key) if key != "tools" else ()
-    elif isinstance(value, list):
-        yield from set_value(document, key, entries, title)
-    else:
-        yield from set_value(document, key, (", " if "," in value else " ").join(entries), title)
+@rule(
+    "withheld-tool",
+    Severity.WARNING,
+    reach=Reach.FILE,
+    kinds=[Kind.AGENT],
+    what="A Claude Code subagent will lack a tool that its author expects it to have.",
+    why="Some tools, such as `AskUserQuestion`, are never given to a subagent. And an entry such "
+    "as `Bash(rm *)` in `disallowedTools` removes the whole tool, not just that command. An agent "
+    "with `initialPrompt` is taken to run as the main agent, which does get every tool.",
+    fix="Removes the tools that a subagent never gets.",
+    bad=reviewer("tools: Read, AskUserQuestion"),
+    good=reviewer("tools: Read"),
+)
+def withheld_tool(view: View) -> Iterator[Hit]:
+    return hits_for(view, Flaw.WITHHELD_TOOL)

@@ -1,30 +1,31 @@
 from collections.abc import Iterator
 
-from rules.checks.vocabulary import vocabulary
+from rules.checks.registry import vocabulary
 from rules.config.project import misnamed
-from rules.hosts.causes import real_path
 from rules.model.config import CONFIG_PATH
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
 from rules.model.snapshot import Unreadable
+from rules.model.view import View
 from rules.model.words import code
 
 
 @rule(
     "config-invalid",
     Severity.ERROR,
+    reach=Reach.TREE,
     what="A change leaves `.github/reaudit.yml` with a fault.",
     why="Once it is merged, every later pull request is reviewed with the default settings.",
     before={},
     bad={CONFIG_PATH: "fail-in: warning\n"},
     good={CONFIG_PATH: "fail-on: warning\n"},
 )
-def check(context: Context) -> Iterator[Hit]:
-    project = context.fleet.sources.project
-    for path in context.changed.intersection(misnamed(project)):
+def check(view: View) -> Iterator[Hit]:
+    project = view.fleet.sources.project
+    for path in sorted(view.changed.intersection(misnamed(project))):
         yield Hit(path, 1, 1, f"reaudit does not read this file. Name it {code(CONFIG_PATH)}.")
-    real = real_path(context.fleet, CONFIG_PATH)
-    if context.changed.isdisjoint({real, CONFIG_PATH} & project.entries.keys()):
+    real = view.fleet.real(CONFIG_PATH)
+    if view.changed.isdisjoint({real, CONFIG_PATH} & project.entries.keys()):
         return
     from rules.config.file import parse_config  # late: it loads the YAML parser
 

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
 
-from rules.hosts.causes import find_causes, hosts_do, sentences
-from rules.hosts.codex.agents import LINKED_FILE
+from rules.hosts.causes import find_causes, hosts_do
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
+from rules.model.words import sentences
 
 SKILL = ".claude/skills/release/SKILL.md"
 TEXT = (
@@ -15,6 +16,8 @@ TEXT = (
 @rule(
     "fields-lost",
     Severity.ERROR,
+    reach=Reach.FILE,
+    breaks=True,
     what="A file loads, but bad YAML or an early `---` costs it fields.",
     why="It looks as if it works, while a limit such as `tools` or `disable-model-invocation` "
     "does not hold.",
@@ -22,10 +25,10 @@ TEXT = (
     good={SKILL: TEXT.format("and")},
     fix="Repairs the value, and so restores the keys below it.",
 )
-def check(context: Context) -> Iterator[Hit]:
-    for cause in context.fleet.derive(find_causes):
+def check(view: View) -> Iterator[Hit]:
+    for cause in find_causes(view.definitions, view.fleet):
         # Where another host skips the file for the same cause, not-loaded speaks for both.
-        if cause.skippers or cause.fault is LINKED_FILE:
+        if cause.skippers or cause.fault.outcome:
             continue
         definition, fault = cause.met[0]
         outcome = f"{hosts_do(cause.losers, 'load')} this {definition.kind} with fields lost"

@@ -1,20 +1,17 @@
 import re
 from collections.abc import Iterator
 
-from rules.hosts.about import host_label
-from rules.hosts.causes import UNCHECKED, Cause, find_causes, hosts_do, real_path, sentences
-from rules.hosts.claude import CLAUDE
-from rules.hosts.codex.agents import LINKED_FILE
-from rules.hosts.copilot import COPILOT
-from rules.hosts.copilot.loader import copilot_faults, is_command
-from rules.hosts.load import presumed_hosts
-from rules.hosts.site import Site
-from rules.model.definition import Kind, Scope
+from rules.checks.loading.hits import fault_hit
+from rules.hosts.causes import UNCHECKED, Cause, find_causes, hosts_do
+from rules.hosts.registry import host_label, runtimes
+from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
+from rules.model.words import sentences
 
-# Codex looks inside skills too, and so meets the templates that they ship.
+# A host that looks inside skills too meets the templates that they ship.
 SAMPLE_IN_A_SKILL = re.compile(r"/skills/.+/(?:assets|examples|references|templates)/.*SKILL\.md$")
 AGENT = ".codex/agents/reviewer.toml"
 HEAD = 'name = "reviewer"\ndescription = "Use to review a change before it is merged."\n'
@@ -23,6 +20,9 @@ HEAD = 'name = "reviewer"\ndescription = "Use to review a change before it is me
 @rule(
     "not-loaded",
     Severity.ERROR,
+    reach=Reach.FILE,
+    breaks=True,
+    stops_early=True,
     what="A host that the project uses skips an agent or a skill.",
     why="The host carries on without the file, at most with a line in a log, so people keep "
     "relying on an agent or a skill that is not there.",
@@ -30,44 +30,42 @@ HEAD = 'name = "reviewer"\ndescription = "Use to review a change before it is me
     good={AGENT: HEAD + 'developer_instructions = "You review one change and report on it."\n'},
     fix="Mends the cause where the author's meaning is clear, and keeps every word.",
 )
-def check(context: Context) -> Iterator[Hit]:
-    fleet = context.fleet
-    for cause in fleet.derive(find_causes):
+def check(view: View) -> Iterator[Hit]:
+    fleet = view.fleet
+    causes = find_causes(view.definitions, fleet)
+    for cause in causes:
         if cause.skippers:
             yield _hit(cause, _skipped(cause), _severity(fleet, cause))
-        elif cause.fault is LINKED_FILE:
-            yield _hit(cause, f"{hosts_do(cause.losers, 'offer')} this agent but cannot spawn it")
-    if COPILOT not in fleet.targets - fleet.derive(_presumed):
-        yield from _if_copilot_were_used(fleet)
-    if context.before:
-        yield from _stripped(context, context.before)
+        elif cause.fault.outcome:
+            yield _hit(cause, f"{host_label(cause.losers[0])} {cause.fault.outcome}")
+    yield from _in_unused_hosts(view, reported={cause.real for cause in causes})
+    yield from _stripped(view)
 
 
-def _stripped(context: Context, before: Fleet) -> Iterator[Hit]:
+def _stripped(view: View) -> Iterator[Hit]:
     """A file that looks like a README is passed over, unless it was an agent until now."""
-    agents = {d.key for d in before.sound(kind=Kind.AGENT)}
-    for path in sorted(context.changed & context.fleet.by_path.keys()):
-        readings = context.fleet.by_path[path]
+    agents = {d.key for d in view.before.sound(Kind.AGENT)} if view.before else set()
+    for path, readings in view.by_path.items() if agents else ():
         lost = [d.host for d in readings if d.key in agents and not d.is_sound]
-        if lost and not any(d.faults or d.document.get("description") for d in readings):
+        is_explained = any(d.faults or d.document.get("description") for d in readings)
+        if lost and path in view.changed and not is_explained:
             outcome = f"{hosts_do(lost, 'skip')} this agent: its frontmatter is gone"
             yield Hit(path, 1, 1, sentences(outcome, "Restore it, or delete the file."))
 
 
-def _if_copilot_were_used(fleet: Fleet) -> Iterator[Hit]:
-    """Copilot reads `.claude` too, with a stricter parser."""
-    reported = {cause.real for cause in fleet.derive(find_causes)}
-    for d in fleet.sound(CLAUDE):
-        # For a file that Claude Code has to repair, not-portable says as much.
-        if d.scope is not Scope.PROJECT or d.document.repaired:
+def _in_unused_hosts(view: View, reported: set[str]) -> Iterator[Hit]:
+    """A host that the project does not use may read the same folder, with a stricter parser."""
+    fleet = view.fleet
+    unused = [host for host in runtimes() if host.id not in fleet.targets - fleet.presumed]
+    for definition in view.sound():
+        # For a file that its own host has to repair, not-portable says as much.
+        if definition.real in reported or definition.document.repaired:
             continue
-        for fault in copilot_faults(d, fleet.config.extra_keys)[:1]:
-            if real_path(fleet, d.path) not in reported:
-                cause = Cause(d.path, fault.cause, [(d, fault)])
-                outcome = (
-                    f"{host_label(COPILOT)} also reads `.claude`, and would skip this {d.kind}"
-                )
-                yield _hit(cause, outcome, Severity.NOTICE)
+        for host in unused:
+            if fault := host.would_skip(definition, fleet.config):
+                cause = Cause(definition.path, fault.cause, [(definition, fault)])
+                yield _hit(cause, f"{host.label} {fault.outcome}", Severity.NOTICE)
+                break
 
 
 def _skipped(cause: Cause) -> str:
@@ -80,20 +78,16 @@ def _skipped(cause: Cause) -> str:
 def _hit(cause: Cause, outcome: str, severity: Severity | None = None) -> Hit:
     fault = cause.fault
     message = sentences(f"{outcome}: {fault.reason}", fault.remedy)
-    lines = fault.line, fault.end_line
-    return Hit(cause.path, *lines, message, cause.subject, (), severity, cause.fixes)
-
-
-def _presumed(fleet: Fleet) -> frozenset[str]:
-    return presumed_hosts(Site(fleet.sources, fleet.config))
+    hit = fault_hit(cause.path, fault, message, severity)
+    return hit._replace(subject=cause.subject, fixes=cause.fixes)
 
 
 def _severity(fleet: Fleet, cause: Cause) -> Severity | None:
-    if is_command(cause.path):
-        return Severity.NOTICE  # written for Claude Code, where it works
+    if cause.met[0][0].is_borrowed:
+        return Severity.NOTICE  # written for another host, where it works
     if SAMPLE_IN_A_SKILL.search(cause.path):
         return Severity.NOTICE
-    presumed = fleet.derive(_presumed)
+    presumed = fleet.presumed
     if cause.losers or not presumed.issuperset(cause.skippers):
         return None
     # The project may use either of two hosts, and may well use the one that loads the file.

@@ -2,12 +2,11 @@ from collections.abc import Iterator
 from functools import partial
 
 from rules.checks.examples import agent
-from rules.checks.per_file import per_file
 from rules.formats.repair import portable_fix
-from rules.hosts.about import host_title
-from rules.hosts.spec import SPEC
+from rules.hosts.registry import host_title, runtimes
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
 
 PATH = ".claude/agents/reviewer.md"
 
@@ -15,6 +14,8 @@ PATH = ".claude/agents/reviewer.md"
 @rule(
     "not-portable",
     Severity.NOTICE,
+    reach=Reach.FILE,
+    stops_early=True,
     what="The frontmatter is not valid YAML, and loads only because a host repairs it.",
     why="Copilot reads the same folders with a strict parser and skips the file, as do most other "
     "tools. The repair also covers one-line values only, so wrapping the line breaks it.",
@@ -22,10 +23,9 @@ PATH = ".claude/agents/reviewer.md"
     bad={PATH: agent("reviewer", "Use to review a diff. Example: check my branch.")},
     good={PATH: agent("reviewer", '"Use to review a diff. Example: check my branch."')},
 )
-@per_file
-def check(context: Context) -> Iterator[Hit]:
-    for path, definitions in context.fleet.by_path.items():
-        hosts = [d for d in definitions if d.host != SPEC]
+def check(view: View) -> Iterator[Hit]:
+    for path, definitions in view.by_path.items():
+        hosts = [d for d in definitions if d.is_hosted]
         repaired = next((d for d in hosts if d.document.repaired), None)
         # Where a target skips it, that is the finding.
         if repaired is None or any(d.faults for d in hosts):
@@ -33,8 +33,9 @@ def check(context: Context) -> Iterator[Hit]:
         document = repaired.document
         fixes = partial(portable_fix, document)
         line = next((fix.line for fix in fixes()), document.span("description")[0])
+        strict = next(host.short_title for host in runtimes() if host.is_strict_with_yaml)
         message = (
-            f"This is not valid YAML. {host_title(repaired.host)} repairs it, but Copilot and "
+            f"This is not valid YAML. {host_title(repaired.host)} repairs it, but {strict} and "
             "other strict readers skip the file. Quote the value."
         )
         yield Hit(path, line, line, message, fixes=fixes)

@@ -1,16 +1,16 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rules.checks.fields.ignored_field import near_misses
-from rules.hosts import spec
-from rules.hosts.about import host_label, host_title
-from rules.hosts.causes import find_causes, real_path, sentences
-from rules.hosts.spec import SPEC
-from rules.hosts.spec.validator import EXTRA_FIELDS, FOLDER_NAME
-from rules.model.definition import Definition, Fault
+from rules.analysis.fields.keys import near_misses
+from rules.checks.loading.hits import fault_hit
+from rules.hosts.causes import EXTRA_FIELDS, FOLDER_NAME, find_causes
+from rules.hosts.registry import specification
+from rules.model.definition import Definition, Fault, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
+from rules.model.words import sentences
 
 SKILL = "skills/pdf-forms/SKILL.md"
 TEXT = "---\nname: {}\ndescription: Use to fill in a PDF form.\n---\nFill it in, then check it.\n"
@@ -20,6 +20,9 @@ KEYS = ("name", "description", "compatibility")
 @rule(
     "skill-invalid",
     Severity.ERROR,
+    reach=Reach.FILE,
+    kinds=[Kind.SKILL],
+    stops_early=True,
     what="A skill breaks the Agent Skills specification.",
     why="Hosts forgive different faults, so only a valid skill is safe to share. Where a host is "
     "a target, its own verdict counts: a fault in the name or description is then a warning, and "
@@ -28,36 +31,36 @@ KEYS = ("name", "description", "compatibility")
     good={SKILL: TEXT.format("pdf-forms")},
     fix="Mends the YAML, the name or a misspelt key, where only one reading is possible.",
 )
-def check(context: Context) -> Iterator[Hit]:
-    fleet = context.fleet
-    asked = SPEC in fleet.targets or fleet.config.rules.get("skill-invalid") == "error"
+def check(view: View) -> Iterator[Hit]:
+    fleet, gate = view.fleet, specification()
+    asked = gate.id in fleet.targets or fleet.config.rules.get("skill-invalid") == "error"
     strict = asked or not fleet.targets
-    said = _said_by_hosts(fleet, asked)
-    for skill in fleet.definitions:
-        for fault in skill.faults if skill.host == SPEC else ():
-            if _topic(fault) in said.get(real_path(fleet, skill.path), ()):
+    said = _said_by_hosts(view, asked)
+    for skill in (d for d in view.definitions if d.faults and not d.is_hosted):
+        slips = near_misses(fleet.by_path[skill.path], fleet.config)
+        for fault in skill.faults:
+            if _topic(fault) in said.get(skill.real, ()):
                 continue
-            if not asked and fault.cause == EXTRA_FIELDS and _are_slips(fleet, skill):
+            # Where a key is a slip, ignored-field has named the one that was meant.
+            if not asked and fault.cause == EXTRA_FIELDS and _extra(fleet, skill) <= slips.keys():
                 continue
-            if not strict and _topic(fault) in near_misses(fleet, skill.path).values():
+            if not strict and _topic(fault) in slips.values():
                 continue
-            verdict = f"This skill breaks the {host_title(SPEC)} (by {host_label(SPEC)})"
+            verdict = f"This skill breaks the {gate.title} (by {gate.label})"
             message = sentences(f"{verdict}: {fault.reason}", fault.remedy)
             mild = Severity.WARNING if _topic(fault) in KEYS[:2] else Severity.NOTICE
-            lines = fault.line, fault.end_line
             severity = None if strict else mild
             # The folder of a repository that is one skill is whatever it is cloned as.
             is_moot = skill.path == "SKILL.md" and fault.cause == FOLDER_NAME
             if not asked and (is_moot or _is_inside_a_skill(fleet, skill.path)):
                 severity = Severity.NOTICE
-            yield Hit(skill.path, *lines, message, fault.cause, (), severity, fault.fixes)
+            yield fault_hit(skill.path, fault, message, severity)
 
 
-def _are_slips(fleet: Fleet, skill: Definition) -> bool:
-    """Whether ignored-field has named the key that each extra one was meant to be."""
-    allowed = (*spec.facts()["keys"], *fleet.config.extra_keys)
-    extra = {key for key in skill.document.fields if key not in allowed}
-    return extra <= near_misses(fleet, skill.path).keys()
+def _extra(fleet: Fleet, skill: Definition) -> set[str]:
+    """Its keys that the specification does not have."""
+    allowed = (*specification().known_keys(skill.kind), *fleet.config.extra_keys)
+    return {key for key in skill.document.fields if key not in allowed}
 
 
 def _is_inside_a_skill(fleet: Fleet, path: str) -> bool:
@@ -75,10 +78,10 @@ def _topic(fault: Fault) -> str:
     return key or (fault.cause if fault.cause.endswith("-type") else "frontmatter")
 
 
-def _said_by_hosts(fleet: Fleet, asked: bool) -> dict[str, set[str]]:
+def _said_by_hosts(view: View, asked: bool) -> dict[str, set[str]]:
     """By real path, the topics on which another rule already has a finding."""
     said = defaultdict(set)
-    for cause in fleet.derive(find_causes):
+    for cause in find_causes(view.definitions, view.fleet):
         said[cause.real].add(topic := _topic(cause.fault))
         # To the validator, `key: [a]` is bad YAML; and without frontmatter every key is missing.
         if topic == "frontmatter":
@@ -86,7 +89,7 @@ def _said_by_hosts(fleet: Fleet, asked: bool) -> dict[str, set[str]]:
         elif cause.fault.cause.endswith("-type"):
             said[cause.real].add("frontmatter")
     if not asked:
-        for definition in fleet.definitions:
+        for definition in view.definitions:
             if definition.document.repaired:  # not-portable
-                said[real_path(fleet, definition.path)].add("frontmatter")
+                said[definition.real].add("frontmatter")
     return said

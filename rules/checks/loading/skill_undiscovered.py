@@ -1,52 +1,42 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rules.formats.patterns import late
-from rules.hosts.about import host_label
-from rules.hosts.causes import real_path
-from rules.hosts.claude import CLAUDE
-from rules.hosts.claude.manifests import PLUGIN
-from rules.hosts.codex import CODEX
-from rules.hosts.copilot import COPILOT
-from rules.hosts.markdown import SKILL_FILE
-from rules.hosts.outside import HOST_FOLDER, is_for_other_tool, near_skills, skill_files
-from rules.hosts.site import Site, upwards
-from rules.hosts.spec import SPEC
-from rules.hosts.tree import File, join
+from rules.hosts.host import Host
+from rules.hosts.places import in_host_folder
+from rules.hosts.registry import runtimes
+from rules.hosts.site import Site
+from rules.hosts.skill_files import OTHER_PLUGINS, is_for_other_tool, near_skills, skill_files
+from rules.hosts.tree import File
 from rules.model.config import matcher
-from rules.model.definition import HOST_IDS
+from rules.model.definition import SKILL_FILE, Kind
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Context, rule
+from rules.model.fleet import Fleet
+from rules.model.paths import join, upwards
+from rules.model.rule import Reach, rule
+from rules.model.view import View
 from rules.model.words import code, series
 
-HOMES = {CLAUDE: ".claude/skills", CODEX: ".agents/skills", COPILOT: ".github/skills"}
 SAMPLES = late(r"(?:^|/)_?(?:assets|docs|evals|examples?|references|samples?|templates?)/")
-OTHER_PLUGINS = (".codex-plugin", ".cursor-plugin", ".github/plugin", "gemini-extension.json")
 TEXT = "---\nname: release\ndescription: Use to cut a release.\n---\nTag it, then check the tag.\n"
 
 
 @rule(
     "skill-undiscovered",
     Severity.WARNING,
+    reach=Reach.TREE,
     what="A skill is misnamed, or lies where no host that the project uses looks for it.",
     why="A host says nothing about a file that it never finds.",
     bad={".claude/skills/release/skill.md": TEXT},
     good={".claude/skills/release/SKILL.md": TEXT},
 )
-def check(context: Context) -> Iterator[Hit]:
-    fleet = context.fleet
+def check(view: View) -> Iterator[Hit]:
+    fleet = view.fleet
     site = Site(fleet.sources, fleet.config)
-    hosts = [host for host in HOST_IDS if host in fleet.targets and host != SPEC]
-    found = {real_path(fleet, d.path) for d in fleet.definitions if d.host != SPEC}
-    found.update(path for broken in fleet.manifest_faults for path in broken.lost)
-    collections = tuple(collection.path for collection in fleet.config.collections)
-    plugins = set(site.holders(*OTHER_PLUGINS))
-    claude_plugins = set(site.holders(PLUGIN)) if CLAUDE in hosts else set()
+    readers = [host for host in runtimes() if Kind.SKILL in host.layout.homes]
+    hosts = [host for host in readers if host.id in fleet.targets]
+    who = series([host.label for host in hosts or readers])
     near = dict(near_skills(site))
-    for file in (*skill_files(site), *near):
-        if file.real in found or (collections and matcher(collections)(file.path)):
-            continue
-        who = _labels(hosts or list(HOMES))
-        plugin = next((f for f in upwards(file.path) if f in claude_plugins), None)
+    for file in _unread(fleet, (*skill_files(site), *near)):
         if file in near and file.path.count("/") < near[file].count("/"):
             place = code(near[file])
             message = (
@@ -56,33 +46,43 @@ def check(context: Context) -> Iterator[Hit]:
         elif file.name != SKILL_FILE:
             message = f"{who} will not find a skill unless its file is `{SKILL_FILE}`. Rename it."
             yield Hit(file.path, 1, 1, message, "misnamed")
-        elif hosts and not _is_meant_elsewhere(site, file, plugins):
-            yield Hit(file.path, 1, 1, _misplaced(file, hosts, plugin), "misplaced")
+        elif hosts and not _is_meant_elsewhere(site, file):
+            yield Hit(file.path, 1, 1, _misplaced(site, file, hosts), "misplaced")
 
 
-def _is_meant_elsewhere(site: Site, file: File, plugins: set[str]) -> bool:
+def _unread(fleet: Fleet, files: Iterable[File]) -> Iterator[File]:
+    """Those that no host reads, no manifest's fault accounts for and no collection names."""
+    lost = {path for broken in fleet.manifest_faults for path in broken.lost}
+    collections = tuple(collection.path for collection in fleet.config.collections)
+    for file in files:
+        if file.real in lost or any(d.is_hosted for d in fleet.readings_of(file.real)):
+            continue
+        if not (collections and matcher(collections)(file.path)):
+            yield file
+
+
+def _is_meant_elsewhere(site: Site, file: File) -> bool:
     path, cwd = file.path, site.sources.cwd
-    if host_folder := HOST_FOLDER.search(path):
+    if host_folder := in_host_folder().search(path):
         # With a working directory, other packages are simply not being looked at.
         away = cwd is not None and path[: host_folder.start()] not in upwards(cwd)
         return away or bool(SAMPLES.search(path.rpartition("/")[0]))
     if is_for_other_tool(path):
         return not site.config.hosts
+    plugins = site.once(_holders, *OTHER_PLUGINS)
     above = upwards(path.rpartition("/")[0])
     # A repository that is one skill, a sample, or another tool's plugin.
     return "/" not in path or not plugins.isdisjoint(above) or bool(SAMPLES.search(path))
 
 
-def _misplaced(file: File, hosts: list[str], plugin: str | None) -> str:
-    if plugin is not None and not HOST_FOLDER.search(file.path):
-        return (
-            f"{host_label(CLAUDE)} will not find a skill in this folder of a plugin. Move it to "
-            f"{code(join(plugin, 'skills/NAME') + '/')}, or list its folder under `skills` in "
-            "`plugin.json`."
-        )
-    homes = series([f"`{HOMES[host]}/NAME/`" for host in hosts], "or")
-    message = f"{_labels(hosts)} will not find a skill in this folder. Move it to {homes}"
-    if HOST_FOLDER.search(file.path):
+def _misplaced(site: Site, file: File, hosts: list[Host]) -> str:
+    is_in_a_hosts = in_host_folder().search(file.path)
+    if not is_in_a_hosts and (message := _misplaced_in_a_plugin(site, file, hosts)):
+        return message
+    homes = dict.fromkeys(f"`{host.layout.homes[Kind.SKILL][0]}/NAME/`" for host in hosts)
+    who = series([host.label for host in hosts])
+    message = f"{who} will not find a skill in this folder. Move it to {series([*homes], 'or')}"
+    if is_in_a_hosts:
         return f"{message}."
     pattern = f"{file.path.partition('/')[0]}/**/{SKILL_FILE}"
     return (
@@ -90,5 +90,19 @@ def _misplaced(file: File, hosts: list[str], plugin: str | None) -> str:
     )
 
 
-def _labels(hosts: list[str]) -> str:
-    return series([host_label(host) for host in hosts])
+def _misplaced_in_a_plugin(site: Site, file: File, hosts: list[Host]) -> str | None:
+    for host in (host for host in hosts if host.layout.manifests):
+        manifest = host.layout.manifests[0]
+        plugins = site.once(_holders, manifest)
+        plugin = next((folder for folder in upwards(file.path) if folder in plugins), None)
+        if plugin is not None:
+            return (
+                f"{host.label} will not find a skill in this folder of a plugin. Move it to "
+                f"{code(join(plugin, 'skills/NAME') + '/')}, or list its folder under `skills` in "
+                f"`{manifest.rpartition('/')[2]}`."
+            )
+    return None
+
+
+def _holders(site: Site, *markers: str) -> set[str]:
+    return set(site.holders(*markers))

@@ -3,35 +3,39 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from rules.hosts.about import host_title
+from rules.hosts.registry import host_title
 from rules.model.definition import Definition
 from rules.model.fleet import Clash, Fleet
-from rules.model.rule import Context
 from rules.model.sources import in_project
+from rules.model.view import View
 from rules.model.words import code, series
 
 
-def clashes(fleet: Fleet, *types: str) -> Iterator[tuple[Clash, str]]:
+def clashes(view: View, *types: str) -> Iterator[tuple[Clash, str]]:
     """Each clash once, with the names of the hosts that settle it the same way."""
     alike: dict[object, list[Clash]] = defaultdict(list)
-    for clash in fleet.clashes:
-        if clash.type in types and clash.host in fleet.targets:
-            paths = frozenset(member.path for member in clash.members)
+    for clash in view.clashes:
+        if clash.type in types and clash.host in view.fleet.targets:
+            paths = frozenset(clash.paths)
             alike[clash.type, paths, clash.winner and clash.winner.path].append(clash)
     for found in alike.values():
         yield found[0], series(list(dict.fromkeys(host_title(clash.host) for clash in found)))
 
 
-def anchor(clash: Clash, context: Context) -> Definition:
+def anchor(clash: Clash, view: View) -> Definition:
     """The member to comment on: one that the author can edit, best the newcomer."""
-    before = context.before.definitions if context.before else ()
-    had_name = {context.renames.get(d.path, d.path) for d in before if d.name == clash.name}
+    before = view.before.fleet.by_path if view.before else {}
+    had_name = {
+        path
+        for path in clash.paths
+        if any(d.name == clash.name for d in before.get(view.old_path(path), ()))
+    }
 
     def preference(member: Definition) -> tuple[object, ...]:
         path = member.path
         return (
             in_project(path),
-            path in context.changed,
+            path in view.changed,
             path not in had_name,
             member.key != (clash.winner and clash.winner.key),
             path.rpartition("/")[2].split(".")[0] != member.document.get("name"),

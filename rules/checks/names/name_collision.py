@@ -3,12 +3,12 @@ from functools import partial
 
 from rules.checks.examples import agent
 from rules.checks.names.clashes import anchor, are_identical, clashes, places
-from rules.formats import edits, toml_edits
-from rules.hosts.codex import CODEX
+from rules.hosts.registry import host_of
 from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fix import Fix
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
 from rules.model.words import code
 
 REVIEWER = {".claude/agents/reviewer.md": agent("reviewer", "Use to review Python changes.")}
@@ -17,6 +17,7 @@ REVIEWER = {".claude/agents/reviewer.md": agent("reviewer", "Use to review Pytho
 @rule(
     "name-collision",
     Severity.ERROR,
+    reach=Reach.NAME,
     what="Two definitions in one tree have the same name.",
     why="A host keeps one definition per name and drops the rest. In Claude Code the winner is "
     "undefined, and can differ between machines.",
@@ -25,10 +26,10 @@ REVIEWER = {".claude/agents/reviewer.md": agent("reviewer", "Use to review Pytho
     good=REVIEWER | {".claude/agents/sql.md": agent("sql", "Use to tune slow SQL queries.")},
     group=True,
 )
-def check(context: Context) -> Iterator[Hit]:
-    fleet = context.fleet
-    for clash, hosts in clashes(fleet, "collision"):
-        here = anchor(clash, context)
+def check(view: View) -> Iterator[Hit]:
+    fleet = view.fleet
+    for clash, hosts in clashes(view, "collision"):
+        here = anchor(clash, view)
         others = [member for member in clash.members if member.path != here.path]
         if clash.winner:
             result = f"Only {places(fleet, [clash.winner], here)} is used by {hosts}."
@@ -58,9 +59,6 @@ def _renames(definition: Definition) -> Iterator[Fix]:
     names = [stem]
     if folders and folders[-1] not in ("agents", "skills"):
         names.append(f"{folders[-1]}-{stem}")
-    is_toml = definition.host == CODEX and definition.kind is Kind.AGENT
     for name in names:
         if name and name != definition.document.get("name"):
-            yield from (toml_edits if is_toml else edits).set_value(
-                definition.document, "name", name
-            )
+            yield from host_of(definition).set_field(definition, "name", name)

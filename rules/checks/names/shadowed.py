@@ -5,8 +5,9 @@ from rules.checks.names.clashes import anchor, are_identical, clashes, places
 from rules.model.definition import Definition
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Clash, Fleet
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
 from rules.model.sources import in_project
+from rules.model.view import View
 from rules.model.words import code
 
 MINE = {"~/.claude/agents/reviewer.md": agent("reviewer", "Use to proofread prose.")}
@@ -15,6 +16,7 @@ MINE = {"~/.claude/agents/reviewer.md": agent("reviewer", "Use to proofread pros
 @rule(
     "shadowed",
     Severity.WARNING,
+    reach=Reach.NAME,
     what="A managed, project, nested, user or built-in definition hides another of its name.",
     why="The hidden copy is never used, and nothing says so. Precedence differs by host and by "
     "kind: in Claude Code the project's agent wins, but the user's skill does. Identical copies "
@@ -23,14 +25,14 @@ MINE = {"~/.claude/agents/reviewer.md": agent("reviewer", "Use to proofread pros
     good=MINE | {".claude/agents/reviewer.md": agent("sql-checker", "Use to check SQL queries.")},
     group=True,
 )
-def check(context: Context) -> Iterator[Hit]:
-    for clash, hosts in clashes(context.fleet, "shadow", "built-in"):
-        here = anchor(clash, context)
+def check(view: View) -> Iterator[Hit]:
+    for clash, hosts in clashes(view, "shadow", "built-in"):
+        here = anchor(clash, view)
         same = clash.type == "shadow" and are_identical(clash.members)
         if clash.type == "built-in":
             message = _built_in(clash, hosts)
         else:
-            message = _shadow(context.fleet, clash, hosts, here, same)
+            message = _shadow(view.fleet, clash, hosts, here, same)
         yield Hit(
             here.path,
             *here.document.span("name"),

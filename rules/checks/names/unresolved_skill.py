@@ -5,12 +5,12 @@ from rules.analysis.references import bare, known_names, removed_names
 from rules.checks.examples import agent, reviewer
 from rules.checks.names.calls import removed_hits
 from rules.formats.edits import replace_word
-from rules.hosts import claude
-from rules.hosts.claude import CLAUDE
-from rules.hosts.claude.tools import split_tools
+from rules.hosts.host import ExplicitCall
+from rules.hosts.registry import host_of
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
 from rules.model.words import code, nearest
 
 SKILL = {".claude/skills/house-style/SKILL.md": agent("house-style", "Use when writing Python.")}
@@ -19,6 +19,7 @@ SKILL = {".claude/skills/house-style/SKILL.md": agent("house-style", "Use when w
 @rule(
     "unresolved-skill",
     Severity.WARNING,
+    reach=Reach.CALLS,
     what="An agent preloads, or a definition calls, a skill that does not exist.",
     why="Claude Code launches the agent without the skill and says nothing. It is an error when "
     "the change removed the skill, and a notice when the skill may come from outside the "
@@ -27,26 +28,26 @@ SKILL = {".claude/skills/house-style/SKILL.md": agent("house-style", "Use when w
     bad=SKILL | reviewer("skills: [house-styles]"),
     good=SKILL | reviewer("skills: [house-style]"),
 )
-def check(context: Context) -> Iterator[Hit]:
-    fleet = context.fleet
-    removed = removed_names(context, Kind.SKILL)
+def check(view: View) -> Iterator[Hit]:
+    removed = removed_names(view, Kind.SKILL)
     reported = set()
-    for definition in fleet.sound(CLAUDE, Kind.AGENT):
-        for name in dict.fromkeys(split_tools(definition.document.get("skills"))):
-            known = fleet.derive(known_names)[Kind.SKILL]
-            if bare(name) not in known and name not in claude.facts()["built-in"]["skills"]:
-                reported.add((definition.path, bare(name)))
-                yield _preloaded(definition, name, known, removed)
-    for hit in removed_hits(context, Kind.SKILL, removed):
+    for definition in view.sound():
+        host = host_of(definition)
+        for call in (call for call in host.calls(definition) if call.is_preload):
+            known = view.fact(known_names)[Kind.SKILL]
+            if bare(call.name) not in known and call.name not in host.built_in(Kind.SKILL):
+                reported.add((definition.path, bare(call.name)))
+                yield _preloaded(definition, call, known, removed)
+    for hit in removed_hits(view, Kind.SKILL, removed):
         if (hit.path, hit.subject) not in reported:
             yield hit
 
 
 def _preloaded(
-    definition: Definition, name: str, known: set[str], removed: dict[str, str | None]
+    definition: Definition, call: ExplicitCall, known: set[str], removed: dict[str, str | None]
 ) -> Hit:
-    short = bare(name)
-    message = f"Claude Code starts this agent without the skill {code(name)}: "
+    name, short = call.name, bare(call.name)
+    message = f"{host_of(definition).title} starts this agent without the skill {code(name)}: "
     if short in removed:
         severity, meant = Severity.ERROR, removed[short]
         message += f"this change {'renames' if meant else 'removes'} it."
@@ -62,5 +63,7 @@ def _preloaded(
     if severity is not Severity.NOTICE:
         message += f" Write {code(meant)}." if meant else " Add the skill, or remove the entry."
     document = definition.document
-    fixes = partial(replace_word, document, "skills", short, meant) if meant else None
-    return Hit(definition.path, *document.span("skills"), message, short, (), severity, fixes)
+    fixes = partial(replace_word, document, call.key, short, meant) if meant else None
+    return Hit(
+        definition.path, *document.span(call.key), message, short, severity=severity, fixes=fixes
+    )

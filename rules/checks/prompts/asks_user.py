@@ -2,17 +2,18 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from rules.analysis.prompts.asks import find_asks, main_agents
+from rules.analysis.prompts.asks import find_asks
 from rules.analysis.prompts.model import Passage
 from rules.checks.examples import agent
-from rules.checks.spots import Spot, earlier, gather, reworded
+from rules.checks.spots import Spot, gather, reworded
 from rules.formats.markdown import Block, read_markdown
 from rules.formats.patterns import late
-from rules.hosts.claude import CLAUDE
+from rules.hosts.registry import host_of
 from rules.model.definition import Definition, Document, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fix import Fix, decode, split_lines
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
 from rules.model.words import code
 
 HAND_BACK = "return a `needs_context` status that says what is missing, and stop"
@@ -34,6 +35,8 @@ def _example(sentence: str) -> dict[str, str]:
 @rule(
     "asks-user",
     Severity.WARNING,
+    reach=Reach.FILE,
+    kinds=[Kind.AGENT],
     what="A Claude Code subagent is told to ask, confirm with or wait for the user.",
     why="A subagent runs to its end and answers only the agent that called it. So it guesses, or "
     "goes ahead without the approval, or ends with the work undone. An agent that has "
@@ -43,11 +46,12 @@ def _example(sentence: str) -> dict[str, str]:
     bad=_example("ask the user"),
     good=_example(HAND_BACK),
 )
-def check(context: Context) -> Iterator[Hit]:
-    for subagent in context.fleet.sound(CLAUDE, Kind.AGENT):
-        asks = find_asks(subagent.document)
-        if asks and subagent.label not in context.fleet.derive(main_agents):
-            was = earlier(context, subagent)
+def check(view: View) -> Iterator[Hit]:
+    for subagent in view.sound():
+        host = host_of(subagent)
+        asks = () if host.can_agents_ask else find_asks(subagent.document)
+        if asks and not host.is_main_agent(view.fleet, subagent):
+            was = view.earlier(subagent)
             old = {_subject(ask) for ask in find_asks(was.document)} if was else ()
             spots = reworded([_spot(subagent, ask) for ask in asks], old)
             yield from gather(subagent.path, spots, f"Have it {HAND_BACK}.", old)
@@ -58,8 +62,9 @@ def _subject(ask: Passage) -> str:
 
 
 def _spot(subagent: Definition, ask: Passage) -> Spot:
+    host = host_of(subagent).title
     said = code(ask.text.replace("**", "").rstrip(".:"))
-    brief = f"A Claude Code subagent cannot reach the user, so it cannot follow {said}."
+    brief = f"A {host} subagent cannot reach the user, so it cannot follow {said}."
     new = _handed_back(ask.text)
     fixes = partial(_fix, subagent.document, ask, new) if new else None
     is_clean = fixes and (ask.text.endswith(".") or _ends_there(subagent.document, ask))

@@ -3,11 +3,12 @@ from collections.abc import Iterator
 from rules.analysis.prompts.model import Passage
 from rules.analysis.prompts.placeholders import find_placeholders
 from rules.checks.examples import agent
-from rules.checks.spots import Spot, earlier, gather, reworded
+from rules.checks.spots import Spot, gather, reworded
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
 from rules.model.fix import encode
-from rules.model.rule import Context, rule
+from rules.model.rule import Reach, rule
+from rules.model.view import View
 from rules.model.words import code
 
 
@@ -19,6 +20,7 @@ def _example(line: str) -> dict[str, str]:
 @rule(
     "placeholder",
     Severity.WARNING,
+    reach=Reach.FILE,
     what="A part of an agent's or a skill's prompt was never written or filled in.",
     why="The model is given the marker as it stands, and works without what should be there. "
     "Output templates, code samples and talk about TODO comments do not count. A variable such as "
@@ -27,12 +29,12 @@ def _example(line: str) -> dict[str, str]:
     bad=_example("TODO: list what to check."),
     good=_example("Flag each TODO that the change adds."),
 )
-def check(context: Context) -> Iterator[Hit]:
-    for path, definitions in context.fleet.by_path.items():
+def check(view: View) -> Iterator[Hit]:
+    for path, definitions in view.by_path.items():
         definition = next((d for d in definitions if d.is_sound), None)
         if definition is None or not (found := find_placeholders(definition.document)):
             continue
-        was = earlier(context, definition)
+        was = view.earlier(definition)
         old = {passage.text for passage in find_placeholders(was.document)} if was else ()
         is_installed = definition.kind is Kind.AGENT and definition.scope is Scope.PROJECT
         is_clear = [p for p in found if is_installed or not p.text.startswith("{{")]

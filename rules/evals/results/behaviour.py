@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from rules.evals.suites.paths import has_suites
-from rules.model.rule import Context
+from rules.model.view import View
 
 if TYPE_CHECKING:
     from rules.evals.suites.catalog import Listed
@@ -49,17 +49,17 @@ class Behaviour:
     not_run: tuple[str, ...] = ()
 
 
-def behaviour(context: Context) -> tuple[Behaviour, ...]:
+def behaviour(view: View) -> tuple[Behaviour, ...]:
     """Every suite that has results or, under review, every suite that the change touches."""
-    if not has_suites(context):
+    if not has_suites(view):
         return ()
     from rules.evals.suites.catalog import pairs  # late: it loads the suite reader
 
     found = []
-    for base, head in pairs(context):
+    for base, head in pairs(view):
         sides = [side for side in (base, head) if side]
         paths = {path for side in sides for path in (side.path, side.results_path, side.target)}
-        if paths & context.changed if context.before else sides[-1].results:
+        if paths & view.changed if view.before else sides[-1].results:
             shown = Behaviour(sides[-1].path, sides[-1].suite.target, _recording(base))
             found.append(_compared(shown, base, head) if head else replace(shown, removed=True))
     return tuple(found)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rules.evals.suites.paths import suite_paths
-from rules.hosts.about import host_title
-from rules.model.fleet import Fleet
+from rules.hosts.registry import host_title
+from rules.model.view import View
 from rules.model.words import code, count
 
 if TYPE_CHECKING:
@@ -34,16 +34,17 @@ class Evidence:
     unused: tuple[str, ...] = ()  # why recorded results do not count
 
 
-def skill_evidence(fleet: Fleet, path: str) -> Evidence:
+def skill_evidence(view: View, path: str) -> Evidence:
     """Where suites disagree, the failure stands."""
+    fleet = view.fleet
     project = fleet.sources.project
-    if not fleet.derive(suite_paths) or not project.exists(path):
+    if not view.fact(suite_paths) or not project.exists(path):
         return Evidence()
     from rules.evals.suites.catalog import catalog  # late: it loads the suite reader
 
     real = project.resolve(path)
     routing, runtimes, unused = [], [], []
-    for item in fleet.derive(catalog).values():
+    for item in view.fact(catalog).values():
         if item.target != real or item.results is None:
             continue
         if reason := why_unused(item, item.results, fleet.sources.today):

@@ -9,12 +9,9 @@ from rules.evals.results.file import Results, content_hash, read_results
 from rules.evals.suites.paths import suite_paths
 from rules.evals.suites.suite import RESULTS_SUFFIX, Suite, beside
 from rules.evals.suites.suite_file import is_foreign, parse_suite
-from rules.hosts.cache import by_content
-from rules.hosts.site import upwards
-from rules.hosts.tree import join
-from rules.model.fleet import Fleet
-from rules.model.rule import Context
+from rules.model.paths import join, upwards
 from rules.model.snapshot import Snapshot, Unreadable
+from rules.model.view import View
 
 
 @dataclass(frozen=True)
@@ -76,9 +73,9 @@ def _worst(verdicts: list[tuple[str, bool | None]]) -> dict[str, bool | None]:
     return worst
 
 
-def catalog(fleet: Fleet) -> Mapping[str, Listed]:
-    """By path. Ask for it through `fleet.derive`."""
-    listed = (_listed(fleet.sources.project, path) for path in fleet.derive(suite_paths))
+def catalog(view: View) -> Mapping[str, Listed]:
+    """By path. Ask for it through `View.fact`."""
+    listed = (_listed(view.fleet.sources.project, path) for path in view.fact(suite_paths))
     return {item.path: item for item in listed if item}
 
 
@@ -89,7 +86,7 @@ def _listed(project: Snapshot, path: str) -> Listed | None:
         return Listed(path, Suite(), (Problem(1, f"The suite cannot be read: {error}."),))
     if is_foreign(data):
         return None
-    parsed = parse_suite(data)
+    parsed = project.parsed(path, parse_suite)
     suite = parsed.suite
     target, target_data = _target(project, path, suite.target)
     results = _results(project, beside(path, RESULTS_SUFFIX))
@@ -117,12 +114,11 @@ def _results(project: Snapshot, path: str) -> Results | Problem | None:
     if path not in project.entries:
         return None
     try:
-        return _parse_results(project.read(path))
+        return project.parsed(path, _parse_results)
     except Unreadable as error:
         return Problem(1, f"It cannot be read: {error}.")
 
 
-@by_content
 def _parse_results(data: bytes) -> Results | Problem:
     try:
         return read_results(data)
@@ -130,27 +126,27 @@ def _parse_results(data: bytes) -> Results | Problem:
         return error.problem
 
 
-def pairs(context: Context) -> list[tuple[Listed | None, Listed | None]]:
+def pairs(view: View) -> list[tuple[Listed | None, Listed | None]]:
     """Each suite before and after the change, followed through a rename."""
-    now = context.fleet.derive(catalog)
-    was = context.before.derive(catalog) if context.before else {}
+    now = view.fact(catalog)
+    was = view.before.fact(catalog) if view.before else {}
     gone = [item for path, item in was.items() if path not in now]
     found: list[tuple[Listed | None, Listed | None]] = []
     for path, head in now.items():
-        base = was.get(path) or next((g for g in gone if _became(context, g, head)), None)
+        base = was.get(path) or next((g for g in gone if _became(view, g, head)), None)
         gone = [item for item in gone if item is not base]
         found.append((base, head))
     return found + [(item, None) for item in gone]
 
 
-def same_target(context: Context, old: Listed, new: Listed) -> bool:
-    return bool(old.target) and new.target in (old.target, context.renames.get(old.target or ""))
+def same_target(view: View, old: Listed, new: Listed) -> bool:
+    return bool(old.target) and new.target in (old.target, view.renames.get(old.target or ""))
 
 
-def _became(context: Context, old: Listed, new: Listed) -> bool:
-    if old.path in context.renames:
-        return context.renames[old.path] == new.path
-    return same_target(context, old, new) and old.suite.host == new.suite.host
+def _became(view: View, old: Listed, new: Listed) -> bool:
+    if old.path in view.renames:
+        return view.renames[old.path] == new.path
+    return same_target(view, old, new) and old.suite.host == new.suite.host
 
 
 def began_to_fail(was: Mapping[str, bool | None], now: Mapping[str, bool | None]) -> list[str]:

@@ -1,8 +1,8 @@
 """Find eval files by their paths. Most repositories have none, and load no other eval code."""
 
 from rules.hosts.site import LEFT_OUT
-from rules.model.fleet import Fleet
-from rules.model.rule import Context
+from rules.model.snapshot import Snapshot
+from rules.model.view import View
 
 SUFFIXES = (".eval.yml", ".eval.yaml")
 CASE_FILES = ("case.yaml", "prompt.md")
@@ -14,25 +14,28 @@ def is_suite(path: str) -> bool:
     return path.lower().endswith(SUFFIXES)
 
 
-def eval_paths(fleet: Fleet) -> list[str]:
-    """Suites, and what may be another tool's eval file."""
+def eval_paths(view: View) -> list[str]:
+    """For `View.fact`: suites, and what may be another tool's eval file."""
+    found = view.fleet.sources.project.from_names(_named_like_evals)
+    return [path for path in found if not view.fleet.config.ignores(path)]
+
+
+def _named_like_evals(project: Snapshot) -> list[str]:
     found = []
-    for path in fleet.sources.project.entries:
+    for path in project.entries:
         name = path.rpartition("/")[2]
         is_json = name.endswith(".json") and ("eval" in path or "trigger" in name)
-        if (is_json or name in CASE_FILES or is_suite(name)) and _is_ours(fleet, path):
+        if (is_json or name in CASE_FILES or is_suite(name)) and NOT_OURS.isdisjoint(
+            path.split("/")
+        ):
             found.append(path)
     return sorted(found)
 
 
-def suite_paths(fleet: Fleet) -> list[str]:
-    return [path for path in fleet.derive(eval_paths) if is_suite(path)]
+def suite_paths(view: View) -> list[str]:
+    return [path for path in view.fact(eval_paths) if is_suite(path)]
 
 
-def has_suites(context: Context) -> bool:
+def has_suites(view: View) -> bool:
     """Without one, no more eval code need be imported."""
-    return any(fleet.derive(suite_paths) for fleet in (context.fleet, context.before) if fleet)
-
-
-def _is_ours(fleet: Fleet, path: str) -> bool:
-    return NOT_OURS.isdisjoint(path.split("/")) and not fleet.config.ignores(path)
+    return any(side.fact(suite_paths) for side in (view, view.before) if side)

@@ -11,11 +11,10 @@ from rules.evals.documents import Invalid, decode, load_json
 from rules.evals.suites.paths import CASE_FILES, eval_paths
 from rules.formats.yaml import parse_yaml
 from rules.hosts.claude.frontmatter import DIALECT, read
-from rules.hosts.site import upwards
-from rules.hosts.tree import join
 from rules.model.finding import Hit
-from rules.model.fleet import Fleet
+from rules.model.paths import join, upwards
 from rules.model.snapshot import Snapshot, Unreadable
+from rules.model.view import View
 from rules.model.words import code, nearest
 
 MANIFEST = ".claude-plugin/plugin.json"
@@ -49,10 +48,10 @@ class Case:
         self.faults.append(Hit(path, line, line, message, message))
 
 
-def plugin_cases(fleet: Fleet) -> list[Case]:
-    """Ask for them through `fleet.derive`."""
-    project, cases = fleet.sources.project, []
-    paths = (path.rpartition("/") for path in fleet.derive(eval_paths))
+def plugin_cases(view: View) -> list[Case]:
+    """Ask for them through `View.fact`."""
+    project, cases = view.fleet.sources.project, []
+    paths = (path.rpartition("/") for path in view.fact(eval_paths))
     folders = dict.fromkeys(folder for folder, _, name in paths if name in CASE_FILES)
     for folder in folders:
         # What lies inside a case is its material.

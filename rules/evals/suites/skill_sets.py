@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 from rules.evals.documents import Invalid, decode, load_json
 from rules.evals.suites.paths import eval_paths
-from rules.hosts.tree import join
 from rules.model.definition import Definition, Scope
 from rules.model.finding import Hit, subjects
 from rules.model.fleet import Fleet
+from rules.model.paths import join
 from rules.model.snapshot import Snapshot, Unreadable
+from rules.model.view import View
 from rules.model.words import code, series
 
 PROMPT_KEYS = ("prompt", "query", "input", "question", "task", "turns", "messages")
@@ -26,10 +27,10 @@ class SkillSet(NamedTuple):
         return self.text.count("\n", 0, max(self.text.find(f'"{key}"'), 0)) + 1
 
 
-def skill_sets(fleet: Fleet) -> list[SkillSet]:
-    """Ask for them through `fleet.derive`."""
-    found = []
-    for path in fleet.derive(eval_paths):
+def skill_sets(view: View) -> list[SkillSet]:
+    """Ask for them through `View.fact`."""
+    fleet, found = view.fleet, []
+    for path in view.fact(eval_paths):
         folder, _, name = path.rpartition("/")
         if posixpath.basename(folder) == "evals" and join(folder, "SKILL.md") not in fleet.by_path:
             folder = posixpath.dirname(folder)
@@ -43,7 +44,7 @@ def skill_sets(fleet: Fleet) -> list[SkillSet]:
 
 def _skills_at(fleet: Fleet, folder: str) -> list[Definition]:
     if own := fleet.by_path.get(join(folder, "SKILL.md")):
-        return own
+        return list(own)
     names = fleet.sources.project.folders.get(join(folder, "skills"), ())
     paths = (join(folder, "skills", name, "SKILL.md") for name in names)
     return [d for path in paths for d in fleet.by_path.get(path, ()) if d.scope is Scope.PLUGIN]

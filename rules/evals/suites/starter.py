@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.frontmatter import read
-from rules.hosts.claude.tools import resolve_tool, split_tools, toolset
+from rules.hosts.claude.tools import resolve_tool, toolset
 from rules.hosts.codex import CODEX
+from rules.hosts.tool_lists import split_tools
 from rules.model.definition import Kind
 from rules.model.words import code, series
 

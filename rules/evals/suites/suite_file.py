@@ -12,7 +12,6 @@ from rules.formats.own_files.reader import MAX_PROBLEMS, Formats, KeyedValues, r
 from rules.formats.own_files.schemas import published_schema
 from rules.formats.own_files.text import decode
 from rules.formats.shell import read_shell
-from rules.hosts.cache import by_content
 from rules.model.words import code
 
 MAX_SUITE_BYTES = 256 * 1024
@@ -46,7 +45,6 @@ def is_foreign(data: bytes) -> bool:
     return not TASKS.search(text) or bool(OTHER_KEY.search(text) and not WITH_TASKS.search(text))
 
 
-@by_content
 def parse_suite(data: bytes) -> SuiteFile:
     try:
         root = compose(data, MAX_SUITE_BYTES)

@@ -9,12 +9,11 @@ from itertools import islice
 
 from rules.formats import edits, faults
 from rules.formats.patterns import late
-from rules.hosts.cache import by_content
-from rules.hosts.claude.frontmatter import Reading, read
+from rules.hosts.claude.frontmatter import Frontmatter, read
 from rules.hosts.claude.hooks import hook_faults
 from rules.hosts.claude.text import length, limit, scalar_text, string
-from rules.hosts.claude.verdict import Verdict, judge_file, skipped
 from rules.hosts.tree import File
+from rules.hosts.verdict import Verdict, judge_file, skipped
 from rules.model.definition import Document, Fault, Status
 from rules.model.fix import Fix, apply_fixes
 
@@ -35,16 +34,14 @@ def stem(file: File) -> str:
 def judge_agent(file: File) -> Verdict:
     *folders, _ = file.parts
     aside = any(name in DOCUMENT_FOLDERS or name.startswith("_") for name in folders)
-    return judge_file(file, limit("agent-bytes"), _agent, stem(file), aside)
+    return judge_file(file, _agent, stem(file), aside, max_bytes=limit("agent-bytes"))
 
 
 def judge_plugin_agent(file: File, plugin: str, folders: tuple[str, ...]) -> Verdict:
-    return judge_file(
-        file, limit("agent-bytes"), _plugin_agent, file.name.removesuffix(".md"), plugin, folders
-    )
+    name = file.name.removesuffix(".md")
+    return judge_file(file, _plugin_agent, name, plugin, folders, max_bytes=limit("agent-bytes"))
 
 
-@by_content
 def _agent(data: bytes, file_stem: str, aside: bool) -> Verdict:
     reading = read(data)
     document, fault = reading.document, reading.fault
@@ -56,9 +53,9 @@ def _agent(data: bytes, file_stem: str, aside: bool) -> Verdict:
         return skipped(document, *([fault] if fault else found))
     description = document.get("description").replace("\\n", "\n")
     if not fault:
-        return Verdict(Status.LOADS, document, document.get("name"), description)
+        return Verdict(document, name=document.get("name"), description=description)
     fault = replace(fault, fixes=partial(_restoring, data, file_stem, fault))
-    return Verdict(Status.DEGRADED, document, document.get("name"), description, (fault,))
+    return Verdict(document, (fault,), document.get("name"), description, status=Status.DEGRADED)
 
 
 def _restoring(data: bytes, file_stem: str, fault: Fault) -> Iterator[Fix]:
@@ -69,7 +66,7 @@ def _restoring(data: bytes, file_stem: str, fault: Fault) -> Iterator[Fix]:
         yield from edits.in_turn(data, [fix, *islice(hidden() if hidden else (), 1)])
 
 
-def _is_document(reading: Reading, named_so: bool) -> bool:
+def _is_document(reading: Frontmatter, named_so: bool) -> bool:
     """Whether a file that does not load was never meant to."""
     document = reading.document
     if reading.failed and reading.fault and reading.fault.cause != "no-frontmatter":
@@ -121,7 +118,6 @@ def _bad_name(document: Document, problem: str) -> Fault:
     )
 
 
-@by_content
 def _plugin_agent(data: bytes, file_stem: str, plugin: str, folders: tuple[str, ...]) -> Verdict:
     document, fault, _ = read(data)
     name = "" if document.get("name") is None else string(document.get("name"))
@@ -137,11 +133,12 @@ def _plugin_agent(data: bytes, file_stem: str, plugin: str, folders: tuple[str, 
     elif not fault and not description:
         fault = description_fault(document)
     return Verdict(
-        Status.DEGRADED if fault else Status.LOADS,
         document,
-        ":".join((plugin, *folders, name)),
-        description or f"Agent from {plugin} plugin",
-        (fault,) if fault else (),
+        faults=(fault,) if fault else (),
+        name=":".join((plugin, *folders, name)),
+        description=description or f"Agent from {plugin} plugin",
+        status=Status.DEGRADED if fault else Status.LOADS,
+        has_stand_in=not description,
     )
 
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.agents import judge_agent
-from rules.hosts.claude.skills import SKILL_FILE, judge_skill
+from rules.hosts.claude.skills import judge_skill
 from rules.hosts.markdown import lost_folder
 from rules.hosts.outside import DATA_ENDINGS, agent_shape
-from rules.hosts.tree import File, Tree, join
-from rules.model.definition import Definition, Fault, Kind
+from rules.hosts.tree import File, Tree
+from rules.model.definition import SKILL_FILE, Definition, Fault, Kind
+from rules.model.paths import join
 from rules.model.words import code
 
 HOME = ".claude"
@@ -20,7 +22,7 @@ Found = tuple[str, Definition]  # with the file's real path: two links to it loa
 def find_agents(tree: Tree, root: str) -> Iterator[Found]:
     for link in lost_folder(tree, join(root, HOME)):
         verdict = judge_agent(link)
-        yield link.real, verdict.define(link.path, Kind.AGENT, tree.scope, tree.prefix + root)
+        yield link.real, verdict.define(link, CLAUDE, Kind.AGENT, tree.scope, tree.prefix + root)
     for folder in tree.names(join(root, HOME)):
         if folder.lower() not in NEAR_FOLDERS:
             continue
@@ -35,7 +37,10 @@ def find_agents(tree: Tree, root: str) -> Iterator[Found]:
                 verdict = verdict.dropped(_misplaced(folder, file))
             else:
                 continue
-            yield file.real, verdict.define(file.path, Kind.AGENT, tree.scope, tree.prefix + root)
+            yield (
+                file.real,
+                verdict.define(file, CLAUDE, Kind.AGENT, tree.scope, tree.prefix + root),
+            )
 
 
 def _may_be_meant(tree: Tree, file: File) -> bool:
@@ -62,15 +67,10 @@ def _misplaced(folder: str, file: File) -> Fault:
 def skill_files(tree: Tree, folder: str) -> Iterator[tuple[str, File]]:
     """Each subfolder's name with its `SKILL.md`, or with the link that should lead to one."""
     yield from ((lost.name, lost) for lost in lost_folder(tree, folder))
-    for name in tree.names(folder):
-        link = tree.file(join(folder, name))
-        if link and link.broken and not name.endswith(".md"):
-            yield name, link
-        elif file := tree.file(join(folder, name, SKILL_FILE)):
-            yield name, file
+    yield from tree.in_subfolders(folder, SKILL_FILE)
 
 
 def find_skills(tree: Tree, root: str) -> Iterator[Found]:
     for name, file in skill_files(tree, join(root, HOME, "skills")):
         verdict = judge_skill(file, name)
-        yield file.real, verdict.define(file.path, Kind.SKILL, tree.scope, tree.prefix + root)
+        yield file.real, verdict.define(file, CLAUDE, Kind.SKILL, tree.scope, tree.prefix + root)

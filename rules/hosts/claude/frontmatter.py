@@ -20,24 +20,24 @@ RISKY_WITH_CRLF = late(rf"^[&!|>#]|[{SPACE}]#|^\*[^{SPACE}]+[{SPACE}]*$")
 CLOSERS = {'"': '"', "'": "'", "[": "]"}
 
 
-class Reading(NamedTuple):
+class Frontmatter(NamedTuple):
     document: Document
     fault: Fault | None = None  # why fields are lost
     failed: bool = False  # all of them are
 
 
-def read(data: bytes) -> Reading:
+def read(data: bytes) -> Frontmatter:
     whole = data.decode(errors="replace")
     text = whole.removeprefix(BOM)
     opener = OPENER.match(text)
     end = text.find("---", opener.end()) if opener else -1
     if not opener or end < 0:
-        return Reading(Document(data, body=text), faults.no_frontmatter(data), True)
+        return Frontmatter(Document(data, body=text), faults.no_frontmatter(data), True)
     yaml, body = text[opener.end() : end], text[end + 3 :].lstrip(SPACE)
     document = Document(data, body=body, body_line=text.count("\n", 0, len(text) - len(body)) + 1)
     if length(yaml) > (most := limit("frontmatter-characters")):
         reason = f"its frontmatter is longer than {most:,} characters"
-        return Reading(document, Fault("too-large", reason, remedy="Shorten it."), True)
+        return Frontmatter(document, Fault("too-large", reason, remedy="Shorten it."), True)
     first_line = opener[0].count("\n") + 1
     parsed, repaired = _parse(yaml if yaml.endswith("\n") else yaml + "\n", first_line)
     early = _early_end(data, text, end, parsed)
@@ -45,8 +45,8 @@ def read(data: bytes) -> Reading:
         # The dashes are to blame only if the frontmatter as written is sound.
         meant = cut(text) if early else None
         error = _parse(meant.yaml, 2)[0].error if meant else parsed.error
-        return Reading(document, faults.bad_yaml(data, error) if error else early, True)
-    return Reading(replace(document, fields=parsed.fields, repaired=repaired), early)
+        return Frontmatter(document, faults.bad_yaml(data, error) if error else early, True)
+    return Frontmatter(replace(document, fields=parsed.fields, repaired=repaired), early)
 
 
 def _parse(yaml: str, first_line: int) -> tuple[Parsed, bool]:

@@ -7,21 +7,15 @@ from functools import cache
 from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.agents import judge_agent
 from rules.hosts.claude.folders import HOME, Found, find_agents, find_skills
-from rules.hosts.claude.manifests import FOLDER
 from rules.hosts.claude.plugins import load_plugins
 from rules.hosts.claude.precedence import settle
-from rules.hosts.claude.skills import SKILL_FILE, judge_skill
-from rules.hosts.host import Host
+from rules.hosts.claude.skills import judge_skill
 from rules.hosts.site import Site
 from rules.hosts.tree import File, Tree
-from rules.model.definition import Definition, Kind, Scope, Status
-from rules.model.fleet import Loaded, Offer
+from rules.model.definition import SKILL_FILE, Definition, Kind, Scope, Status
+from rules.model.fleet import Loaded
 
 FINDERS = {Kind.AGENT: find_agents, Kind.SKILL: find_skills}
-
-
-def uses(site: Site) -> bool:
-    return bool(site.holders(HOME, FOLDER))
 
 
 def load(site: Site) -> Loaded:
@@ -33,15 +27,13 @@ def load(site: Site) -> Loaded:
 
     def view(start: str, holders: list[str]) -> Loaded:
         result = Loaded()
-        for kind in Kind:
+        for kind in FINDERS:
             project = [layer(kind, site.project, holder) for holder in holders]
             managed, user = layer(kind, site.managed, ""), layer(kind, site.user, "")
             order = [managed, *project, user] if kind is Kind.AGENT else [managed, user, *project]
             settled = settle(kind, _once_each(order))
-            offered = [d for d in settled.definitions + plugins.definitions if _is_offered(d, kind)]
             result.definitions += settled.definitions
             result.clashes += settled.clashes
-            result.offers.append(Offer(CLAUDE, kind, start, tuple(offered)))
         return result
 
     result = site.from_each_start((HOME,), view)
@@ -51,17 +43,14 @@ def load(site: Site) -> Loaded:
         known = first.setdefault(definition.path, definition)
         if not known.is_sound and definition.is_sound and definition.scope is Scope.PLUGIN:
             first[definition.path] = definition
+    for start in site.starts(HOME):
+        result.offer(start, plugins.definitions)
     return Loaded(
-        sorted(first.values(), key=lambda definition: definition.path),
-        result.offers,
-        result.clashes + plugins.clashes,
-        plugins.manifest_faults,
+        definitions=list(first.values()),
+        clashes=result.clashes + plugins.clashes,
+        manifest_faults=plugins.manifest_faults,
+        starts=result.starts,
     )
-
-
-def _is_offered(definition: Definition, kind: Kind) -> bool:
-    is_live = definition.status not in (Status.SKIPPED, Status.SHADOWED)
-    return definition.kind is kind and is_live and definition.listed
 
 
 def _once_each(layers: Iterable[list[Found]]) -> Iterator[list[Definition]]:
@@ -83,13 +72,10 @@ def member(site: Site, file: File) -> Definition | None:
     """One file of a collection, as it would load from `.claude`."""
     if file.name == SKILL_FILE:
         folder = ([site.sources.name, *file.path.split("/")])[-2]
-        return judge_skill(file, folder).define(file.path, Kind.SKILL, Scope.COLLECTION, "")
+        return judge_skill(file, folder).define(file, CLAUDE, Kind.SKILL, Scope.COLLECTION, "")
     if not file.name.endswith(".md"):
         return None
     verdict = judge_agent(file)
-    if verdict.status is Status.SKIPPED and not verdict.faults:
+    if not verdict.is_sound and not verdict.faults:
         return None
-    return verdict.define(file.path, Kind.AGENT, Scope.COLLECTION, "")
-
-
-HOST = Host(CLAUDE, uses, load, member)
+    return verdict.define(file, CLAUDE, Kind.AGENT, Scope.COLLECTION, "")

@@ -8,7 +8,6 @@ from typing import Any
 from rules.formats.frontmatter import BOM, CODE_FENCE, Lines
 from rules.formats.json import parse_json
 from rules.formats.patterns import late
-from rules.hosts.cache import by_content
 from rules.hosts.tree import File, unreadable
 from rules.model.definition import Fault
 from rules.model.fix import Fix, decode
@@ -74,12 +73,11 @@ def written(value: Any) -> str:
 
 def read_manifest(file: File) -> Manifest:
     try:
-        return _parse(file.read(), file.path)
+        return file.parsed(_parse, file.path)
     except Unreadable as error:
         return Manifest(file.path, b"", {}, unreadable(error))
 
 
-@by_content
 def _parse(data: bytes, path: str) -> Manifest:
     line, reason = 1, "it is not a JSON object"
     try:

@@ -13,15 +13,15 @@ from rules.hosts.claude.manifests import (
     written,
 )
 from rules.hosts.claude.schema import refusals, type_refusals
-from rules.hosts.site import Site, is_fixture, upwards
-from rules.hosts.tree import join
+from rules.hosts.site import Site, is_fixture
 from rules.model.definition import Fault
 from rules.model.fleet import ManifestFault
+from rules.model.paths import join, upwards
 from rules.model.snapshot import Mode
 from rules.model.words import code
 
 
-class Listing(NamedTuple):
+class MarketEntry(NamedTuple):
     marketplace: Manifest
     entry: Json
     root: str
@@ -29,7 +29,7 @@ class Listing(NamedTuple):
     refusals: tuple[Fault, ...]
 
 
-def find_listings(site: Site) -> tuple[list[Listing], list[ManifestFault]]:
+def find_listings(site: Site) -> tuple[list[MarketEntry], list[ManifestFault]]:
     listings, faults = [], []
     for home in site.holders(MARKETPLACE):
         if not (file := site.project.file(join(home, MARKETPLACE))):
@@ -47,7 +47,7 @@ def find_listings(site: Site) -> tuple[list[Listing], list[ManifestFault]]:
                     faults.append(ManifestFault(CLAUDE, market.path, _no_source(market, entry)))
             elif not site.config.ignores(root + "/") and not is_fixture(posixpath.dirname(root)):
                 found = (*shared, *found, *refusals(market, entry, True))
-                listings.append(Listing(market, entry, root, root == home, found))
+                listings.append(MarketEntry(market, entry, root, root == home, found))
     return listings, faults
 
 

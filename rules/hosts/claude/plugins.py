@@ -17,15 +17,16 @@ from rules.hosts.claude.manifests import (
     read_manifest,
     written,
 )
-from rules.hosts.claude.marketplaces import Listing, find_listings, in_submodule
+from rules.hosts.claude.marketplaces import MarketEntry, find_listings, in_submodule
 from rules.hosts.claude.precedence import settle
 from rules.hosts.claude.schema import refusals
-from rules.hosts.claude.skills import SKILL_FILE, judge_plugin_skill
-from rules.hosts.claude.verdict import Verdict
-from rules.hosts.site import Site, upwards
-from rules.hosts.tree import File, Tree, join
-from rules.model.definition import Definition, Fault, Kind, Scope, Status
+from rules.hosts.claude.skills import judge_plugin_skill
+from rules.hosts.site import Site
+from rules.hosts.tree import File, Parts, Tree
+from rules.hosts.verdict import Verdict
+from rules.model.definition import SKILL_FILE, Definition, Fault, Kind, Scope
 from rules.model.fleet import Loaded, ManifestFault
+from rules.model.paths import join, upwards
 from rules.model.words import code
 
 
@@ -58,7 +59,7 @@ def load_plugins(site: Site) -> Loaded:
 class _Plugin:
     site: Site
     root: str
-    listing: Listing | None = None
+    listing: MarketEntry | None = None
     faults: list[ManifestFault] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -79,8 +80,9 @@ class _Plugin:
         for kind, file, verdict in found:
             if file.real not in seen or file.is_link:
                 final = verdict.dropped() if fatal else verdict
-                definitions.append(final.define(file.path, kind, Scope.PLUGIN, self.root))
-                seen.update([file.real] * (verdict.status is not Status.SKIPPED))
+                definitions.append(final.define(file, CLAUDE, kind, Scope.PLUGIN, self.root))
+                if verdict.is_sound:
+                    seen.add(file.real)
         lost = tuple(definition.path for definition in definitions)
         if fatal:  # a plugin with no agent or skill is no business of this audit
             self.faults = [
@@ -117,17 +119,14 @@ class _Plugin:
         for manifest, fields in ((self.manifest, self.own), (market, self.entry)):
             for path in paths(fields.get(key)) if manifest else ():
                 inner = posixpath.normpath(path)
-                is_outside = inner.split("/")[0] in ("..", "")
                 assert manifest
-                yield (
-                    manifest,
-                    path,
-                    None if is_outside else join(self.root, inner * (inner != ".")),
-                )
+                if inner.split("/")[0] in ("..", ""):
+                    yield manifest, path, None
+                else:
+                    yield manifest, path, self.root if inner == "." else join(self.root, inner)
 
     def _missing(self, manifest: Manifest, key: str, path: str, place: str | None) -> None:
-        snapshot = self.tree.snapshot
-        if place is not None and (snapshot.exists(place) or in_submodule(self.site, place)):
+        if place is not None and (self.tree.has(place) or in_submodule(self.site, place)):
             return  # ignored, or out of sight
         why = "lies outside the plugin" if place is None else "does not exist"
         if "*" in path:
@@ -148,8 +147,7 @@ class _Plugin:
     def _agents(self, refused: bool) -> Iterator[tuple[File, Verdict]]:
         is_replaced = "agents" in self.own and not refused
         folder = join(self.root, "agents")
-        files = self.tree.walk(folder, lambda parts: parts[-1] != "node_modules")
-        inside = [file for file in files if file.name.lower().endswith(".md")]
+        inside = _markdown(self.tree.walk(folder, _is_entered))
         real = self.tree.folder(folder) or folder
         linked = [file for file in inside if file.is_link or file.real != join(real, *file.parts)]
         for file in inside:
@@ -168,9 +166,16 @@ class _Plugin:
             fault = UNLISTED if is_replaced else LINKED
             is_news = (is_meant and not has_pattern) or file.broken
             yield file, verdict.dropped(fault) if is_news else verdict.dropped()
+        yield from self._agents_beside_manifest(folder)
+
+    def _agents_beside_manifest(self, folder: str) -> Iterator[tuple[File, Verdict]]:
+        """Those in the manifest's own folder, unless the right folder has agents too."""
+        misplaced = self.tree.survey(join(self.root, FOLDER, "agents"))
+        if not misplaced or _markdown(self.tree.survey(folder, _is_entered)):
+            return
         listed_places = {place for *_, place in self._declared("agents")}
-        for file in self.tree.walk(join(self.root, FOLDER, "agents")):
-            if file.name.endswith(".md") and not inside and file.path not in listed_places:
+        for file in misplaced:
+            if file.name.endswith(".md") and file.path not in listed_places:
                 verdict = judge_plugin_agent(file, self.name, ())
                 if verdict.document.get("description"):
                     yield file, verdict.dropped(BESIDE_MANIFEST)
@@ -200,6 +205,14 @@ class _Plugin:
                 continue
             for folder, file in skill_files(self.tree, place):
                 yield file, judge_plugin_skill(file, self.name, folder, False)
+
+
+def _is_entered(parts: Parts) -> bool:
+    return parts[-1] != "node_modules"
+
+
+def _markdown(files: list[File]) -> list[File]:
+    return [file for file in files if file.name.lower().endswith(".md")]
 
 
 UNLISTED = Fault(

@@ -4,30 +4,28 @@ import re
 from typing import Any
 
 from rules.formats.patterns import late
-from rules.hosts.cache import by_content
 from rules.hosts.claude import facts
 from rules.hosts.claude.agents import description_fault
 from rules.hosts.claude.frontmatter import read
 from rules.hosts.claude.text import limit, scalar_text, shorten, string, trim
-from rules.hosts.claude.verdict import Verdict, judge_file, skipped
 from rules.hosts.tree import File
+from rules.hosts.verdict import Verdict, judge_file, skipped
 from rules.model.definition import Document, Fault, Status
 from rules.model.words import code
 
-SKILL_FILE = "SKILL.md"
 UNSEEN = late("[\x00-\x1f\x7f-\x9f\u200b\u2028\u2029\ufeff]+")
 
 
 def judge_skill(file: File, folder: str) -> Verdict:
-    return judge_file(file, limit("skill-bytes"), _skill, folder)
+    return judge_file(file, _skill, folder, max_bytes=limit("skill-bytes"))
 
 
 def judge_plugin_skill(file: File, plugin: str, folder: str, by_name: bool) -> Verdict:
     """`by_name` is for a skill folder that the plugin lists, or is: its `name` is its id."""
-    return judge_file(file, limit("plugin-skill-bytes"), _plugin_skill, plugin, folder, by_name)
+    most = limit("plugin-skill-bytes")
+    return judge_file(file, _plugin_skill, plugin, folder, by_name, max_bytes=most)
 
 
-@by_content
 def _skill(data: bytes, folder: str) -> Verdict:
     document, fault, _ = read(data)
     if reserved := _reserved(document, folder):
@@ -41,7 +39,7 @@ def _skill(data: bytes, folder: str) -> Verdict:
     # With no description written, nothing is lost: the specification's gate speaks of it.
     found = (fault,) if fault and _loses_something(fault) else ()
     listing = _listing(document, description or _first_line(document.body))
-    return Verdict(status, document, folder, listing, found, _is_listed(document))
+    return Verdict(document, found, folder, listing, listed=_is_listed(document), status=status)
 
 
 def _reserved(document: Document, folder: str) -> Fault | None:
@@ -74,7 +72,6 @@ def _loses_something(fault: Fault) -> bool:
     return fault.cause != "no-frontmatter"
 
 
-@by_content
 def _plugin_skill(data: bytes, plugin: str, folder: str, by_name: bool) -> Verdict:
     document, fault, _ = read(data)
     if _is_switched_off(document):
@@ -86,12 +83,12 @@ def _plugin_skill(data: bytes, plugin: str, folder: str, by_name: bool) -> Verdi
     if not (fault or is_described or _is_hidden(document)):
         fault = description_fault(document)
     return Verdict(
-        Status.DEGRADED if fault else Status.LOADS,
         document,
-        f"{plugin}:{re.sub('[^A-Za-z0-9_-]', '-', name)}",
-        _listing(document, description or _first_line(document.body)),
-        (fault,) if fault else (),
-        is_described and not _is_hidden(document),
+        faults=(fault,) if fault else (),
+        name=f"{plugin}:{re.sub('[^A-Za-z0-9_-]', '-', name)}",
+        description=_listing(document, description or _first_line(document.body)),
+        listed=is_described and not _is_hidden(document),
+        status=Status.DEGRADED if fault else Status.LOADS,
     )
 
 

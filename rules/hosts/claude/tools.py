@@ -1,13 +1,11 @@
 """Which tools an agent gets from `tools`, `disallowedTools` and `memory`."""
 
-import re
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rules.hosts.claude import facts
+from rules.hosts.tool_lists import split_tools
 from rules.model.definition import Document
-
-ENTRY = re.compile(r"(?:[^, (]|\([^)]*\)?)+")
 
 
 class Standing(StrEnum):
@@ -45,14 +43,6 @@ class Toolset(NamedTuple):
         if allowed := [tool.written for tool in (self.allowed or ()) + self.added]:
             return ", ".join(name for name in allowed if name not in denied) or "None"
         return f"All tools except {', '.join(denied)}" if denied else "All tools"
-
-
-def split_tools(value: Any) -> list[str]:
-    """Entries part at commas and spaces outside parentheses. Only text counts."""
-    texts = [
-        item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str)
-    ]
-    return [entry for text in texts for found in ENTRY.findall(text) if (entry := found.strip())]
 
 
 def resolve_tool(written: str) -> Tool:

@@ -17,7 +17,6 @@ from rules.formats.toml_edits import (
     whole_lines,
 )
 from rules.formats.toml_faults import bad_toml
-from rules.hosts.cache import by_content
 from rules.hosts.codex import facts
 from rules.hosts.codex.settings import nickname_faults, server_faults, value_faults
 from rules.model.definition import Document, Fault
@@ -42,7 +41,6 @@ class AgentFile(NamedTuple):
         return (value.strip() or None) if isinstance(value, str) else None
 
 
-@by_content
 def read_agent(data: bytes, stem: str | None, extra: tuple[str, ...]) -> AgentFile:
     """`stem` is the file's name, or None for a file that a role declares."""
     if fault := not_utf8(data):

@@ -13,9 +13,11 @@ from rules.hosts.codex.config import Layer
 from rules.hosts.codex.settings import nickname_faults
 from rules.hosts.markdown import lost_folder
 from rules.hosts.outside import agent_shape
-from rules.hosts.tree import File, join, unreadable
+from rules.hosts.tree import File, unreadable
+from rules.hosts.verdict import Verdict
 from rules.model.definition import Definition, Document, Fault, Kind, Scope, Status
 from rules.model.fleet import Clash, Loaded
+from rules.model.paths import join
 from rules.model.snapshot import Unreadable
 from rules.model.words import code
 
@@ -23,6 +25,7 @@ LINKED_FILE = Fault(
     "linked-file",
     "it is a symbolic link",
     remedy="Put the file itself here, or link the folder instead.",
+    outcome="offers this agent but cannot spawn it",
 )
 WRONG_FOLDERS = (".codex/agent", ".codex/Agents", ".codex/subagents", ".agents/agents")
 
@@ -35,7 +38,7 @@ class Candidate(NamedTuple):
 
 def file_agent(file: File, scope: Scope, root: str, extra: tuple[str, ...]) -> Candidate:
     agent = _read(file, file.name.rsplit(".", 1)[0], extra)
-    definition = _define(file.path, scope, root, agent, agent.text("name"))
+    definition = _define(file, scope, root, agent, agent.text("name"))
     if file.is_link and definition.is_sound and scope is not Scope.COLLECTION:
         definition = replace(definition, faults=(LINKED_FILE,))
     return Candidate(definition, agent.undescribed)
@@ -43,26 +46,14 @@ def file_agent(file: File, scope: Scope, root: str, extra: tuple[str, ...]) -> C
 
 def _read(file: File, stem: str | None, extra: tuple[str, ...]) -> AgentFile:
     try:
-        return read_agent(file.read(), stem, extra)
+        return file.parsed(read_agent, stem, extra)
     except Unreadable as error:
         return AgentFile(Document(), (unreadable(error),))
 
 
-def _define(path: str, scope: Scope, root: str, agent: AgentFile, name: str | None) -> Definition:
-    status = Status.SKIPPED if agent.faults else Status.LOADS
-    description = agent.text("description")
-    return Definition(
-        path,
-        CODEX,
-        Kind.AGENT,
-        scope,
-        status,
-        name,
-        description,
-        agent.document,
-        root,
-        agent.faults,
-    )
+def _define(file: File, scope: Scope, root: str, agent: AgentFile, name: str | None) -> Definition:
+    verdict = Verdict(agent.document, agent.faults, name, agent.text("description"))
+    return verdict.define(file, CODEX, Kind.AGENT, scope, root)
 
 
 def described(candidate: Candidate, lender: Definition | None = None) -> Definition:
@@ -85,7 +76,6 @@ def find_agents(layer: Layer, home: Layer | None, extra: tuple[str, ...]) -> lis
     ]
     claimed = {candidate.definition.path for candidate in found}
     files = lost_folder(tree, layer.folder) or tree.walk(join(layer.folder, "agents"))
-    stems = {file.path.removesuffix(".toml") for file in files if file.path.endswith(".toml")}
     for file in files:
         if file.path in claimed:
             continue
@@ -93,7 +83,7 @@ def find_agents(layer: Layer, home: Layer | None, extra: tuple[str, ...]) -> lis
         if re.search(r".\.toml$", name) or (file.broken and (name == ".codex" or "." not in name)):
             found.append(file_agent(file, tree.scope, layer.root, extra))
         # Beside its TOML twin, a Markdown file is a source or a note.
-        elif file.path.rsplit(".", 1)[0] not in stems:
+        elif not tree.file(file.path.removeprefix(tree.prefix).rsplit(".", 1)[0] + ".toml"):
             reason = "only TOML files whose name ends in `.toml` are read"
             remedy = "Write it as `NAME.toml`, with the prompt in `developer_instructions`."
             found += _unread(file, layer, Fault("wrong-form", reason, remedy=remedy))
@@ -117,7 +107,7 @@ def _unread(
         return
     if agent_shape(data, file.name):
         agent = AgentFile(Document(data), (fault,))
-        yield Candidate(_define(file.path, layer.tree.scope, layer.root, agent, None))
+        yield Candidate(_define(file, layer.tree.scope, layer.root, agent, None))
 
 
 def _role(layer: Layer, home: Layer | None, key: str, extra: tuple[str, ...]) -> Candidate | None:
@@ -139,7 +129,7 @@ def _role(layer: Layer, home: Layer | None, key: str, extra: tuple[str, ...]) ->
         if file:
             agent = _read(file, None, extra)
             name = agent.text("name") or key
-            found = _define(file.path, layer.tree.scope, layer.root, agent, name)
+            found = _define(file, layer.tree.scope, layer.root, agent, name)
             found = replace(found, description=found.description or description)
             return Candidate(found, None if found.description else agent.undescribed)
         if not visible:
@@ -148,7 +138,8 @@ def _role(layer: Layer, home: Layer | None, key: str, extra: tuple[str, ...]) ->
         remedy = "Give its path from the `.codex` folder."
         faults.append(Fault("missing-file", reason, *toml.span((*table, "config_file")), remedy))
     inline = AgentFile(Document(toml.data, toml.fields(table)), tuple(faults))
-    definition = _define(layer.path, layer.tree.scope, layer.root, inline, key)
+    assert layer.file  # it holds the role
+    definition = replace(_define(layer.file, layer.tree.scope, layer.root, inline, key), role=key)
     return Candidate(definition, None if description or faults else no_description)
 
 

@@ -1,20 +1,20 @@
 """`config.toml`: the faults that stop Codex, and the switches that hide its agents."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rules.formats.faults import not_utf8
 from rules.formats.toml import Toml, parse_toml
 from rules.formats.toml_faults import bad_toml
-from rules.hosts.cache import by_content
 from rules.hosts.codex import facts
 from rules.hosts.codex.settings import server_faults, value_faults
-from rules.hosts.tree import Tree, join
+from rules.hosts.tree import File, Tree
 from rules.model.definition import Fault, Scope
+from rules.model.paths import join
 from rules.model.snapshot import Unreadable
 
-DISABLED = "agents-disabled"
 AGENT_ONLY = ("name", "description", "nickname_candidates")
 THREADS = ("max_threads", "max_concurrent_threads_per_session")
 SWITCHES = (("agents", "enabled"), ("agents", "max_depth"), ("features", "multi_agent"))
@@ -28,6 +28,7 @@ class Layer:
     root: str
     toml: Toml
     faults: tuple[Fault, ...]
+    file: File | None = None
 
     @property
     def folder(self) -> str:
@@ -44,15 +45,14 @@ class Layer:
 
 def read_layer(tree: Tree, root: str, extra: tuple[str, ...]) -> Layer:
     file = tree.file(join(root, ".codex/config.toml"))
-    try:
-        data = file.read() if file else b""
-    except Unreadable:
-        # Often a link to a file of one's own, which says nothing about the project.
-        data = b""
-    return Layer(tree, root, *_read_config(data, tree.scope is Scope.PROJECT, extra))
+    # One that cannot be read is often a link to a file of one's own, and says nothing here.
+    with suppress(Unreadable):
+        if file:
+            toml, faults = file.parsed(_read_config, tree.scope is Scope.PROJECT, extra)
+            return Layer(tree, root, toml, faults, file)
+    return Layer(tree, root, Toml(""), ())
 
 
-@by_content
 def _read_config(
     data: bytes, in_project: bool, extra: tuple[str, ...]
 ) -> tuple[Toml, tuple[Fault, ...]]:
@@ -91,7 +91,7 @@ def fatal_faults(layers: list[Layer]) -> list[tuple[Layer, Fault]]:
         if isinstance(server, dict) and ("command" in server or "url" in server)
     }
     return [
-        (layer, fault)
+        (layer, replace(fault, outcome="does not start"))
         for layer in layers
         for fault in (*layer.faults, *server_faults(layer.toml, complete))
     ]
@@ -104,5 +104,7 @@ def switched_off(layers: list[Layer]) -> list[tuple[Layer, Fault]]:
         if layer and layer.table(table)[key] == 0:
             reason = f"`{table}.{key}` switches subagents off"
             remedy = "Remove the setting if the agents are meant to be used."
-            return [(layer, Fault(DISABLED, reason, *layer.toml.span((table, key)), remedy))]
+            span = layer.toml.span((table, key))
+            fault = Fault("agents-disabled", reason, *span, remedy, outcome="offers no agent")
+            return [(layer, fault)]
     return []

@@ -7,12 +7,12 @@ from rules.hosts.codex import CODEX
 from rules.hosts.codex.agents import Candidate, described, file_agent, find_agents, settle
 from rules.hosts.codex.config import Layer, fatal_faults, read_layer, switched_off
 from rules.hosts.codex.skills import find_skills, judge_skill, without_disabled
-from rules.hosts.host import Host
-from rules.hosts.markdown import SKILL_FILE, lost_folder, once_each
+from rules.hosts.markdown import lost_folder, once_each
 from rules.hosts.site import Site
-from rules.hosts.tree import File, Tree, join
-from rules.model.definition import Definition, Fault, Kind, Scope, Status
-from rules.model.fleet import Loaded, ManifestFault, Offer
+from rules.hosts.tree import File, Tree
+from rules.model.definition import SKILL_FILE, Definition, Fault, Kind, Scope, Status
+from rules.model.fleet import Loaded, ManifestFault
+from rules.model.paths import join
 
 
 def uses(site: Site) -> bool:
@@ -40,18 +40,17 @@ def load(site: Site) -> Loaded:
         loaded.definitions += without_disabled(once_each(found), home)
         layers = [layer for layer, _, _ in packages]
         if fatal := fatal_faults(layers):
-            _take_away(loaded, fatal, set(Kind))
+            _take_away(loaded, fatal, set(Kind), is_choice=False)
         elif off := switched_off(layers):
-            _take_away(loaded, off, {Kind.AGENT})
-        for kind in Kind:
-            live = (d for d in loaded.definitions if d.kind is kind and d.status is Status.LOADS)
-            loaded.offers.append(Offer(CODEX, kind, start, tuple(d for d in live if d.listed)))
+            _take_away(loaded, off, {Kind.AGENT}, is_choice=True)
         return loaded
 
     return site.from_each_start((".codex", ".agents"), view)
 
 
-def _take_away(loaded: Loaded, faults: list[tuple[Layer, Fault]], kinds: set[Kind]) -> None:
+def _take_away(
+    loaded: Loaded, faults: list[tuple[Layer, Fault]], kinds: set[Kind], is_choice: bool
+) -> None:
     """The config's fault is the one finding, so what it costs gets no fault of its own."""
     lost = [d for d in loaded.definitions if d.is_sound and d.kind in kinds]
     gone = set(lost)
@@ -60,7 +59,12 @@ def _take_away(loaded: Loaded, faults: list[tuple[Layer, Fault]], kinds: set[Kin
     ]
     loaded.clashes = [clash for clash in loaded.clashes if clash.kind not in kinds]
     paths = tuple(d.path for d in lost)
-    loaded.manifest_faults += [ManifestFault(CODEX, at.path, fault, paths) for at, fault in faults]
+    for layer, fault in faults:
+        # A server with no transport is harmless for whoever defines it at home.
+        is_mild = is_choice or fault.cause == "no-transport"
+        loaded.manifest_faults.append(
+            ManifestFault(CODEX, layer.path, fault, paths, is_mild=is_mild, is_choice=is_choice)
+        )
 
 
 def member(site: Site, file: File) -> Definition | None:
@@ -69,6 +73,3 @@ def member(site: Site, file: File) -> Definition | None:
     if file.name == SKILL_FILE:
         return judge_skill(site.project, file, Scope.COLLECTION, "", site.sources.name)
     return None
-
-
-HOST = Host(CODEX, uses, load, member)

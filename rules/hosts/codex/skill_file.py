@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from rules.formats import faults
 from rules.formats.yaml import Dialect, Parsed, YamlError, parse_yaml
-from rules.hosts.cache import by_content
 from rules.hosts.codex import facts
-from rules.hosts.markdown import Reading, cut_at, parse_like_libyaml, too_long, yaml_fault
+from rules.hosts.markdown import cut_at, parse_like_libyaml, too_long, yaml_fault
+from rules.hosts.verdict import Verdict
 from rules.model.definition import Document, Fault
 from rules.model.fix import decode, split_lines
 
@@ -18,14 +18,13 @@ READ_KEYS = ("name", "description", "metadata")
 COMMENT = re.compile(r"(?:^|\s)#")
 
 
-@by_content
-def read_skill(data: bytes, folder: str) -> Reading:
+def read_skill(data: bytes, folder: str) -> Verdict:
     if fault := faults.not_utf8(data):
-        return Reading(Document(data), (fault,))
+        return Verdict(Document(data), (fault,))
     text = decode(data)
     cut = cut_at(text, FENCE)
     if cut is None:
-        return Reading(Document(data, body=text), (faults.no_frontmatter(data, bom_ok=False),))
+        return Verdict(Document(data, body=text), (faults.no_frontmatter(data, bom_ok=False),))
     parsed = _parse(cut.yaml)
     document = Document(data, parsed.fields, cut.body, cut.body_line)
     found = [yaml_fault(data, parsed.error)] if parsed.error else list(_type_faults(document))
@@ -35,14 +34,14 @@ def read_skill(data: bytes, folder: str) -> Reading:
         if not second.error:
             document, found = repaired, list(_type_faults(repaired))
     if found:
-        return Reading(document, tuple(found))
+        return Verdict(document, tuple(found))
     name = _one_line(document.get("name")) or _one_line(folder)
     description = _one_line(document.get("description"))
     if len(name) > (limit := facts()["max_skill_name"]):
         found.append(too_long(document, "name", len(name), limit))
     if not description:
         found.append(faults.missing_key(document, "description"))
-    return Reading(document, tuple(found), name, description or None)
+    return Verdict(document, tuple(found), name, description or None)
 
 
 def _one_line(value: str | None) -> str:

@@ -1,22 +1,25 @@
 """Which skills Codex finds, what it calls them, and which it is told to leave out."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 from rules.formats.json import parse_json
 from rules.formats.yaml import parse_yaml
-from rules.hosts.cache import by_content
 from rules.hosts.codex import CODEX, facts
 from rules.hosts.codex.config import Layer
 from rules.hosts.codex.skill_file import read_skill
-from rules.hosts.markdown import folder_name, read_file, skills_among
-from rules.hosts.site import upwards
-from rules.hosts.tree import File, Parts, Tree, join
+from rules.hosts.markdown import folder_name, skills_among
+from rules.hosts.tree import File, Parts, Tree
+from rules.hosts.verdict import judge_file
 from rules.model.definition import Definition, Fault, Kind, Scope, Status
 from rules.model.fix import decode
+from rules.model.paths import join, upwards
 from rules.model.snapshot import Unreadable
 
 FOLDERS = (".agents/skills", ".codex/skills")
 MANIFEST_FOLDERS = (".codex-plugin", ".claude-plugin", ".cursor-plugin")
+T = TypeVar("T")
 OTHER_PRODUCTS = {"chatgpt", "atlas"}
 LINKED_SKILL = Fault(
     "linked-skill",
@@ -42,31 +45,33 @@ def find_skills(tree: Tree, root: str, project: str) -> list[tuple[str, Definiti
 
 
 def judge_skill(tree: Tree, file: File, scope: Scope, root: str, project: str) -> Definition:
-    reading = read_file(file, read_skill, folder_name(file.inner, project))
+    verdict = judge_file(file, read_skill, folder_name(file.inner, project))
     folder = file.inner.rpartition("/")[0]
-    if not reading.faults:
-        is_for_codex, listed = _policy(_content(tree, join(folder, "agents/openai.yaml")))
+    if not verdict.faults:
+        is_for_codex, listed = _parsed(tree, join(folder, "agents/openai.yaml"), _policy)
         plugin = _plugin_name(tree, folder, project)
-        reading = reading._replace(
-            name=f"{plugin}:{reading.name}" if plugin else reading.name,
+        verdict = verdict._replace(
+            name=f"{plugin}:{verdict.name}" if plugin else verdict.name,
             listed=listed,
             # Its author said so, which is no fault.
             status=None if is_for_codex else Status.SKIPPED,
         )
-    return reading.define(file.path, CODEX, Kind.SKILL, scope, root)
+    return verdict.define(file, CODEX, Kind.SKILL, scope, root)
 
 
-def _content(tree: Tree, path: str) -> bytes:
+def _parsed(tree: Tree, path: str, parse: Callable[[bytes], T]) -> T:
+    """A file that is absent or cannot be read counts as an empty one."""
     file = tree.file(path)
     try:
-        return file.read() if file else b""
+        return file.parsed(parse) if file else parse(b"")
     except Unreadable:
-        return b""
+        return parse(b"")
 
 
-@by_content
 def _policy(data: bytes) -> tuple[bool, bool]:
     """Whether `agents/openai.yaml` lets Codex load the skill, and tell the model of it."""
+    if not data:
+        return True, True
     values = {k: f.value for k, f in parse_yaml(decode(data).lstrip("\ufeff")).fields.items()}
     policy = values.get("policy")
     sections = (values.get(key) or {} for key in ("interface", "dependencies"))
@@ -87,16 +92,15 @@ def _plugin_name(tree: Tree, folder: str, project: str) -> str | None:
     for above in upwards(folder):
         for home in MANIFEST_FOLDERS:
             path = join(above, home, "plugin.json")
-            if path not in tree.snapshot.entries:
+            if not tree.has(path):
                 continue
-            name = _manifest_name(_content(tree, path))
+            name = _parsed(tree, path, _manifest_name)
             if name is not None:
                 return name or above.rpartition("/")[2] or project
             break
     return None
 
 
-@by_content
 def _manifest_name(data: bytes) -> str | None:
     try:
         manifest = parse_json(decode(data))

@@ -6,19 +6,13 @@ from typing import NamedTuple
 
 from rules.hosts.copilot import COPILOT
 from rules.hosts.copilot.files import read_agent, read_skill
-from rules.hosts.markdown import (
-    SKILL_FILE,
-    Reading,
-    folder_name,
-    is_lost_folder,
-    read_file,
-    skills_among,
-)
+from rules.hosts.markdown import folder_name, is_lost_folder, skills_among
 from rules.hosts.outside import agent_shape
-from rules.hosts.site import upwards
-from rules.hosts.tree import File, Tree, join
-from rules.model.definition import Definition, Document, Fault, Kind, Status
+from rules.hosts.tree import File, Tree
+from rules.hosts.verdict import Verdict, judge_file
+from rules.model.definition import SKILL_FILE, Definition, Document, Fault, Kind, Status
 from rules.model.fleet import ManifestFault
+from rules.model.paths import join, upwards
 from rules.model.words import code
 
 COMMANDS = ".claude/commands"
@@ -41,10 +35,10 @@ class Found(NamedTuple):
     key: str  # an agent's id or a skill's name
     real: str
     definition: Definition
-    hides: ManifestFault | None = None
+    lost_to: ManifestFault | None = None
 
 
-class Folder(NamedTuple):
+class CopilotFolder(NamedTuple):
     tree: Tree
     root: str
     name: str  # such as ".github/agents"
@@ -55,8 +49,9 @@ class Folder(NamedTuple):
         files = self.tree.walk(path, lambda parts: deep and not parts[-1].startswith("."))
         return sorted((f for f in files if not f.name.startswith(".")), key=lambda f: f.path)
 
-    def found(self, key: str | None, file: File, kind: Kind, reading: Reading) -> Found:
-        definition = reading.define(file.path, COPILOT, kind, self.tree.scope, self.root)
+    def found(self, key: str | None, file: File, kind: Kind, verdict: Verdict) -> Found:
+        definition = verdict.define(file, COPILOT, kind, self.tree.scope, self.root)
+        definition = replace(definition, claim=key or "", is_borrowed=self.name == COMMANDS)
         return Found(key or "", file.real, definition)
 
 
@@ -64,15 +59,15 @@ def agent_id(file: File) -> str:
     return re.sub(r"(?:\.agent)?\.md$", "", "--".join(file.parts))
 
 
-def judge_agent(file: File, extra: tuple[str, ...]) -> Reading:
-    return read_file(file, read_agent, agent_id(file), file.name, extra)
+def judge_agent(file: File, extra: tuple[str, ...]) -> Verdict:
+    return judge_file(file, read_agent, agent_id(file), file.name, extra)
 
 
-def judge_skill(file: File, project: str, extra: tuple[str, ...]) -> Reading:
-    return read_file(file, read_skill, folder_name(file.path, project), False, extra)
+def judge_skill(file: File, project: str, extra: tuple[str, ...]) -> Verdict:
+    return judge_file(file, read_skill, folder_name(file.path, project), False, extra)
 
 
-def find_agents(folder: Folder) -> list[Found]:
+def find_agents(folder: CopilotFolder) -> list[Found]:
     found = []
     first: dict[str, Found] = {}
     for file in sorted(folder.files(), key=lambda f: not f.name.endswith(".agent.md")):
@@ -83,56 +78,66 @@ def find_agents(folder: Folder) -> list[Found]:
             ):
                 found += _unread(folder, file, WRONG_FORM)
             continue
-        reading = judge_agent(file, folder.extra)
+        verdict = judge_agent(file, folder.extra)
         # Within a folder the id is given out before any file is parsed.
         holder = first.get(agent_id(file))
-        if holder and not holder.definition.is_sound and not reading.faults:
+        if holder and not holder.definition.is_sound and not verdict.faults:
             reason = f"{code(holder.definition.path)} takes its id, although that does not load"
-            reading = Reading(reading.document, (Fault("id-taken", reason, 1, 1, "Keep one."),))
-        found.append(folder.found(agent_id(file), file, Kind.AGENT, reading))
+            verdict = Verdict(verdict.document, (Fault("id-taken", reason, 1, 1, "Keep one."),))
+        found.append(folder.found(agent_id(file), file, Kind.AGENT, verdict))
         first.setdefault(agent_id(file), found[-1])
     return sorted(found, key=lambda item: item.key)
 
 
-def find_misplaced(folder: Folder) -> list[Found]:
+def find_misplaced(folder: CopilotFolder) -> list[Found]:
     files = (file for file in folder.files() if file.name.endswith(".md"))
     return [found for file in files for found in _unread(folder, file, WRONG_PLACE)]
 
 
-def _unread(folder: Folder, file: File, fault: Fault) -> list[Found]:
-    document = read_file(file, lambda data: Reading(Document(data))).document
+def _as_written(data: bytes) -> Verdict:
+    return Verdict(Document(data))
+
+
+def _unread(folder: CopilotFolder, file: File, fault: Fault) -> list[Found]:
+    document = judge_file(file, _as_written).document
     if not agent_shape(document.data, file.name):
         return []
-    return [folder.found(None, file, Kind.AGENT, Reading(document, (fault,)))]
+    return [folder.found(None, file, Kind.AGENT, Verdict(document, (fault,)))]
 
 
-def find_skills(folder: Folder) -> list[Found]:
-    files = skills_among(folder.files())
-    homes = {"/".join(f.parts[:-1]) for f in files if f.name == SKILL_FILE}
+def find_skills(folder: CopilotFolder) -> list[Found]:
+    home = join(folder.root, folder.name)
+
+    def has_skill(inner: str) -> bool:
+        return folder.tree.file(join(home, inner, SKILL_FILE)) is not None
+
     found = []
-    for file in files:
+    for file in skills_among(folder.files()):
         # The search does not go on below a skill.
-        above = upwards("/".join(file.parts[:-1]))[file.name == SKILL_FILE :]
-        if homes.isdisjoint(filter(None, above)):
-            reading = judge_skill(file, "", folder.extra)
-            found.append(folder.found(reading.name, file, Kind.SKILL, reading))
-    top = folder.tree.prefix + join(folder.root, folder.name, SKILL_FILE)
-    lost = tuple(f.definition.path for f in found if f.definition.path != top)
-    if "" not in homes or not lost:
+        own = file.parts[:-1] if file.name == SKILL_FILE else file.parts
+        if not any(map(has_skill, upwards("/".join(own))[1:-1])):
+            verdict = judge_skill(file, "", folder.extra)
+            found.append(folder.found(verdict.name, file, Kind.SKILL, verdict))
+    top = folder.tree.prefix + join(home, SKILL_FILE)
+    lost = tuple(item.definition.path for item in found if item.definition.path != top)
+    if not lost or not has_skill(""):
         return found
+    fault = ManifestFault(COPILOT, top, HIDES_OTHERS, lost)
     return [
-        f._replace(hides=ManifestFault(COPILOT, top, HIDES_OTHERS, lost))
-        if f.definition.path == top
-        else f._replace(definition=replace(f.definition, status=Status.SKIPPED))
-        for f in found
+        item._replace(definition=replace(item.definition, status=Status.SKIPPED), lost_to=fault)
+        if item.definition.path != top
+        else item
+        for item in found
     ]
 
 
-def find_commands(folder: Folder) -> list[Found]:
+def find_commands(folder: CopilotFolder) -> list[Found]:
     """Claude Code's commands load as skills."""
     found = []
     for file in folder.files(deep=False):
         if file.name.endswith(".md"):
-            reading = read_file(file, read_skill, file.name.removesuffix(".md"), True, folder.extra)
-            found.append(folder.found(reading.name, file, Kind.SKILL, reading))
+            verdict = judge_file(
+                file, read_skill, file.name.removesuffix(".md"), True, folder.extra
+            )
+            found.append(folder.found(verdict.name, file, Kind.SKILL, verdict))
     return found

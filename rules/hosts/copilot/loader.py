@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 
+from rules.hosts.claude import CLAUDE
 from rules.hosts.copilot import COPILOT, facts
 from rules.hosts.copilot.files import read_agent, read_skill
 from rules.hosts.copilot.folders import (
     COMMANDS,
-    Folder,
+    CopilotFolder,
     Found,
     find_agents,
     find_commands,
@@ -18,12 +19,11 @@ from rules.hosts.copilot.folders import (
     judge_agent,
     judge_skill,
 )
-from rules.hosts.host import Host
-from rules.hosts.markdown import SKILL_FILE, folder_name
+from rules.hosts.markdown import folder_name
 from rules.hosts.site import Site
 from rules.hosts.tree import File, Tree
-from rules.model.definition import Definition, Fault, Kind, Scope, Status
-from rules.model.fleet import Clash, Loaded, Offer
+from rules.model.definition import SKILL_FILE, Definition, Document, Fault, Kind, Scope, Status
+from rules.model.fleet import Clash, Loaded
 
 OWN = (".github/agents", ".github/agent", ".github/skills")
 # Best first. A better folder wins even if a worse one lies nearer.
@@ -38,10 +38,6 @@ FINDERS = {
 }
 
 
-def uses(site: Site) -> bool:
-    return bool(site.holders(*OWN))
-
-
 def load(site: Site) -> Loaded:
     presumed = COPILOT in site.presumed
 
@@ -49,7 +45,9 @@ def load(site: Site) -> Loaded:
     def search(tree: Tree | None, root: str, folder: str) -> list[Found]:
         if tree is None or (presumed and folder != ".agents/skills"):
             return []
-        return FINDERS[folder.split("/")[1]](Folder(tree, root, folder, site.config.extra_keys))
+        return FINDERS[folder.split("/")[1]](
+            CopilotFolder(tree, root, folder, site.config.extra_keys)
+        )
 
     def view(start: str, roots: list[str]) -> Loaded:
         def project(*folders: str) -> list[list[Found]]:
@@ -62,8 +60,7 @@ def load(site: Site) -> Loaded:
         for kind, layers in ((Kind.AGENT, agents), (Kind.SKILL, skills + project(COMMANDS))):
             live = _settle(kind, layers, result)
             result.clashes += _unreachable(live) if kind is Kind.AGENT else ()
-            result.offers.append(Offer(COPILOT, kind, start, tuple(d for d in live if d.listed)))
-            result.manifest_faults += [f.hides for layer in layers for f in layer if f.hides]
+            result.manifest_faults += [f.lost_to for layer in layers for f in layer if f.lost_to]
         return result
 
     markers = (".agents/skills",) if presumed else (*OWN, ".agents/skills", ".claude")
@@ -95,7 +92,7 @@ def _settle(kind: Kind, layers: list[list[Found]], result: Loaded) -> list[Defin
         if beside := [d for rank, d in losers if rank == best]:
             result.clashes.append(Clash(COPILOT, kind, key, "collision", (winner, *beside), winner))
         # A command that gives way to the skill of its name is how people move to skills.
-        if below := [d for rank, d in losers if rank != best and not is_command(d.path)]:
+        if below := [d for rank, d in losers if rank != best and not d.is_borrowed]:
             result.clashes.append(Clash(COPILOT, kind, key, "shadow", (winner, *below), winner))
     return winners
 
@@ -116,30 +113,31 @@ def _unreachable(agents: list[Definition]) -> Iterator[Clash]:
                 yield Clash(COPILOT, Kind.AGENT, name, "shadow", tuple(members), None)
 
 
-def is_command(path: str) -> bool:
-    return f"/{path}".rpartition("/")[0].endswith(f"/{COMMANDS}")
+def would_skip(other: Definition, extra: tuple[str, ...]) -> Fault | None:
+    """Why Copilot, with its stricter parser, would skip a file that Claude Code has read."""
+    if other.host != CLAUDE or other.scope is not Scope.PROJECT:
+        return None
+    faults = other.document.fact(_faults, other.kind, other.path, extra)
+    outcome = f"also reads `.claude`, and would skip this {other.kind}"
+    return replace(faults[0], outcome=outcome) if faults else None
 
 
-def copilot_faults(other: Definition, extra: tuple[str, ...]) -> tuple[Fault, ...]:
-    """Why Copilot would skip a file that another host has read."""
-    data, name = other.document.data, other.path.rpartition("/")[2]
-    if other.kind is Kind.AGENT:
-        return () if name.startswith(".") else read_agent(data, name, name, extra).faults
-    reading = read_skill(data, folder_name(other.path, ""), is_command(other.path), extra)
-    return () if reading.status else reading.faults
+def _faults(document: Document, kind: Kind, path: str, extra: tuple[str, ...]) -> tuple[Fault, ...]:
+    name = path.rpartition("/")[2]
+    if kind is Kind.AGENT:
+        return () if name.startswith(".") else read_agent(document.data, name, name, extra).faults
+    verdict = read_skill(document.data, folder_name(path, ""), False, extra)
+    return () if verdict.status else verdict.faults
 
 
 def member(site: Site, file: File) -> Definition | None:
     extra = site.config.extra_keys
     if file.name == SKILL_FILE:
-        reading = judge_skill(file, site.sources.name, extra)
-        return reading.define(file.path, COPILOT, Kind.SKILL, Scope.COLLECTION, "")
+        verdict = judge_skill(file, site.sources.name, extra)
+        return verdict.define(file, COPILOT, Kind.SKILL, Scope.COLLECTION, "")
     if not file.name.endswith(".md"):
         return None
-    reading = judge_agent(file, extra)
-    if reading.status and not reading.faults:
+    verdict = judge_agent(file, extra)
+    if verdict.status and not verdict.faults:
         return None
-    return reading.define(file.path, COPILOT, Kind.AGENT, Scope.COLLECTION, "")
-
-
-HOST = Host(COPILOT, uses, load, member)
+    return verdict.define(file, COPILOT, Kind.AGENT, Scope.COLLECTION, "")

@@ -8,27 +8,25 @@ from unicodedata import normalize
 from rules.formats import edits, faults
 from rules.formats.frontmatter import cut
 from rules.formats.yaml import Dialect, parse_yaml
-from rules.hosts.cache import by_content
-from rules.hosts.markdown import Reading, too_long
+from rules.hosts.causes import EXTRA_FIELDS, FOLDER_NAME
+from rules.hosts.markdown import too_long
 from rules.hosts.spec import facts
+from rules.hosts.verdict import Verdict
 from rules.model.definition import Document, Fault
 from rules.model.fix import Fix
 from rules.model.words import code, nearest, series
 
 DIALECT = Dialect(scalars="text", flow=False, anchors=False, tags=False, tabs=False, indented=False)
-EXTRA_FIELDS = "extra-fields"
-FOLDER_NAME = "folder-name"
 
 
-@by_content
-def validate(data: bytes, folder: str, extra: tuple[str, ...]) -> Reading:
+def validate(data: bytes, folder: str, extra: tuple[str, ...]) -> Verdict:
     if fault := faults.not_utf8(data):
-        return Reading(Document(data), (fault,))
+        return Verdict(Document(data), (fault,))
     text = data.decode().replace("\r\n", "\n")
     # The frontmatter ends at the next `---`, wherever that stands.
     parts = text.split("---", 2)
     if parts[0] or len(parts) < 3:
-        return Reading(Document(data, body=text), (faults.no_frontmatter(data, bom_ok=False),))
+        return Verdict(Document(data, body=text), (faults.no_frontmatter(data, bom_ok=False),))
     parsed = parse_yaml(parts[1], DIALECT)
     end = parts[1].count("\n") + 1
     meant = cut(text)
@@ -41,7 +39,7 @@ def validate(data: bytes, folder: str, extra: tuple[str, ...]) -> Reading:
     if found and meant and "---" in meant.yaml and (not parsed.error or parsed.error.line >= end):
         found = [faults.early_end(data, end)]
     name, description = (_text(document, key) or None for key in ("name", "description"))
-    return Reading(document, tuple(found), name and normalize("NFKC", name), description)
+    return Verdict(document, tuple(found), name and normalize("NFKC", name), description)
 
 
 def _text(document: Document, key: str) -> str:

@@ -7,7 +7,7 @@ import pytest
 from bot.render.cards import render_focus
 from bot.render.markdown import render_markdown
 from bot.sandbox.markdown import PARSER, fired
-from rules.checks.vocabulary import vocabulary
+from rules.checks.registry import vocabulary
 from rules.config.file import parse_config
 from rules.review import Request, build_report
 from tests.browser.fleet import FLEET, HOSTILE, crowd
@@ -25,7 +25,7 @@ def unfolded(markdown):
 
 
 def review(before, after, **options):
-    return render_markdown(report(after, before), **options)
+    return render_markdown(report(after, before, whole="everything" in options), **options)
 
 
 def test_a_clean_change_reads_in_three_lines_and_counts_no_zero():
@@ -60,7 +60,7 @@ QUIET = "# reaudit: ignore[unknown-tool]\ntools: Read, Grpe\n"
         ({}, {A: ALPHA}, "needs a restart to see the new `.claude/agents`"),
         ({A: ALPHA}, {A: agent("alpha", extra=QUIET)}, f"suppresses `unknown-tool` in `{A}`"),
         ({A: ALPHA}, {A: agent("alpha", extra=QUIET)}, "Comments suppress 1 finding"),
-        ({A: OPEN}, {A: OPEN, B: BETA}, "Already there, and not counted: 1 error"),
+        ({A: OPEN}, {A: OPEN + "More.\n"}, "Already in these files, and not counted: 1 error"),
         ({}, {A: ALPHA, f"tests/{B}": BETA}, "Left out as fixtures, vendored or ignored: 1 file"),
         (SKILL, SKILL | {".claude/skills/s/bin/run.sh": "true"}, "Edits the skill `s`"),
     ],
@@ -130,7 +130,9 @@ def test_the_config_for_strays_audits_them():
 
 @pytest.fixture(scope="module")
 def large():
-    return report(crowd(30, extra="allowed-tools: Read\nteam: größe\n") | HOSTILE, before={})
+    return report(
+        crowd(30, extra="allowed-tools: Read\nteam: größe\n") | HOSTILE, before={}, whole=True
+    )
 
 
 @pytest.mark.parametrize("limit", [0, 40, *range(300, 40_000, 1_700)])

@@ -10,7 +10,7 @@ import pytest
 
 from bot.errors import CannotRun
 from bot.settings import Settings
-from rules.model.rule import all_rules
+from rules.checks.registry import all_rules
 from tests.support.app import FLEET, REVIEWER, misspelt
 from tests.support.setup import blank_env, create_at_github, free_port, serving, visit
 

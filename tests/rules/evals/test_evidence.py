@@ -7,6 +7,7 @@ import pytest
 from rules.evals.results.evidence import Evidence, skill_evidence
 from rules.hosts.load import load_fleet
 from rules.model.config import Config
+from rules.model.view import View
 from tests.support.files import agent, sources
 from tests.support.suites import RESULTS_PATH, SUITE_PATH, TODAY, recorded, routed, run
 
@@ -28,7 +29,7 @@ def files(suite=SUITE, **values):
 
 
 def evidence(project, path=SKILL):
-    return skill_evidence(load_fleet(sources(project, today=TODAY), Config()), path)
+    return skill_evidence(View(load_fleet(sources(project, today=TODAY), Config())), path)
 
 
 def test_fresh_results_count_for_ninety_days():

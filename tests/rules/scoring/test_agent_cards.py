@@ -7,8 +7,7 @@ import pytest
 from rules.hosts.load import load_fleet
 from rules.model.config import Config
 from rules.model.fix import apply_fixes
-from rules.scoring.advice import advise
-from rules.scoring.cards import score_fleet
+from tests.rules.scoring.asking import advise, score_fleet
 from tests.support.files import agent, report, sources
 
 PATH = ".claude/agents/reviewer.md"
@@ -240,7 +239,7 @@ def test_odd_fields_and_prompts_are_scored():
         extra = "".join(f"{key}: {rng.choice(values)}\n" for key in keys)
         text = agent("reviewer", REVIEWS, extra, "".join(rng.choices(pieces, k=12)))
         loaded = fleet({rng.choice([PATH, COPILOT]): text})
-        for definition in loaded.sound():
+        for definition in (d for d in loaded.definitions if d.is_sound):
             got = score_fleet(loaded)[definition.key]
             assert all(c.reason.isprintable() for c in got.criteria.values())
             assert len(advise(loaded, definition)) == 4

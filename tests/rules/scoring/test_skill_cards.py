@@ -7,8 +7,7 @@ import pytest
 from rules.evals.results.file import content_hash
 from rules.hosts.load import load_fleet
 from rules.model.config import Config
-from rules.scoring.advice import advise
-from rules.scoring.cards import score_fleet
+from tests.rules.scoring.asking import advise, score_fleet
 from tests.support.files import sources
 
 PATH = ".claude/skills/notes/SKILL.md"

@@ -8,6 +8,7 @@ from bot.readers.local import LocalProject
 from rules.evals.results.evidence import skill_evidence
 from rules.evals.results.file import content_hash
 from rules.hosts.load import load_fleet
+from rules.model.view import View
 from tests.support.eval_bench import TARGET, task
 from tests.support.files import agent
 
@@ -109,6 +110,6 @@ def test_only_a_whole_run_with_a_real_model_is_evidence(bench, flags):
     project = LocalProject(bench.root)
     request = project.request()
     found = project.settle(
-        lambda: skill_evidence(load_fleet(request.sources, request.config), SKILL)
+        lambda: skill_evidence(View(load_fleet(request.sources, request.config)), SKILL)
     )
     assert bool(found.routing and found.routing.passed) == (not flags) == bool(found.runtimes)

@@ -1,0 +1,152 @@
+"""A fleet's descriptions, and the verdicts among them, each judged when it is first asked for."""
+
+import heapq
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter
+
+from rules.analysis.overlap.index import Index
+from rules.analysis.overlap.members import Contender, contenders
+from rules.analysis.overlap.pair import Verdict, judge
+from rules.analysis.overlap.quotes import shared_claims
+from rules.model.definition import Scope
+from rules.model.fleet import Fleet
+
+# A description stops looking after this many warnings. It is in their cluster by then, and a
+# thousand copies of one file would otherwise make half a million pairs.
+ENOUGH = 12
+# Past this many with one description, each further one is paired with one of them only.
+CROWD = 8
+# Each description that the index lacks is judged against all that are asked about.
+MOST_UNINDEXED = 16
+PLACE = attrgetter("place")
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    later: Contender
+    earlier: Contender
+    verdict: Verdict
+
+    @property
+    def by_path(self) -> tuple[Contender, Contender]:
+        if self.earlier.path < self.later.path:
+            return self.earlier, self.later
+        return self.later, self.earlier
+
+    @property
+    def is_one_definition(self) -> bool:
+        """One name twice, which is a collision, or one definition that a plugin ships again."""
+        a, b = self.later, self.earlier
+        if a.label == b.label:
+            return True
+        if not self.verdict.is_copy or Scope.PLUGIN not in (a.scope, b.scope):
+            return False
+        is_elsewhere = (a.scope, a.root) != (b.scope, b.root)
+        is_namesake = a.profile.short_name == b.profile.short_name
+        return is_elsewhere and (is_namesake or a.file_name == b.file_name)
+
+    @cached_property
+    def shared(self) -> tuple[str, ...]:
+        """What both claim, in the words of the one whose path comes first."""
+        first, second = self.by_path
+        return shared_claims(first.profile, second.profile)
+
+
+class _Indexed:
+    """Descriptions in their order, of which one integer holds any subset."""
+
+    def __init__(self, members: Iterable[Contender]) -> None:
+        self.members = sorted(members, key=PLACE)
+        self._index = Index([member.profile for member in self.members])
+
+    def near(self, one: Contender, earlier: bool) -> Iterator[Contender]:
+        """In order, those on one side of `one` that it may overlap."""
+        before = (1 << bisect_left(self.members, one.place, key=PLACE)) - 1
+        chosen = self._index.near(one.profile) & (before if earlier else ~before)
+        while chosen:
+            lowest = chosen & -chosen
+            yield self.members[lowest.bit_length() - 1]
+            chosen ^= lowest
+
+
+class OverlapPool:
+    """It is never changed: `changed` gives another, which shares this one's index."""
+
+    def __init__(
+        self,
+        by_path: Mapping[str, tuple[Contender, ...]],
+        indexed: _Indexed | None = None,
+        stale: frozenset[str] = frozenset(),
+    ) -> None:
+        """What `indexed` holds for the `stale` paths no longer counts."""
+        self.by_path, self._stale = by_path, stale
+        self._indexed = indexed or _Indexed(self.members())
+        self._unindexed = sorted(self.members(stale), key=PLACE)
+        self._rows: dict[Contender, list[Match]] = {}
+
+    @classmethod
+    def of(cls, fleet: Fleet) -> "OverlapPool":
+        found = {path: contenders(readings) for path, readings in fleet.by_path.items()}
+        return cls({path: members for path, members in found.items() if members})
+
+    def changed(self, fleet: Fleet, paths: Iterable[str]) -> "OverlapPool":
+        """The pool of a fleet that differs from this one's only at `paths`."""
+        found = {path: contenders(fleet.by_path.get(path, ())) for path in paths}
+        changes = {path: new for path, new in found.items() if new != self.by_path.get(path, ())}
+        if not changes:
+            return self
+        by_path = {**self.by_path, **changes}
+        for path in (path for path, members in changes.items() if not members):
+            del by_path[path]
+        stale = self._stale.union(changes)
+        if len(stale) > MOST_UNINDEXED:
+            return OverlapPool(by_path)
+        return OverlapPool(by_path, self._indexed, stale)
+
+    def members(self, paths: Iterable[str] | None = None) -> list[Contender]:
+        wanted = self.by_path if paths is None else paths
+        return [member for path in wanted for member in self.by_path.get(path, ())]
+
+    def matches(self, paths: Collection[str] | None = None) -> list[Match]:
+        """Those with a member at one of these paths, or else all."""
+        if paths is None or len(paths) * 2 > len(self.by_path):
+            found = (match for one in self.members() for match in self._row(one))
+            if paths is None:
+                return list(found)
+            return [m for m in found if m.later.path in paths or m.earlier.path in paths]
+        return list(dict.fromkeys(m for one in self.members(paths) for m in self._around(one)))
+
+    def _around(self, one: Contender) -> Iterator[Match]:
+        yield from self._row(one)
+        for other in self._near(one, earlier=False):
+            if other in self._rows or judge(other.profile, one.profile):
+                yield from (match for match in self._row(other) if match.earlier == one)
+
+    def _row(self, one: Contender) -> list[Match]:
+        """Its matches with those that come before it."""
+        if one not in self._rows:
+            row, warnings, others = [], 0, self._near(one, earlier=True)
+            while warnings < ENOUGH and (other := next(others, None)):
+                if verdict := judge(one.profile, other.profile):
+                    row.append(Match(one, other, verdict))
+                    if verdict.level == "warning":
+                        warnings += 1
+            same = [match for match in row if match.earlier.description == one.description]
+            if len(same) >= CROWD:
+                row = [min(same, key=lambda match: match.is_one_definition)]
+            self._rows[one] = row
+        return self._rows[one]
+
+    def _near(self, one: Contender, earlier: bool) -> Iterator[Contender]:
+        """In order, those on one side of `one` that are listed with it and may overlap it."""
+        near: Iterable[Contender] = self._indexed.near(one, earlier)
+        if self._stale:
+            indexed = (other for other in near if other.path not in self._stale)
+            rest = (other for other in self._unindexed if (other.place < one.place) == earlier)
+            near = heapq.merge(indexed, rest, key=PLACE)
+        for other in near:
+            if other.path != one.path and not other.audiences.isdisjoint(one.audiences):
+                yield other

@@ -1,0 +1,96 @@
+"""Claude Code's answers to the audit."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from rules.hosts.claude import CLAUDE, access, calls, loader, settings
+from rules.hosts.claude.folders import HOME
+from rules.hosts.claude.manifests import FOLDER, MARKETPLACE, PLUGIN
+from rules.hosts.claude.text import limit
+from rules.hosts.claude.tool_faults import tool_faults
+from rules.hosts.claude.values import bad_values, ignored_fields
+from rules.hosts.host import Budget, CardShape, ExplicitCall, FieldFault, Flaw, Host
+from rules.hosts.layout import Layout
+from rules.hosts.site import Site
+from rules.hosts.tree import File
+from rules.model.access import Access, ModelChoice
+from rules.model.config import Config
+from rules.model.definition import Definition, Kind
+from rules.model.fix import Fix
+from rules.model.fleet import Fleet, Loaded
+
+
+class ClaudeCode(Host):
+    id = CLAUDE
+    rank = 10
+    layout = Layout(
+        folders=(HOME, FOLDER),
+        signs=(HOME, FOLDER),
+        homes={Kind.AGENT: (".claude/agents",), Kind.SKILL: (".claude/skills",)},
+        watched=".claude/agents",
+        user_paths=(".claude/agents", ".claude/skills", ".claude/commands"),
+        manifests=(PLUGIN, MARKETPLACE),
+        guides=(r"(?:\.claude/)?CLAUDE\.md",),
+        guards=(r"\.claude/(?:settings\.json|hooks/.*)",),
+        context=(r"claude\.\w+\.md\Z",),
+        skill_variable="CLAUDE_SKILL_DIR",
+    )
+    card = CardShape(checks_instructions=False, model_point="declared", has_bonus=True)
+    tool_keys = ("tools", "disallowedTools")
+    asking_tool = "AskUserQuestion"
+    can_agents_ask = False
+
+    def load(self, site: Site) -> Loaded:
+        return loader.load(site)
+
+    def member(self, site: Site, file: File) -> Definition | None:
+        return loader.member(site, file)
+
+    def built_in(self, kind: Kind) -> Mapping[str, str]:
+        return dict.fromkeys(self.facts["built-in"].get(f"{kind}s", ()), "")
+
+    def budget(self, kind: Kind) -> Budget:
+        if kind is Kind.AGENT:
+            cost = "They are sent with every request"
+            return Budget(limit("agent-listing-tokens"), "tokens", cost)
+        cost = "Past it, skills are listed by name alone"
+        return Budget(limit("skill-listing-characters"), "characters", cost)
+
+    def known_keys(self, kind: Kind) -> Sequence[str]:
+        keys: Sequence[str] = self.facts["fields"].get(kind, ())
+        return keys
+
+    def knows_every_key(self, kind: Kind) -> bool:
+        return kind is Kind.AGENT  # a skill's other keys are the specification's business
+
+    def field_faults(self, definition: Definition, config: Config) -> Iterator[FieldFault]:
+        yield from (FieldFault(Flaw.BAD_VALUE, hit) for hit in bad_values(definition, config))
+        if definition.kind is Kind.AGENT:
+            yield from tool_faults(definition, config)
+            yield from (FieldFault(Flaw.IGNORED, hit) for hit in ignored_fields(definition))
+
+    def access(self, definition: Definition) -> Access:
+        return access.agent_access(definition) if definition.kind is Kind.AGENT else Access()
+
+    def model(self, site: Site, agent: Definition) -> ModelChoice:
+        return settings.agent_model(site, agent)
+
+    def is_main_agent(self, fleet: Fleet, agent: Definition) -> bool:
+        return settings.is_main_agent(fleet, agent)
+
+    def calls(self, definition: Definition) -> Iterable[ExplicitCall]:
+        return definition.document.fact(calls.explicit_calls, definition.kind)
+
+    def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
+        return calls.call_forms(kind, word)
+
+    def other_callers(self, fleet: Fleet) -> Mapping[str, Kind]:
+        return dict.fromkeys(calls.command_files(fleet), Kind.SKILL)
+
+    def calls_in(self, data: bytes) -> Iterable[ExplicitCall]:
+        return calls.written_calls(data)
+
+    def without_tools(self, agent: Definition, spare: Sequence[str]) -> list[Fix]:
+        return access.without_tools(agent.document, spare)
+
+
+HOST = ClaudeCode()

@@ -1,0 +1,79 @@
+"""Codex's answers to the audit."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from rules.hosts.codex import CODEX, agent_fields, loader
+from rules.hosts.codex.skills import FOLDERS
+from rules.hosts.host import CardShape, FieldFault, Flaw, Host, IdleField
+from rules.hosts.launches import standing_privileges
+from rules.hosts.layout import Layout
+from rules.hosts.site import Site
+from rules.hosts.tree import File
+from rules.model.access import Access, ModelChoice
+from rules.model.config import Config
+from rules.model.definition import Definition, Kind
+from rules.model.fix import Fix
+from rules.model.fleet import Loaded
+
+UNCHECKED = {"sandbox_mode": "danger-full-access", "approval_policy": "never"}
+
+
+class Codex(Host):
+    id = CODEX
+    rank = 20
+    layout = Layout(
+        folders=(".codex", ".agents"),
+        presumed_by=".agents/skills",
+        homes={Kind.AGENT: (".codex/agents",), Kind.SKILL: FOLDERS},
+        user_paths=(".codex/agents", ".codex/config.toml", *FOLDERS),
+        settings=(".codex/config.toml",),
+        guides=(r"AGENTS\.md",),
+        guards=(r"\.codex/(?:config\.toml|hooks.*|rules/.*)",),
+        context=(r"agents\.\w+\.md\Z",),
+    )
+    card = CardShape(model_point="with-effort", prompt_group="Instructions")
+    effort_key = agent_fields.EFFORT
+
+    def uses(self, site: Site) -> bool:
+        return loader.uses(site)
+
+    def load(self, site: Site) -> Loaded:
+        return loader.load(site)
+
+    def member(self, site: Site, file: File) -> Definition | None:
+        return loader.member(site, file)
+
+    def keeps_namesakes(self, kind: Kind) -> bool:
+        return kind is Kind.SKILL
+
+    def built_in(self, kind: Kind) -> Mapping[str, str]:
+        names = self.facts["built_in_agents"] if kind is Kind.AGENT else ()
+        return {name: self.facts["built_in_descriptions"].get(name, "") for name in names}
+
+    def field_faults(self, definition: Definition, config: Config) -> Iterator[FieldFault]:
+        if definition.kind is Kind.AGENT:
+            for hit in agent_fields.bad_values(definition, config):
+                yield FieldFault(Flaw.BAD_VALUE, hit)
+
+    def idle_fields(self, agent: Definition) -> Iterable[IdleField]:
+        return agent_fields.idle_fields(agent)
+
+    def access(self, definition: Definition) -> Access:
+        if definition.kind is not Kind.AGENT:
+            return Access()
+        return Access(standing=standing_privileges(definition.document, "mcp_servers", UNCHECKED))
+
+    def model(self, site: Site, agent: Definition) -> ModelChoice:
+        return agent_fields.agent_model(site, agent)
+
+    def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
+        return [rf"agent_type[\"'`*]*\s*[:=]\s*[\"'`]?{word}"] if kind is Kind.AGENT else []
+
+    def is_toml(self, definition: Definition) -> bool:
+        return definition.kind is Kind.AGENT  # a role's file may have any name
+
+    def set_model(self, agent: Definition, suited: Mapping[str, str]) -> list[Fix]:
+        return agent_fields.set_model(agent.document, suited)
+
+
+HOST = Codex()

@@ -1,0 +1,72 @@
+"""Copilot's answers to the audit."""
+
+from collections.abc import Mapping, Sequence
+
+from rules.hosts.copilot import COPILOT, loader
+from rules.hosts.copilot.access import agent_access, main_alias
+from rules.hosts.host import Budget, Host
+from rules.hosts.layout import Layout
+from rules.hosts.site import Site
+from rules.hosts.tool_lists import without_entries
+from rules.hosts.tree import File
+from rules.model.access import Access
+from rules.model.config import Config
+from rules.model.definition import Definition, Fault, Kind
+from rules.model.fix import Fix
+from rules.model.fleet import Loaded
+
+
+class Copilot(Host):
+    id = COPILOT
+    rank = 30
+    layout = Layout(
+        folders=(*loader.OWN, ".github/chatmodes", ".github/plugin", ".copilot"),
+        signs=loader.OWN,
+        presumed_by=".agents/skills",
+        homes={Kind.AGENT: loader.AGENT_FOLDERS, Kind.SKILL: loader.SKILL_FOLDERS},
+        user_paths=(".copilot/agents", *loader.USER_SKILL_FOLDERS),
+        endings=(".agent.md", ".chatmode.md"),
+        guides=(
+            r"\.github/copilot-instructions\.md",
+            r"\.github/instructions/.*\.instructions\.md",
+        ),
+        scoped_guides=(".instructions.md", "applyTo"),
+        guards=(r"\.github/hooks/.*",),
+        context=(r"\.github/(?:instructions|prompts|hooks|copilot)",),
+    )
+    tool_keys = ("tools",)
+    effort_key = "reasoning-effort"
+    is_strict_with_yaml = True
+
+    def load(self, site: Site) -> Loaded:
+        return loader.load(site)
+
+    def member(self, site: Site, file: File) -> Definition | None:
+        return loader.member(site, file)
+
+    def would_skip(self, definition: Definition, config: Config) -> Fault | None:
+        return loader.would_skip(definition, config.extra_keys)
+
+    def built_in(self, kind: Kind) -> Mapping[str, str]:
+        return dict.fromkeys(self.facts["built_in_agents"] if kind is Kind.AGENT else (), "")
+
+    def budget(self, kind: Kind) -> Budget | None:
+        if kind is not Kind.SKILL:
+            return None
+        cost = "Past it, skills are listed by name alone"
+        return Budget(self.facts["skill_listing_characters"], "characters", cost)
+
+    def known_keys(self, kind: Kind) -> Sequence[str]:
+        return list(self.facts.get(f"{kind}_keys", ()))
+
+    def keys_of_others(self, kind: Kind) -> Sequence[str]:
+        return list(self.facts["editor_agent_keys"]) if kind is Kind.AGENT else []
+
+    def access(self, definition: Definition) -> Access:
+        return agent_access(definition.document) if definition.kind is Kind.AGENT else Access()
+
+    def without_tools(self, agent: Definition, spare: Sequence[str]) -> list[Fix]:
+        return without_entries(agent.document, spare, main_alias)
+
+
+HOST = Copilot()

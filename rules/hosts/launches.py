@@ -1,0 +1,58 @@
+"""The hooks and MCP servers that a definition declares. Hosts write them much alike."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rules.model.access import Privilege
+from rules.model.definition import Document
+from rules.model.words import code
+
+# What a hook or a server runs or calls. Its time-outs and messages give no power.
+LAUNCH_KEYS = ("command", "bash", "powershell", "args", "url", "server", "tool")
+
+
+def standing_privileges(
+    document: Document, servers_key: str, unchecked: Mapping[str, str]
+) -> tuple[Privilege, ...]:
+    """Its hooks, its servers, and those `unchecked` values that switch permission checks off."""
+    found = [
+        Privilege(value, field, f"the setting {code(f'{field}: {value}')}")
+        for field, value in unchecked.items()
+        if document.get(field) == value
+    ]
+    for event, groups in _entries(document.get("hooks")):
+        for hook in _hooks(groups):
+            runs = _launch(hook)
+            phrase = f"a {code(event)} hook" + (f" that runs {code(runs, 80)}" if runs else "")
+            found.append(Privilege(f"hook {event} {runs}", "hooks", phrase))
+    for name, server in _entries(document.get(servers_key)):
+        if not (isinstance(server, dict) and server.get("enabled") is False):
+            runs = _launch(server)
+            phrase = f"the MCP server {code(name)}" + (f" ({code(runs, 80)})" if runs else "")
+            found.append(Privilege(f"server {name} {runs}", servers_key, phrase))
+    return tuple(found)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _entries(value: Any) -> Iterator[tuple[str, Any]]:
+    """From a mapping, or from a list of names and mappings."""
+    for item in _listed(value):
+        if isinstance(item, dict):
+            yield from ((str(name), entry) for name, entry in item.items())
+        elif isinstance(item, str) and item:
+            yield item, None
+
+
+def _hooks(groups: Any) -> Iterator[Any]:
+    for group in _listed(groups):
+        if isinstance(group, dict):
+            yield from _listed(group.get("hooks", group))
+
+
+def _launch(entry: Any) -> str:
+    values = (entry.get(key) for key in LAUNCH_KEYS) if isinstance(entry, dict) else ()
+    words = (word for value in values for word in _listed(value) if isinstance(word, str))
+    return " ".join(" ".join(words).split())

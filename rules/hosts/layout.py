@@ -1,0 +1,28 @@
+"""Where a host keeps things. Whatever must know a folder's name asks a layout."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from rules.model.definition import Kind
+
+
+class Layout(NamedTuple):
+    """Paths start at a project's root, or at any package inside it."""
+
+    folders: tuple[str, ...] = ()  # whatever lies in these concerns the host
+    signs: tuple[str, ...] = ()  # a project that has one of these uses the host
+    # A folder that several hosts read. When it is the only sign of any, they are all presumed.
+    presumed_by: str = ""
+    # The folders that it loads each kind from, the one to recommend first.
+    homes: Mapping[Kind, tuple[str, ...]] = {}
+    watched: str = ""  # a folder that a running host sees only if it was there at the start
+    user_paths: tuple[str, ...] = ()  # all that it reads in a home folder; the rest is private
+    endings: tuple[str, ...] = ()  # of file names that are its definitions wherever they lie
+    # Each makes a plugin, or a list of them, of the folder that it starts at. A plugin's is first.
+    manifests: tuple[str, ...] = ()
+    settings: tuple[str, ...] = ()  # files that can name a definition anywhere in the project
+    guides: tuple[str, ...] = ()  # regular expressions for its files of standing instructions
+    scoped_guides: tuple[str, str] | None = None  # their ending, and the key with their patterns
+    guards: tuple[str, ...] = ()  # regular expressions for its hooks and deny rules
+    context: tuple[str, ...] = ()  # the same for other paths whose change calls for a review
+    skill_variable: str = ""  # what stands for a skill's own folder in its prompt

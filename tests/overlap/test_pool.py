@@ -1,0 +1,92 @@
+import random
+from itertools import combinations
+
+import pytest
+
+from rules.analysis.overlap import pool
+from rules.analysis.overlap.pair import judge
+from rules.analysis.overlap.pool import OverlapPool
+from tests.overlap.fleets import described, fleet_of
+from tests.overlap.word_statistics import descriptions, statistics
+from tests.support.files import agent, write
+
+
+def pool_of(texts):
+    return OverlapPool.of(fleet_of(texts))
+
+
+def changed(earlier, texts):
+    fleet = fleet_of(texts)
+    return earlier.changed(fleet, {*earlier.by_path, *fleet.by_path})
+
+
+def found(members, paths=None):
+    result = members.matches(paths)
+    verdicts = {frozenset(one.path for one in m.by_path): m.verdict for m in result}
+    assert len(verdicts) == len(result)
+    return verdicts
+
+
+def every_pair(members):
+    pairs = combinations(members.members(), 2)
+    return {frozenset((a.path, b.path)): v for a, b in pairs if (v := judge(a.profile, b.profile))}
+
+
+@pytest.fixture
+def judged(monkeypatch):
+    pairs = []
+    monkeypatch.setattr(pool, "judge", lambda a, b: pairs.append((a, b)) or judge(a, b))
+    return pairs
+
+
+@pytest.mark.parametrize("vocabulary", [60, 200, 1000])
+def test_the_index_loses_no_verdict(vocabulary, monkeypatch):
+    monkeypatch.setattr(pool, "ENOUGH", 1000)
+    wordless = [("a", "Use it."), ("b", "use  it.")]
+    members = pool_of(described(150, seed=3, vocabulary=vocabulary) + wordless)
+    expected = every_pair(members)
+    assert {verdict.level for verdict in expected.values()} == {"warning", "related"}
+    assert found(members) == expected
+
+
+def test_after_one_change_only_that_description_and_its_matches_are_judged(judged):
+    texts, path = described(200, seed=5), ".claude/agents/newcomer.md"
+    members = changed(pool_of(texts), [*texts[1:], ("newcomer", texts[9][1] + " quickly")])
+    expected = {pair: verdict for pair, verdict in every_pair(members).items() if path in pair}
+    assert found(members, [path]) == expected != {}
+    concerned = {member.profile for member in members.members(set().union(*expected))}
+    assert not any(concerned.isdisjoint(pair) for pair in judged)
+
+
+def test_siblings_from_one_template_are_never_judged(judged):
+    text = "Owns the part{} service: its alerts, dashboards, runbooks and rollbacks."
+    assert not found(pool_of((f"part{n}-owner", text.format(n)) for n in range(300)))
+    assert not judged
+
+
+def test_a_mass_of_near_copies_costs_a_few_comparisons_each(judged):
+    text = "Reviews pull requests for logic bugs, missing tests and unclear naming in a{}."
+    members = pool_of((f"copy{n}", text.format(n)) for n in range(300))
+    assert set().union(*found(members)) == members.by_path.keys()
+    assert len(judged) <= 300 * pool.ENOUGH
+
+
+def test_an_edited_pool_gives_the_answer_that_a_new_one_would(monkeypatch):
+    monkeypatch.setattr(pool, "ENOUGH", 2)
+    text = "Reconciles stock counts with supplier invoices and delivery notes in c{}."
+    texts = [(f"copy{n}", text.format(n)) for n in range(25)] + described(60, seed=7, vocabulary=60)
+    pick, members = random.Random(0), pool_of(texts)
+    for _ in range(8):
+        chosen = pick.sample(texts, 82)
+        members, expected = changed(members, chosen), found(pool_of(chosen))
+        for path in pick.sample(sorted(members.by_path), 10):
+            assert found(members, [path]) == {p: v for p, v in expected.items() if path in p}
+        assert found(members) == expected
+        assert len(expected) < len(every_pair(members))
+
+
+def test_word_statistics_count_each_description_once_and_leave_out_rare_words(tmp_path):
+    files = {f"{n}.md": agent(f"a{n}", f"Tunes queries for s{n % 4}.") for n in range(9)}
+    files["b.toml"] = 'name = "b"\ndescription = "Explains queries."\n'
+    table = statistics(descriptions(write(tmp_path, files)))
+    assert table.splitlines()[1:] == ["5", "5 quer", "4 optimiz"]
