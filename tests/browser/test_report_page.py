@@ -3,7 +3,7 @@ import pytest
 from bot.render.html.page import render_html
 from tests.browser.chromium import browser, page  # noqa: F401
 from tests.browser.fleet import ACTIVE, FLEET, HOSTILE, crowd
-from tests.support.files import report
+from tests.support.files import agent, report
 
 pytestmark = pytest.mark.browser
 # The lowest contrast of any text against the nearest background that is painted.
@@ -130,3 +130,65 @@ async def test_a_large_fleet_is_searched_beyond_the_rows_on_show(show):
     await shown.get_by_label("Search").fill("")
     await shown.get_by_role("button", name="Show all 1,400").click()
     assert len(await names(shown)) == 1400
+
+
+async def test_the_filters_and_the_table_agree_after_back_and_forward(page, tmp_path):  # noqa: F811
+    report_file, other = tmp_path / "report.html", tmp_path / "other.html"
+    report_file.write_text(render_html(report(FLEET)), encoding="utf-8")
+    other.write_text("Elsewhere")
+    for file in (other, report_file):
+        await page.goto(file.as_uri())
+    await page.get_by_label("Search").fill("log")
+    await page.locator("[name=standing]").select_option("shadowed")
+    await page.go_back()
+    await page.go_forward()
+    await page.wait_for_function("() => document.querySelector('#search').value")
+    await page.get_by_text("1 of 11", exact=True).wait_for(timeout=3000)
+    assert await page.locator("[name=standing]").input_value() == "shadowed"
+    assert await names(page) == ["log-finder"]
+
+
+async def test_a_phone_shows_every_cell_without_scrolling_sideways(show):
+    shown = await show(FLEET | HOSTILE)
+    await shown.set_viewport_size({"width": 340, "height": 700})
+    edges = "cells => cells.map(cell => cell.getBoundingClientRect().right)"
+    assert max(await shown.locator("#fleet th, #fleet td").evaluate_all(edges)) <= 340
+    for number in (5, 6):  # the score and the standing
+        assert await shown.locator(f"#fleet tbody tr > :nth-child({number})").last.is_visible()
+
+
+async def test_show_all_hands_the_focus_to_the_first_new_row(show):
+    shown = await show(crowd(130))
+    await shown.get_by_role("button", name="Show all").press("Enter")
+    focused = await shown.evaluate("document.activeElement.textContent")
+    assert focused[:50] == (await names(shown))[100]
+
+
+async def test_search_is_the_first_stop_and_has_a_key(show):
+    shown = await show(FLEET)
+    for keys in (["Tab", "Enter"], ["Tab", "Tab", "Tab", "Tab", "/"]):
+        for key in keys:
+            await shown.keyboard.press(key)
+        assert await shown.evaluate("document.activeElement.id") == "search"
+    await shown.keyboard.type("skills/seed")
+    assert await names(shown) == ["seed-data"]
+
+
+async def test_a_neighbour_opens_its_own_card(show):
+    shown = await show(FLEET)
+    await shown.locator("#fleet").get_by_role("button", name="pr-reviewer").click()
+    neighbours = shown.locator("dialog h3:text('Closest neighbours') + ul")
+    await neighbours.get_by_role("button", name="code-reviewer").click(timeout=3000)
+    assert await shown.locator("#card-title").inner_text() == "code-reviewer"
+    await shown.keyboard.press("Escape")
+    assert await shown.evaluate("document.activeElement.textContent") == "pr-reviewer"
+
+
+async def test_standing_sorts_from_the_worst_to_the_best(show):
+    shown = await show(FLEET | {".claude/agents/late.md": "\n" + agent("late")})
+    await shown.get_by_role("button", name="Standing", exact=True).click()
+    tones = "cells => cells.map(cell => [...cell.children].map(badge => badge.classList[1]))"
+    cells = await shown.locator("#fleet tbody tr > :nth-child(6)").evaluate_all(tones)
+    ranks = [min(map(["error", "warning", "fair", "good"].index, cell)) for cell in cells]
+    assert (ranks, len(set(ranks)) > 2) == (sorted(ranks), True)
+    assert "skipped" in (await column(shown, 6))[0]

@@ -56,9 +56,21 @@ function setUpTable(table) {
   heads.forEach((head) => head.addEventListener("click", () => sortBy(head)));
   find(".controls").addEventListener("input", show);
   find("#more").addEventListener("click", () => {
+    const firstNew = limit;
     limit = Infinity;
     show();
+    // The button is gone now, and the keyboard's focus would go with it.
+    table.tBodies[0].rows[firstNew].querySelector("button").focus();
   });
+  document.addEventListener("keydown", (event) => {
+    const isTyping = event.target.matches("input, select");
+    if (event.key === "/" && !isTyping && !dialog.open && !event.ctrlKey && !event.metaKey) {
+      event.preventDefault();
+      find("#search").focus();
+    }
+  });
+  // After Back or Forward the browser restores the controls late, and sends no `input` event.
+  window.addEventListener("pageshow", () => setTimeout(show));
   show();
 }
 

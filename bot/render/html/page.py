@@ -59,6 +59,9 @@ def _header(report: Report) -> Html:
         tag("h1", summary.headline(report), " ", verdict),
         *(tag("p", message(text)) for text in (*report.notes, counts)),
     ]
+    if report.rows:  # the keyboard's first stop
+        search = tag("a", "Search the definitions", href="#search")
+        parts.append(tag("p", search, " ", tag("span", "(or press /)", class_="muted keys")))
     return tag("header", *parts)
 
 

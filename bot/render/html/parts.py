@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from bot.render import scorecard
 from bot.render.diff import fix_lines
 from bot.render.html.markup import Html, fold, join, lines, message, tag
-from bot.render.summary import pair_sentence
-from rules.analysis.overlap.model import Overlap
+from rules.analysis.overlap.model import BUILT_IN, Overlap
 from rules.checks.registry import all_rules
 from rules.model.finding import Finding, Severity
-from rules.model.words import clip, count
+from rules.model.words import clip, code, count, series
 from rules.report.model import Report
 from rules.report.rows import Row
 from rules.scoring.model import Band, Scorecard
@@ -95,6 +94,18 @@ class Index:
             folds.append(fold(join(title), self._list(found), is_open=is_open))
         return join(folds)
 
+    def _neighbour(self, row: Row, pair: Overlap) -> Html:
+        """The pair's other member, which opens its card, and the words that the two share."""
+        path = pair.b if pair.a == row.path else pair.a
+        other = self.rows.get(path)
+        name = other.name if other else path.replace(BUILT_IN, "The built-in ", 1)
+        parts = [self.opener(other, clip(name, 120))]
+        if shared := series([code(words, 60) for words in pair.shared], limit=3):
+            parts.append(message(f" shares {shared}."))
+        if other:
+            parts += [" ", tag("small", path)]
+        return tag("li", *parts)
+
     def card(self, row: Row) -> Html:
         facts = (
             join([tag("dt", label), tag("dd", message(text))])
@@ -112,9 +123,7 @@ class Index:
         if elsewhere := self._list(self.involving[row.path]):
             parts += [tag("h3", "Findings in other files that involve it"), elsewhere]
         parts += _criteria(row.card) if row.card else ()
-        if pairs := [
-            tag("li", message(pair_sentence(p))) for p in self.pairs[row.path][:MAX_PAIRS]
-        ]:
+        if pairs := [self._neighbour(row, pair) for pair in self.pairs[row.path][:MAX_PAIRS]]:
             parts += [tag("h3", "Closest neighbours"), tag("ul", *pairs)]
         return tag("template", *parts, id=f"card-{self.numbers[row.id]}")
 

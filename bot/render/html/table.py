@@ -10,9 +10,10 @@ from bot.render.summary import tally
 from rules.model.definition import Status
 from rules.model.finding import Severity
 from rules.model.words import clip
-from rules.report.rows import Row
+from rules.report.rows import WORST_FIRST, Row
 
 COLUMNS = ("Name", "Kind", "Host", "Model", "Score", "Standing", "Findings")
+WORST_TONE_FIRST = ("error", "warning", "fair", "good", "notice")
 WEIGHTS = {Severity.ERROR: 1_000_000, Severity.WARNING: 1_000, Severity.NOTICE: 1}
 
 
@@ -32,7 +33,8 @@ def table(index: Index) -> Html:
         _filter("Standing", (word for row in rows for word, _ in _standing(row))),
         tag("output", id="shown", aria_live="polite"),
     ]
-    body = tag("tbody", *(_row(index, row) for row in ordered))
+    places = {row.id: place for place, row in enumerate(sorted(rows, key=_severity))}
+    body = tag("tbody", *(_row(index, row, places[row.id]) for row in ordered))
     grid = tag("table", tag("thead", tag("tr", *heads)), body, id="fleet", aria_label="Definitions")
     return join(
         [
@@ -69,7 +71,13 @@ def _standing(row: Row) -> list[tuple[str, str]]:
     return words or [(scorecard.status_word(row), "notice")]
 
 
-def _row(index: Index, row: Row) -> Html:
+def _severity(row: Row) -> tuple[int, int, float]:
+    """What the Standing column sorts by: its worst badge, then its status, then its score."""
+    tone = min(WORST_TONE_FIRST.index(tone) for _, tone in _standing(row))
+    return tone, WORST_FIRST.index(row.status), scorecard.share(row)
+
+
+def _row(index: Index, row: Row, place_by_standing: int) -> Html:
     card, standing, hosts = row.card, _standing(row), scorecard.hosts_word(row)
     name = clip(row.name, 120)
     return tag(
@@ -81,7 +89,7 @@ def _row(index: Index, row: Row) -> Html:
         tag(
             "td", scorecard.points(card) if card else "", data_number=f"{scorecard.share(row):.3f}"
         ),
-        tag("td", *(badge(word, tone) for word, tone in standing)),
+        tag("td", *(badge(word, tone) for word, tone in standing), data_number=place_by_standing),
         tag("td", tally(index.findings[row.path]), data_number=-_weight(index, row)),
         data_kind=row.kind,
         data_host=hosts,
