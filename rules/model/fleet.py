@@ -129,4 +129,5 @@ class Fleet:
     def readings_of(self, real: str) -> list[Definition]:
         """What every host makes of one file, by whichever path."""
         paths = sorted({real, *self.links.get(real, ())})
-        return [definition for path in paths for definition in self.by_path.get(path, ())]
+        found = (definition for path in paths for definition in self.by_path.get(path, ()))
+        return sorted(found, key=lambda definition: definition.interpreter.rank)

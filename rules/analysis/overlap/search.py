@@ -38,8 +38,10 @@ def _overlaps(view: View, paths: Collection[str] | None) -> tuple[Overlap, ...]:
     pool = view.fact(overlap_pool)
     found = [_overlap(match) for match in pool.matches(paths) if not match.is_one_definition]
     found += [pair for member in pool.members(paths) for pair in _with_built_ins(view, member)]
+    # Of one pair that was also met through links, the one at the files' own paths is kept.
+    found.sort(key=lambda o: (view.fleet.real(o.a) != o.a, o.a, o.b, o.shared))
     found = [_between_real_files(view.fleet, overlap) for overlap in found]
-    found.sort(key=lambda o: (o.level != "warning", -o.score, o.a, o.b, o.shared))
+    found.sort(key=lambda o: (o.level != "warning", -o.score, o.a, o.b))
     unique: dict[tuple[str, str], Overlap] = {}
     for overlap in found:
         unique.setdefault((overlap.a, overlap.b), overlap)
