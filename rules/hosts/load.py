@@ -89,6 +89,8 @@ def _load(site: Site) -> Fleet:
         by_path=by_path,
         clashes=_in_order(clash for part in loaded for clash in part.clashes),
         manifest_faults=tuple(fault for part in loaded for fault in part.manifest_faults),
+        plugins=tuple(plugin for part in loaded for plugin in part.plugins),
+        marketplaces=tuple(market for part in loaded for market in part.marketplaces),
     )
 
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from rules.model.config import Config
 from rules.model.definition import Definition, Fault, Kind, Status
+from rules.model.plugin import Marketplace, Plugin
 from rules.model.snapshot import Unreadable
 from rules.model.sources import Sources, in_project
 
@@ -54,6 +55,8 @@ class Loaded:
     definitions: list[Definition] = field(default_factory=list)
     clashes: list[Clash] = field(default_factory=list)
     manifest_faults: list[ManifestFault] = field(default_factory=list)
+    plugins: list[Plugin] = field(default_factory=list)
+    marketplaces: list[Marketplace] = field(default_factory=list)
     # By path and role, the folders from which the host offers a definition to the model.
     starts: dict[tuple[str, str], set[str]] = field(default_factory=dict)
 
@@ -81,6 +84,8 @@ class Fleet:
     by_path: Mapping[str, Sequence[Definition]]  # sorted, with each file's readings in host order
     clashes: tuple[Clash, ...] = ()
     manifest_faults: tuple[ManifestFault, ...] = ()
+    plugins: tuple[Plugin, ...] = ()
+    marketplaces: tuple[Marketplace, ...] = ()
     strays: tuple[Stray, ...] = ()
     left_out: tuple[str, ...] = ()  # definition files under fixtures, vendored or ignored paths
 
