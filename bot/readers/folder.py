@@ -1,6 +1,7 @@
 """Snapshots of folders on disk. Nothing is read until the audit asks for it."""
 
 import os
+import stat
 from collections.abc import Container, Iterator
 from pathlib import Path
 
@@ -72,7 +73,9 @@ def _file(item: os.DirEntry[str], path: str) -> list[Entry]:
     try:
         if item.is_symlink() or item.is_file():
             mode = Mode.LINK if item.is_symlink() else Mode.FILE
-            return [Entry(path, mode, DISK + item.path, item.stat(follow_symlinks=False).st_size)]
+            status = item.stat(follow_symlinks=False)
+            is_executable = None if os.name == "nt" else bool(status.st_mode & stat.S_IXUSR)
+            return [Entry(path, mode, DISK + item.path, status.st_size, is_executable)]
     except FileNotFoundError:
         pass  # removed since the listing
     return []

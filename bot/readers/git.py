@@ -15,7 +15,8 @@ from rules.model.limits import MAX_FILE_BYTES, TOO_LARGE
 from rules.model.snapshot import Entry, Mode, Snapshot
 
 MODES = {"120000": Mode.LINK, "160000": Mode.SUBMODULE}
-NO_FILE = "000000"
+EXECUTABLE, NO_FILE = "100755", "000000"
+TRACKED = re.compile(rb"(?<![^\0])\w (\d+) \w+ 0\t([^\0]+)")
 # In `ls-files -zts`: an entry that a sparse checkout skips, or a submodule.
 NOT_CHECKED_OUT = re.compile(rb"(?<![^\0])(?:S |H (?=160000))(\d+) (\w+) 0\t([^\0]+)")
 # The last one, because `.gitmodules` could otherwise hide a change to a submodule.
@@ -110,6 +111,15 @@ class Git:
         worth_sizing = [e for e in absent if not self._is_partial or is_likely_read(e.path)]
         return working.changed({e.path: e for e in (*absent, *self._sized(worth_sizing))})
 
+    def with_modes(self, working: Snapshot) -> Snapshot:
+        """`working`, with git's own executable bits where those on disk mean nothing."""
+        if self._listing("config", "--type=bool", "core.fileMode").strip() != b"false":
+            return working
+        tracked = TRACKED.findall(self._listing("ls-files", "-zts"))
+        bits = {os.fsdecode(name): mode.decode() == EXECUTABLE for mode, name in tracked}
+        entries = (e._replace(is_executable=bits.get(e.path)) for e in working.entries.values())
+        return Snapshot(entries, working.blobs)
+
     def snapshot(self, commit: str, working: Snapshot) -> Snapshot:
         """`working`, with what git sees as changed since `commit` put back.
 
@@ -178,7 +188,7 @@ def _split(output: bytes) -> list[str]:
 
 
 def _entry(path: str, mode: str, oid: str) -> Entry:
-    return Entry(path=path, mode=MODES.get(mode, Mode.FILE), oid=oid, size=0)
+    return Entry(path, MODES.get(mode, Mode.FILE), oid, size=0, is_executable=mode == EXECUTABLE)
 
 
 def _lines(oids: Sequence[str]) -> bytes:

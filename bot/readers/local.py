@@ -38,6 +38,7 @@ class LocalProject:
         cwd: str | None = None,
     ) -> Request:
         project = read_folder(self.root, self._blobs, self._git.ignored_folders())
+        project = self._git.with_modes(project)
         # Auditing the home folder itself would have every file shadow its own copy.
         user = read_home(home, self._blobs) if home and home.resolve() != self.root else None
         policy = read_home(managed, self._blobs) if managed else None

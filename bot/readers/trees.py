@@ -16,7 +16,7 @@ from bot.github.client import Repository
 from bot.github.errors import NotVisible, RateLimited, RequestRefused
 from bot.github.lookups import look_up
 from bot.github.objects import has_id
-from bot.readers.git import MODES
+from bot.readers.git import EXECUTABLE, MODES
 from rules.model.snapshot import Entry, Mode
 
 CACHED_ENTRIES = 400_000  # about 110 MB
@@ -251,5 +251,6 @@ def _folder_content(path: str, children: Iterable[Child]) -> FolderContent:
         if mode == FOLDER_MODE:
             folders.append(Subtree(f"{path}{name}/", oid))
         else:
-            files.append(Entry(path + name, MODES.get(mode, Mode.FILE), oid, size))
+            kind = MODES.get(mode, Mode.FILE)
+            files.append(Entry(path + name, kind, oid, size, is_executable=mode == EXECUTABLE))
     return FolderContent(tuple(files), tuple(folders))

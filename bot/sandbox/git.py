@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 FILE, SYMLINK, SUBMODULE, TREE = "100644", "120000", "160000", "040000"
+EXECUTABLE = "100755"
 AUTHOR_NAME, AUTHOR_EMAIL = "Sandbox", "sandbox@example.invalid"
 FIRST_COMMIT_TIME = 1_750_000_000
 
@@ -28,7 +29,15 @@ class Submodule:
     sha: str = "5" * 40
 
 
-Files = Mapping[str, str | bytes | Symlink | Submodule | None]
+@dataclass(frozen=True)
+class Script:
+    """A file whose executable bit is stated."""
+
+    content: str | bytes
+    is_executable: bool = True
+
+
+Files = Mapping[str, str | bytes | Script | Symlink | Submodule | None]
 
 
 class TreeItem(NamedTuple):
@@ -212,6 +221,10 @@ class ObjectStore:
                 entries[path] = TreeItem(SUBMODULE, value.sha)
             elif isinstance(value, Symlink):
                 entries[path] = TreeItem(SYMLINK, self.write("blob", value.target.encode()))
+            elif isinstance(value, Script):
+                data = value.content.encode() if isinstance(value.content, str) else value.content
+                mode = EXECUTABLE if value.is_executable else FILE
+                entries[path] = TreeItem(mode, self.write("blob", data))
             else:
                 old = self.find(self.commit(parent).tree, path) if parent else None
                 mode = old.mode if old and old.mode.startswith("100") else FILE

@@ -18,6 +18,7 @@ from rules.model.definition import Definition, Fault, Kind
 from rules.model.finding import Hit
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet, Loaded
+from rules.model.parts import Parts
 
 
 class Flaw(Enum):
@@ -176,6 +177,16 @@ class Host:
     def is_main_agent(self, fleet: Fleet, agent: Definition) -> bool:
         """Whether the settings run it as the conversation itself."""
         return False
+
+    # Hooks, servers, grants and safeguards
+
+    def parts(self, definition: Definition) -> Parts:
+        """Those that a definition which loads declares itself."""
+        return Parts()
+
+    def configured_parts(self, site: Site) -> Parts:
+        """Those of the project's settings and plugins. Every push asks, so it must be cheap."""
+        return Parts()
 
     # Who calls whom
 

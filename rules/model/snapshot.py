@@ -24,6 +24,7 @@ class Entry(NamedTuple):
     mode: Mode
     oid: str  # equal ids mean equal content
     size: int
+    is_executable: bool | None = None  # None where the file system does not say
 
 
 class Unreadable(Exception):

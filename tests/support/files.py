@@ -1,6 +1,7 @@
 """Describe a project as a dict of files, and audit it in memory or through the CLI.
 
-A value is text, bytes, {"symlink": target} or {"base64": ...}. A path under `~/` is the user's.
+A value is text, bytes, {"symlink": target} or {"base64": ...}. {"script": text, "executable":
+bool} states the executable bit, which is otherwise unknown. A path under `~/` is the user's.
 """
 
 import base64
@@ -14,7 +15,17 @@ from rules.model.snapshot import Blobs, Mode, Snapshot
 from rules.model.sources import MANAGED_PREFIX, USER_PREFIX, Sources, in_project
 
 
+def script(text="#!/bin/sh\nexit 0\n", executable=True):
+    return {"script": text, "executable": executable}
+
+
+def executable_bit(value):
+    return value.get("executable") if isinstance(value, dict) else None
+
+
 def content(value):
+    if executable_bit(value) is not None:
+        return content(value["script"])
     if isinstance(value, dict):
         return (
             value["symlink"].encode() if "symlink" in value else base64.b64decode(value["base64"])
@@ -29,7 +40,11 @@ def is_link(value):
 def snapshot(files, blobs=None):
     blobs = blobs or Blobs()
     modes = {True: Mode.LINK, False: Mode.FILE}
-    return Snapshot([blobs.add(p, content(v), modes[is_link(v)]) for p, v in files.items()], blobs)
+    entries = [
+        blobs.add(p, content(v), modes[is_link(v)])._replace(is_executable=executable_bit(v))
+        for p, v in files.items()
+    ]
+    return Snapshot(entries, blobs)
 
 
 def sources(files, **options):
@@ -65,6 +80,8 @@ def write(root, files):
             path.symlink_to(value["symlink"])
         elif value is not None:
             path.write_bytes(content(value))
+            if executable_bit(value):
+                path.chmod(0o755)
     return root
 
 
