@@ -62,6 +62,8 @@ def _shift(shift: Shift) -> str:
         place = row.path if was.real == row.real else row.real
         moved = f"Moves the {row.kind} {code(row.name)} to {code(place, 200)}"
         renamed = f"Renames the {row.kind} {code(was.name)} to {code(row.name)}"
+        if was.kind is not row.kind:
+            moved = f"Moves the {was.kind} {code(row.name)} to {code(place, 200)}, as a {row.kind}"
         what = moved if was.name == row.name else renamed
     effects = "; ".join(_effects(shift)) if shift.action != "removed" else ""
     return f"{what}: {effects}." if effects else f"{what}."

@@ -3,14 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import NamedTuple
 
 from rules.hosts.host import ExplicitCall, Host
-from rules.hosts.registry import host_named, host_of, runtimes
+from rules.hosts.registry import host_of, runtimes
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.fix import Fix, decode, encode, fix_between, split_lines
-from rules.model.snapshot import Unreadable
 from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import code
@@ -38,12 +36,10 @@ def names_of(definition: Definition) -> set[str]:
 
 
 def known_names(view: View) -> Mapping[Kind, set[str]]:
-    """For `View.fact`."""
+    """For `View.fact`: by the kind that they are listed with."""
     names: dict[Kind, set[str]] = {kind: set() for kind in Kind}
     for definition in view.fleet.definitions:
-        names[definition.kind] |= names_of(definition)
-    for path, (_, kind) in view.fact(other_callers).items():
-        names[kind].add(path.rpartition("/")[2].rpartition(".")[0])
+        names[definition.kind.traits.listed_with] |= names_of(definition)
     return names
 
 
@@ -56,22 +52,9 @@ def agent_hosts(view: View) -> Mapping[str, set[str]]:
     return dict(hosts)
 
 
-def other_callers(view: View) -> Mapping[str, tuple[str, Kind]]:
-    """For `View.fact`: the files that a host follows besides its definitions, with that host."""
-    return {
-        path: (host.id, kind)
-        for host in runtimes()
-        for path, kind in host.other_callers(view.fleet).items()
-    }
-
-
 def callers(view: View) -> dict[str, bytes]:
     """The slice's files that a host follows, and that can therefore make a call."""
-    files = {d.path: d.document.data for d in view.sound() if d.is_hosted and in_project(d.path)}
-    for path in view.fact(other_callers):
-        with suppress(Unreadable):
-            files[path] = view.fleet.sources.read(path)
-    return files
+    return {d.path: d.document.data for d in view.sound() if d.is_hosted and in_project(d.path)}
 
 
 def explicit_calls(view: View) -> Iterator[tuple[str, Host, ExplicitCall]]:
@@ -79,10 +62,6 @@ def explicit_calls(view: View) -> Iterator[tuple[str, Host, ExplicitCall]]:
     for definition in view.sound():
         host = host_of(definition)
         yield from ((definition.path, host, call) for call in host.calls(definition))
-    for path, (host_id, _) in view.fact(other_callers).items():
-        host = host_named(host_id)
-        with suppress(Unreadable):
-            yield from ((path, host, call) for call in host.calls_in(view.fleet.sources.read(path)))
 
 
 def mentions(files: Mapping[str, bytes], kind: Kind, name: str) -> Iterator[Reference]:
@@ -120,7 +99,8 @@ def removed_names(view: View, kind: Kind) -> dict[str, str | None]:
     if view.before is None:
         return {}
     gone: dict[str, str | None] = {}
-    displaced = [old for old in view.before.sound(kind) if not _keeps_its_name(view, old)]
+    listed = (old for old in view.before.sound() if old.kind.traits.listed_with is kind)
+    displaced = [old for old in listed if not _keeps_its_name(view, old)]
     for old in (old for old in displaced if old.path in view.changed):
         name = bare(old.label)
         is_left = name in view.fact(known_names)[kind]
@@ -147,7 +127,7 @@ def _successors(view: View, old: Definition) -> list[Definition]:
 
 
 def _labels(view: View, kind: Kind) -> set[tuple[str, str]]:
-    return {(d.host, d.label) for d in view.sound(kind)}
+    return {(d.host, d.label) for d in view.sound() if d.kind.traits.listed_with is kind}
 
 
 def by_file(references: Iterator[Reference]) -> Mapping[tuple[str, str], list[int]]:

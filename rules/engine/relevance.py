@@ -33,7 +33,7 @@ DEFINING = late(
       | {any_of(sorted(top_folders()))}\Z
       | (?:skill\.md|plugin\.json|marketplace\.json|{any_of(plugin_manifests())})\Z
       | {any_of(settings_files())}\Z
-      | {any_of(f"{kind}s" for kind in (*Kind, "command"))}/.*\.(?:md|toml)\Z
+      | {any_of(f"{kind}s" for kind in Kind)}/.*\.(?:md|toml)\Z
     ) | {any_of(ending for layout in layouts() for ending in layout.endings)}\Z""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )

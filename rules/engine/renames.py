@@ -39,9 +39,9 @@ def find_renames(difference: Difference) -> dict[str, str]:
     come = {p: d for p, d in come.items() if d.document.data or p not in old}
     likenesses: list[Callable[[Definition], Hashable]] = [
         lambda d: d.document.data and (d.host, d.document.data),
-        lambda d: (d.host, d.kind, d.label),
-        lambda d: d.description and (d.host, d.kind, d.description),
-        lambda d: d.document.body.strip() and (d.host, d.kind, d.document.body),
+        lambda d: (d.host, d.kind.traits.listed_with, d.label),
+        lambda d: d.description and (d.host, d.kind.traits.listed_with, d.description),
+        lambda d: d.document.body.strip() and (d.host, d.kind.traits.listed_with, d.document.body),
     ]
     for like in likenesses:
         pair({p: like(d) for p, d in gone.items()}, {p: like(d) for p, d in come.items()})

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from rules.hosts.registry import host_label
-from rules.model.definition import Definition, Fault
+from rules.model.definition import Definition, Fault, Kind
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet
 from rules.model.limits import MAX_FILE_BYTES
@@ -26,6 +26,11 @@ class Cause(NamedTuple):
     def path(self) -> str:
         paths = [definition.path for definition, _ in self.met]
         return self.real if self.real in paths else paths[0]
+
+    @property
+    def kind(self) -> Kind:
+        """What its author wrote it as."""
+        return min((d for d, _ in self.met), key=lambda d: d.is_borrowed).kind
 
     @property
     def fault(self) -> Fault:

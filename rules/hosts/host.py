@@ -197,14 +197,6 @@ class Host:
         """Regular expressions for its own ways to call something. `word` matches the name."""
         return ()
 
-    def other_callers(self, fleet: Fleet) -> Mapping[str, Kind]:
-        """By path, files that it follows and that are no definitions, with what each counts as."""
-        return {}
-
-    def calls_in(self, data: bytes) -> Iterable[ExplicitCall]:
-        """The calls in one of its `other_callers`."""
-        return ()
-
     # Edits. Whoever offers one proves it first.
 
     def set_field(

@@ -1,4 +1,4 @@
-"""An agent or a skill as one host sees it."""
+"""An agent, a skill or a command as one host sees it."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -19,6 +19,7 @@ class Kind(StrEnum):
 
     AGENT = "agent"
     SKILL = "skill"
+    COMMAND = "command"
 
     @property
     def traits(self) -> "Traits":
@@ -34,6 +35,7 @@ class Traits(NamedTuple):
 TRAITS = {
     Kind.AGENT: Traits(listed_with=Kind.AGENT, is_scored=True, is_folder=False),
     Kind.SKILL: Traits(listed_with=Kind.SKILL, is_scored=True, is_folder=True),
+    Kind.COMMAND: Traits(listed_with=Kind.SKILL, is_scored=False, is_folder=False),
 }
 
 

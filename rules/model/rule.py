@@ -12,6 +12,8 @@ from rules.model.view import View
 Check = Callable[[View], Iterable[Hit]]
 
 AGENTS_AND_SKILLS = (Kind.AGENT, Kind.SKILL)
+SKILLS_AND_COMMANDS = (Kind.SKILL, Kind.COMMAND)
+ALL_PROMPTS = (Kind.AGENT, Kind.SKILL, Kind.COMMAND)
 
 
 class Reach(Enum):

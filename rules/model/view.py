@@ -87,7 +87,8 @@ class View:
             return None
         by_path = self.before.fleet.by_path
         found = by_path.get(definition.path) or by_path.get(self.old_path(definition.path), ())
-        same = [d for d in found if (d.host, d.kind) == (definition.host, definition.kind)]
+        kind = definition.kind.traits.listed_with  # a command may have become a skill
+        same = [d for d in found if (d.host, d.kind.traits.listed_with) == (definition.host, kind)]
         # One settings file can declare several.
         named = (d for d in same if d.name == definition.name)
         return next(named, same[0] if len(same) == 1 else None)

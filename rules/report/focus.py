@@ -88,11 +88,11 @@ def _advice(bench: Bench, definition: Definition) -> tuple[Advice, ...]:
 
 
 def _references(view: View, row: Row) -> tuple[Reference, ...]:
-    name = bare(row.name)
+    name, kind = bare(row.name), row.kind.traits.listed_with
     files = {**_surroundings(view), **callers(view)}
-    found = {*mentions(files, row.kind, name), *_by_path(files, row, name)}
+    found = {*mentions(files, kind, name), *_by_path(files, row, name)}
     for path, _, call in explicit_calls(view):
-        if call.kind is row.kind and bare(call.name) == name:
+        if call.kind is kind and bare(call.name) == name:
             found.add(Reference(path, call.line, name))
     # A caller that is linked into several folders is still one file.
     real = {reference._replace(path=view.fleet.real(reference.path)) for reference in found}

@@ -53,8 +53,9 @@ class Row:
 
     @property
     def status(self) -> Status:
-        """The worst that any host makes of it."""
-        return min((d.status for d in self.hosted or self.definitions), key=WORST_FIRST.index)
+        """The worst that any host makes of it. One that only borrows it does not count."""
+        own = [d for d in self.hosted if not d.is_borrowed] or self.hosted or self.definitions
+        return min((d.status for d in own), key=WORST_FIRST.index)
 
 
 def make_rows(fleet: Fleet, paths: Collection[str] | None, cards: Cards) -> tuple[Row, ...]:

@@ -18,7 +18,8 @@ EXAMPLE = ["<example>", "Context: it is late", 'user: "check"', "assistant: On i
 
 def read_cases():
     """`<x*N>` stands for a run of N letters."""
-    text = (Path(__file__).parent / "cases/claude-code.jsonl").read_text()
+    names = "claude-code.jsonl", "claude-code-commands.jsonl"
+    text = "".join((Path(__file__).parent / "cases" / name).read_text() for name in names)
     text = re.sub(r"<x\*(\d+)>", lambda match: "x" * int(match[1]), text)
     return [json.loads(line) for line in text.split("\n") if line]
 

@@ -14,7 +14,7 @@ from rules.hosts.copilot import COPILOT
 from rules.hosts.load import load_fleet
 from rules.hosts.spec import SPEC
 from rules.model.config import Config
-from rules.model.definition import Status
+from rules.model.definition import Kind, Status
 from rules.model.fix import apply_fixes
 from tests.support.files import content, is_link, report, sources
 
@@ -91,6 +91,7 @@ def disagreements(expected, seen):
     problems = []
     for want in (want for want in expected if want["loads"] is not False):
         facts = want | {"path": want.get("real_path", want["path"])}
+        facts["kind"] = Kind(want["kind"]).traits.listed_with
         match = next((i for i in left if all(facts.get(k, v) == v for k, v in i.items())), None)
         if match:
             left.remove(match)

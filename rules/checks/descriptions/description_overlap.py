@@ -13,7 +13,7 @@ from rules.hosts.registry import host_of
 from rules.model.definition import Definition
 from rules.model.finding import Hit, Severity
 from rules.model.fix import Fix
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import code, series
@@ -34,6 +34,7 @@ Links = dict[str, dict[str, Overlap]]  # a path, to each path that it overlaps
     RULE,
     Severity.WARNING,
     reach=Reach.PAIR,
+    kinds=ALL_PROMPTS,
     what="Two definitions that are offered together claim the same requests, with no boundary.",
     why="The model chooses by name and description alone, so such a request may go to either.",
     fix="Adds a sentence that sends what only the other one claims to the other one.",

@@ -8,7 +8,7 @@ from rules.hosts.host import Budget
 from rules.hosts.registry import host_named, host_title
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.sources import in_project
 from rules.model.view import View
 
@@ -26,6 +26,7 @@ class BudgetedList(NamedTuple):
     "listing-budget",
     Severity.WARNING,
     reach=Reach.TOTAL,
+    kinds=ALL_PROMPTS,
     roams=True,
     what="The descriptions together pass a host's budget for listing them.",
     why="Claude Code allows about 15,000 tokens for agents and 30,000 characters for skills, and "
@@ -39,14 +40,14 @@ def check(view: View) -> Iterator[Hit]:
     before = view.before.fact(_over_budget) if view.before else {}
     # By member, as a listing's folder can move.
     over = {
-        (old.host, old.kind, view.renames.get(d.path, d.path)): old
+        (old.host, old.kind.traits.listed_with, view.renames.get(d.path, d.path)): old
         for old, members in before.items()
         for d in members
         if d.path in view.renames
     }
     for listing, members in view.fact(_over_budget).items():
         ours = [d for d in members if in_project(d.path)]
-        origins = Counter(over.get((d.host, d.kind, d.path)) for d in members)
+        origins = Counter(over.get((d.host, d.kind.traits.listed_with, d.path)) for d in members)
         if old := (listing if listing in before else origins.most_common(1)[0][0]):
             # It was over already. Staying on the same file keeps it an old finding.
             was = _longest(before[old]).path

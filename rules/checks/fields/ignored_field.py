@@ -6,7 +6,7 @@ from rules.hosts.host import Flaw, IdleField
 from rules.hosts.registry import host_of
 from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Reach, part_of, rule
+from rules.model.rule import ALL_PROMPTS, Reach, part_of, rule
 from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import count
@@ -16,6 +16,7 @@ from rules.model.words import count
     "ignored-field",
     Severity.WARNING,
     reach=Reach.FILE,
+    kinds=ALL_PROMPTS,
     what="A definition has a field that its host does not act on.",
     why="Hosts pass over what they do not know without a word. It is a warning when the key is a "
     "near miss of a real one, or a guard that will not hold: a misspelt or malformed hook, `hooks` "

@@ -4,7 +4,7 @@ from rules.analysis.fields.faults import hits_for
 from rules.checks.examples import reviewer
 from rules.hosts.host import Flaw
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
 
 
@@ -12,6 +12,7 @@ from rules.model.view import View
     "invalid-value",
     Severity.WARNING,
     reach=Reach.FILE,
+    kinds=ALL_PROMPTS,
     what="A field has a value that the host ignores, cuts short or fails on.",
     why="The file still loads. A wrong `permissionMode`, `effort`, `memory` or `isolation` is "
     "ignored; an unknown `model` is sent to the API as written; a Codex effort that the model "

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from rules.hosts.causes import find_causes, hosts_do
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
 from rules.model.words import sentences
 
@@ -17,6 +17,7 @@ TEXT = (
     "fields-lost",
     Severity.ERROR,
     reach=Reach.FILE,
+    kinds=ALL_PROMPTS,
     breaks=True,
     what="A file loads, but bad YAML or an early `---` costs it fields.",
     why="It looks as if it works, while a limit such as `tools` or `disable-model-invocation` "

@@ -7,7 +7,7 @@ from rules.hosts.registry import host_label, runtimes
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
 from rules.model.words import sentences
 
@@ -21,9 +21,10 @@ HEAD = 'name = "reviewer"\ndescription = "Use to review a change before it is me
     "not-loaded",
     Severity.ERROR,
     reach=Reach.FILE,
+    kinds=ALL_PROMPTS,
     breaks=True,
     stops_early=True,
-    what="A host that the project uses skips an agent or a skill.",
+    what="A host that the project uses skips an agent, a skill or a command.",
     why="The host carries on without the file, at most with a line in a log, so people keep "
     "relying on an agent or a skill that is not there.",
     bad={AGENT: HEAD + 'prompt = "You review one change and report on it."\n'},
@@ -70,9 +71,9 @@ def _in_unused_hosts(view: View, reported: set[str]) -> Iterator[Hit]:
 
 def _skipped(cause: Cause) -> str:
     if cause.fault.cause in UNCHECKED:  # what a host would do with it is not known
-        return f"reaudit cannot check this {cause.met[0][0].kind}"
+        return f"reaudit cannot check this {cause.kind}"
     lost = f", and {hosts_do(cause.losers, 'lose')} its fields" if cause.losers else ""
-    return f"{hosts_do(cause.skippers, 'skip')} this {cause.met[0][0].kind}{lost}"
+    return f"{hosts_do(cause.skippers, 'skip')} this {cause.kind}{lost}"
 
 
 def _hit(cause: Cause, outcome: str, severity: Severity | None = None) -> Hit:
@@ -83,7 +84,7 @@ def _hit(cause: Cause, outcome: str, severity: Severity | None = None) -> Hit:
 
 
 def _severity(fleet: Fleet, cause: Cause) -> Severity | None:
-    if cause.met[0][0].is_borrowed:
+    if all(definition.is_borrowed for definition, _ in cause.met):
         return Severity.NOTICE  # written for another host, where it works
     if SAMPLE_IN_A_SKILL.search(cause.path):
         return Severity.NOTICE

@@ -5,7 +5,7 @@ from rules.checks.examples import agent
 from rules.formats.repair import portable_fix
 from rules.hosts.registry import host_title, runtimes
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
 
 PATH = ".claude/agents/reviewer.md"
@@ -15,6 +15,7 @@ PATH = ".claude/agents/reviewer.md"
     "not-portable",
     Severity.NOTICE,
     reach=Reach.FILE,
+    kinds=ALL_PROMPTS,
     stops_early=True,
     what="The frontmatter is not valid YAML, and loads only because a host repairs it.",
     why="Copilot reads the same folders with a strict parser and skips the file, as do most other "

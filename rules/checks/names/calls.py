@@ -8,7 +8,6 @@ from rules.analysis.references import (
     by_file,
     callers,
     mentions,
-    other_callers,
     renaming,
 )
 from rules.model.definition import Kind
@@ -33,5 +32,4 @@ def removed_hits(view: View, kind: Kind, removed: Mapping[str, str | None]) -> I
 
 
 def _hosts_of(view: View, path: str) -> set[str]:
-    readings = view.fleet.by_path.get(path)
-    return {d.host for d in readings} if readings else {view.fact(other_callers)[path][0]}
+    return {d.host for d in view.fleet.by_path[path]}

@@ -16,7 +16,7 @@ from rules.formats.patterns import late
 from rules.hosts.host import Host
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import code, nearest
@@ -30,6 +30,7 @@ COMMAND = ".claude/commands/ship.md"
     "dangling-agent",
     Severity.WARNING,
     reach=Reach.CALLS,
+    kinds=ALL_PROMPTS,
     what="An agent, skill or command calls an agent that does not exist.",
     why="The call fails, or the model picks another agent in its place. It is an error when the "
     "change removed or renamed the agent; only then do mentions in prose count as calls. An agent "

@@ -7,7 +7,7 @@ from rules.hosts.registry import host_of
 from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fix import Fix
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
 from rules.model.words import code
 
@@ -18,6 +18,7 @@ REVIEWER = {".claude/agents/reviewer.md": agent("reviewer", "Use to review Pytho
     "name-collision",
     Severity.ERROR,
     reach=Reach.NAME,
+    kinds=ALL_PROMPTS,
     what="Two definitions in one tree have the same name.",
     why="A host keeps one definition per name and drops the rest. In Claude Code the winner is "
     "undefined, and can differ between machines.",
@@ -54,6 +55,8 @@ def check(view: View) -> Iterator[Hit]:
 
 def _renames(definition: Definition) -> Iterator[Fix]:
     """Names made of the author's own words. The proof drops one that is taken too."""
+    if definition.kind is Kind.COMMAND:
+        return  # its path names it
     *folders, file = definition.path.split("/")
     stem = folders.pop() if definition.kind is Kind.SKILL and folders else file.split(".")[0]
     names = [stem]

@@ -5,7 +5,7 @@ from rules.checks.names.clashes import anchor, are_identical, clashes, places
 from rules.model.definition import Definition
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Clash, Fleet
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import code
@@ -17,6 +17,7 @@ MINE = {"~/.claude/agents/reviewer.md": agent("reviewer", "Use to proofread pros
     "shadowed",
     Severity.WARNING,
     reach=Reach.NAME,
+    kinds=ALL_PROMPTS,
     what="A managed, project, nested, user or built-in definition hides another of its name.",
     why="The hidden copy is never used, and nothing says so. Precedence differs by host and by "
     "kind: in Claude Code the project's agent wins, but the user's skill does. Identical copies "

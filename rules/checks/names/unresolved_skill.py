@@ -9,7 +9,7 @@ from rules.hosts.host import ExplicitCall
 from rules.hosts.registry import host_of
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
 from rules.model.words import code, nearest
 
@@ -20,6 +20,7 @@ SKILL = {".claude/skills/house-style/SKILL.md": agent("house-style", "Use when w
     "unresolved-skill",
     Severity.WARNING,
     reach=Reach.CALLS,
+    kinds=ALL_PROMPTS,
     what="An agent preloads, or a definition calls, a skill that does not exist.",
     why="Claude Code launches the agent without the skill and says nothing. It is an error when "
     "the change removed the skill, and a notice when the skill may come from outside the "

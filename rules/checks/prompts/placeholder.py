@@ -7,7 +7,7 @@ from rules.checks.spots import Spot, gather, reworded
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
 from rules.model.fix import encode
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
 from rules.model.words import code
 
@@ -21,6 +21,7 @@ def _example(line: str) -> dict[str, str]:
     "placeholder",
     Severity.WARNING,
     reach=Reach.FILE,
+    kinds=ALL_PROMPTS,
     what="A part of an agent's or a skill's prompt was never written or filled in.",
     why="The model is given the marker as it stands, and works without what should be there. "
     "Output templates, code samples and talk about TODO comments do not count. A variable such as "

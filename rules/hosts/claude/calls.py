@@ -3,14 +3,10 @@
 from collections.abc import Iterator
 
 from rules.formats.patterns import late
-from rules.hosts.claude import CLAUDE
 from rules.hosts.host import ExplicitCall
 from rules.hosts.tool_lists import split_tools
-from rules.model.definition import Document, Kind, Scope
+from rules.model.definition import Document, Kind
 from rules.model.fix import decode, split_lines
-from rules.model.fleet import Fleet
-from rules.model.paths import join
-from rules.model.sources import in_project
 
 CALL = late(r"""subagent_type["'`*]*\s*[:=]\s*["'`]([\w:-]+)["'`]|subagent_type: ([\w:-]+)\s*$""")
 
@@ -18,7 +14,12 @@ CALL = late(r"""subagent_type["'`*]*\s*[:=]\s*["'`]([\w:-]+)["'`]|subagent_type:
 def explicit_calls(document: Document, kind: Kind) -> tuple[ExplicitCall, ...]:
     calls = list(written_calls(document.data))
     name = document.get("agent")
-    if kind is Kind.SKILL and document.get("context") == "fork" and isinstance(name, str) and name:
+    if (
+        kind is not Kind.AGENT
+        and document.get("context") == "fork"
+        and isinstance(name, str)
+        and name
+    ):
         calls.append(ExplicitCall(Kind.AGENT, name, document.span("agent")[0], "agent"))
     if kind is Kind.AGENT:
         line = document.span("skills")[0]
@@ -41,23 +42,3 @@ def call_forms(kind: Kind, word: str) -> list[str]:
             rf"\b(?:Agent|Task)\([\w:, -]*{word}",
         ]
     return [rf"\bSkill\([\"']?{word}"]
-
-
-def command_files(fleet: Fleet) -> list[str]:
-    """The commands beside the definitions that are audited."""
-    folders = {
-        join(d.root, "commands" if d.scope is Scope.PLUGIN else ".claude/commands")
-        for d in fleet.definitions
-        if d.host == CLAUDE and in_project(d.path)
-    }
-    if CLAUDE in fleet.targets:
-        folders.add(".claude/commands")
-    tree, pending, files = fleet.sources.project.folders, sorted(folders), []
-    while pending:
-        folder = pending.pop()
-        for path in (f"{folder}/{name}" for name in tree.get(folder, ())):
-            if path in tree:
-                pending.append(path)
-            elif path.endswith(".md") and not fleet.config.ignores(path):
-                files.append(path)
-    return sorted(files)

@@ -1,9 +1,10 @@
-"""The agents and skills in one `.claude` folder, and those that just miss their place."""
+"""The definitions in one `.claude` folder, and those that just miss their place."""
 
 from collections.abc import Iterator
 
 from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.agents import judge_agent
+from rules.hosts.claude.commands import command_files, command_name, judge_command
 from rules.hosts.claude.skills import judge_skill
 from rules.hosts.markdown import lost_folder
 from rules.hosts.outside import DATA_ENDINGS, agent_shape
@@ -34,7 +35,7 @@ def find_agents(tree: Tree, root: str) -> Iterator[Found]:
                 verdict = judge_agent(file)
                 if not (verdict.name or agent_shape(verdict.document.data, file.path)):
                     continue
-                verdict = verdict.dropped(_misplaced(folder, file))
+                verdict = verdict.dropped(_misplaced(folder, file, "agents"))
             else:
                 continue
             yield (
@@ -51,9 +52,9 @@ def _may_be_meant(tree: Tree, file: File) -> bool:
     return name.endswith(NEAR_ENDINGS) or "." not in name
 
 
-def _misplaced(folder: str, file: File) -> Fault:
-    if folder != "agents":
-        reason = f"it lies in {code(f'{HOME}/{folder}/')}, and only `.claude/agents/` is read"
+def _misplaced(folder: str, file: File, home: str) -> Fault:
+    if folder != home:
+        reason = f"it lies in {code(f'{HOME}/{folder}/')}, and only `{HOME}/{home}/` is read"
         return Fault("wrong-folder", reason, remedy="Move it there.")
     if "." not in file.name:
         return Fault("wrong-extension", "its name does not end in `.md`", remedy="Rename the file.")
@@ -74,3 +75,18 @@ def find_skills(tree: Tree, root: str) -> Iterator[Found]:
     for name, file in skill_files(tree, join(root, HOME, "skills")):
         verdict = judge_skill(file, name)
         yield file.real, verdict.define(file, CLAUDE, Kind.SKILL, tree.scope, tree.prefix + root)
+
+
+def find_commands(tree: Tree, root: str) -> Iterator[Found]:
+    for folder in tree.names(join(root, HOME)):
+        if folder.lower() not in ("command", "commands"):
+            continue
+        for file in command_files(tree, join(root, HOME, folder), is_plugin=False):
+            is_read = file.name.endswith(".md") or (file.broken and "." not in file.name)
+            if not (is_read or file.name.lower().endswith((".md", ".markdown", ".mdx"))):
+                continue
+            verdict = judge_command(file, command_name(file.parts))
+            if folder != "commands" or not is_read:
+                verdict = verdict.dropped(_misplaced(folder, file, "commands"))
+            place = tree.prefix + root
+            yield file.real, verdict.define(file, CLAUDE, Kind.COMMAND, tree.scope, place)

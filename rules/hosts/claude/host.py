@@ -25,7 +25,11 @@ class ClaudeCode(Host):
     layout = Layout(
         folders=(HOME, FOLDER),
         signs=(HOME, FOLDER),
-        homes={Kind.AGENT: (".claude/agents",), Kind.SKILL: (".claude/skills",)},
+        homes={
+            Kind.AGENT: (".claude/agents",),
+            Kind.SKILL: (".claude/skills",),
+            Kind.COMMAND: (".claude/commands",),
+        },
         watched=".claude/agents",
         user_paths=(".claude/agents", ".claude/skills", ".claude/commands"),
         manifests=(PLUGIN, MARKETPLACE),
@@ -46,7 +50,7 @@ class ClaudeCode(Host):
         return loader.member(site, file)
 
     def built_in(self, kind: Kind) -> Mapping[str, str]:
-        return dict.fromkeys(self.facts["built-in"].get(f"{kind}s", ()), "")
+        return dict.fromkeys(self.facts["built-in"].get(f"{kind.traits.listed_with}s", ()), "")
 
     def budget(self, kind: Kind) -> Budget:
         if kind is Kind.AGENT:
@@ -56,7 +60,7 @@ class ClaudeCode(Host):
         return Budget(limit("skill-listing-characters"), "characters", cost)
 
     def known_keys(self, kind: Kind) -> Sequence[str]:
-        keys: Sequence[str] = self.facts["fields"].get(kind, ())
+        keys: Sequence[str] = self.facts["fields"].get(kind.traits.listed_with, ())
         return keys
 
     def knows_every_key(self, kind: Kind) -> bool:
@@ -82,12 +86,6 @@ class ClaudeCode(Host):
 
     def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
         return calls.call_forms(kind, word)
-
-    def other_callers(self, fleet: Fleet) -> Mapping[str, Kind]:
-        return dict.fromkeys(calls.command_files(fleet), Kind.SKILL)
-
-    def calls_in(self, data: bytes) -> Iterable[ExplicitCall]:
-        return calls.written_calls(data)
 
     def without_tools(self, agent: Definition, spare: Sequence[str]) -> list[Fix]:
         return access.without_tools(agent.document, spare)

@@ -6,7 +6,7 @@ from functools import cache
 
 from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.agents import judge_agent
-from rules.hosts.claude.folders import HOME, Found, find_agents, find_skills
+from rules.hosts.claude.folders import HOME, Found, find_agents, find_commands, find_skills
 from rules.hosts.claude.plugins import load_plugins
 from rules.hosts.claude.precedence import settle
 from rules.hosts.claude.skills import judge_skill
@@ -15,7 +15,7 @@ from rules.hosts.tree import File, Tree
 from rules.model.definition import SKILL_FILE, Definition, Kind, Scope, Status
 from rules.model.fleet import Loaded
 
-FINDERS = {Kind.AGENT: find_agents, Kind.SKILL: find_skills}
+FINDERS = {Kind.AGENT: find_agents, Kind.SKILL: find_skills, Kind.COMMAND: find_commands}
 
 
 def load(site: Site) -> Loaded:
@@ -25,16 +25,16 @@ def load(site: Site) -> Loaded:
     def layer(kind: Kind, tree: Tree | None, root: str) -> list[Found]:
         return list(FINDERS[kind](tree, root)) if tree else []
 
+    def layers(kind: Kind, holders: list[str]) -> list[list[Found]]:
+        project = [layer(kind, site.project, holder) for holder in holders]
+        managed, user = layer(kind, site.managed, ""), layer(kind, site.user, "")
+        return [managed, *project, user] if kind is Kind.AGENT else [managed, user, *project]
+
     def view(start: str, holders: list[str]) -> Loaded:
-        result = Loaded()
-        for kind in FINDERS:
-            project = [layer(kind, site.project, holder) for holder in holders]
-            managed, user = layer(kind, site.managed, ""), layer(kind, site.user, "")
-            order = [managed, *project, user] if kind is Kind.AGENT else [managed, user, *project]
-            settled = settle(kind, _once_each(order))
-            result.definitions += settled.definitions
-            result.clashes += settled.clashes
-        return result
+        agents = settle(_once_each(layers(Kind.AGENT, holders)))
+        # A skill of any scope beats a command of any scope.
+        skills = settle(_once_each(layers(Kind.SKILL, holders) + layers(Kind.COMMAND, holders)))
+        return Loaded(agents.definitions + skills.definitions, agents.clashes + skills.clashes)
 
     result = site.from_each_start((HOME,), view)
     # A plugin may list a file that the project loads too. A report has one entry for each file.

@@ -18,6 +18,7 @@ from rules.hosts.claude.manifests import (
     written,
 )
 from rules.hosts.claude.marketplaces import MarketEntry, find_listings, in_submodule
+from rules.hosts.claude.plugin_commands import plugin_commands
 from rules.hosts.claude.precedence import settle
 from rules.hosts.claude.schema import refusals
 from rules.hosts.claude.skills import judge_plugin_skill
@@ -46,9 +47,13 @@ def load_plugins(site: Site) -> Loaded:
     # Two copies of one plugin are never installed together, so each is settled by itself.
     groups: dict[tuple[str, Kind], list[Definition]] = {}
     for definition in found.values():
-        groups.setdefault((definition.root, definition.kind), []).append(definition)
-    for (_, kind), group in groups.items():
-        settled = settle(kind, [group])
+        groups.setdefault((definition.root, definition.kind.traits.listed_with), []).append(
+            definition
+        )
+    for group in groups.values():
+        # In a plugin, a command beats the skill of its name.
+        commands = [d for d in group if d.kind is Kind.COMMAND]
+        settled = settle([commands, [d for d in group if d.kind is not Kind.COMMAND]])
         result.definitions += settled.definitions
         result.clashes += settled.clashes
     result.manifest_faults = list({(each.path, each.fault): each for each in faults}.values())
@@ -75,6 +80,7 @@ class _Plugin:
         fatal = list(self._refusals())
         found = [(Kind.AGENT, *each) for each in self._agents(bool(fatal))]
         found += [(Kind.SKILL, *each) for each in self._skills()]
+        found += [(Kind.COMMAND, *each) for each in self._commands()]
         seen: set[str] = set()
         definitions = []
         for kind, file, verdict in found:
@@ -84,7 +90,7 @@ class _Plugin:
                 if verdict.is_sound:
                     seen.add(file.real)
         lost = tuple(definition.path for definition in definitions)
-        if fatal:  # a plugin with no agent or skill is no business of this audit
+        if fatal:  # a plugin with no definition is no business of this audit
             self.faults = [
                 ManifestFault(CLAUDE, path, fault, lost) for path, fault in fatal if lost
             ]
@@ -179,6 +185,14 @@ class _Plugin:
                 verdict = judge_plugin_agent(file, self.name, ())
                 if verdict.document.get("description"):
                     yield file, verdict.dropped(BESIDE_MANIFEST)
+
+    def _commands(self) -> Iterator[tuple[File, Verdict]]:
+        places = []
+        for manifest, path, place in self._declared("commands"):
+            self._missing(manifest, "commands", path, place)
+            if place is not None:
+                places.append(place)
+        return plugin_commands(self.tree, self.root, self.name, self.own, self.entry, places)
 
     def _skills(self) -> Iterator[tuple[File, Verdict]]:
         declared = list(self._declared("skills"))

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rules.hosts.claude import CLAUDE, facts
-from rules.model.definition import Definition, Kind, Status
+from rules.model.definition import Definition, Status
 from rules.model.fleet import Clash, Loaded
 
 Layer = Sequence[Definition]  # one folder's tree, or all plugins
 
 
-def settle(kind: Kind, layers: Iterable[Layer]) -> Loaded:
+def settle(layers: Iterable[Layer]) -> Loaded:
     """Layers come strongest first. A skipped file competes for nothing."""
     result = Loaded()
     claims: dict[str, list[list[Definition]]] = defaultdict(list)
@@ -24,8 +24,8 @@ def settle(kind: Kind, layers: Iterable[Layer]) -> Loaded:
                 result.definitions.append(definition)
         for name, rivals in named.items():
             claims[name].append(rivals)
-    built_in = facts()["built-in"][f"{kind}s"]
     for name, (best, *beaten) in claims.items():
+        kind = best[0].kind
         if len(best) > 1:
             best = [replace(d, status=Status.AMBIGUOUS) for d in best]
         beaten = [[replace(d, status=Status.SHADOWED) for d in rivals] for rivals in beaten]
@@ -34,9 +34,10 @@ def settle(kind: Kind, layers: Iterable[Layer]) -> Loaded:
         result.definitions += everyone
         for rivals in (best, *beaten):
             if len(rivals) > 1:
-                result.clashes.append(Clash(CLAUDE, kind, name, "collision", tuple(rivals), None))
+                clash = Clash(CLAUDE, rivals[0].kind, name, "collision", tuple(rivals), None)
+                result.clashes.append(clash)
         if beaten:
             result.clashes.append(Clash(CLAUDE, kind, name, "shadow", everyone, winner))
-        if name in built_in and winner:
+        if name in facts()["built-in"][f"{kind.traits.listed_with}s"] and winner:
             result.clashes.append(Clash(CLAUDE, kind, name, "built-in", (winner,), winner))
     return result

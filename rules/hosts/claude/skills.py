@@ -30,16 +30,16 @@ def _skill(data: bytes, folder: str) -> Verdict:
     document, fault, _ = read(data)
     if reserved := _reserved(document, folder):
         return skipped(document, reserved)
-    if _is_switched_off(document):
+    if is_switched_off(document):
         return skipped(document)
     description = scalar_text(document.get("description"))
     if not fault and not description:
         fault = description_fault(document)
     status = Status.DEGRADED if fault else Status.LOADS
     # With no description written, nothing is lost: the specification's gate speaks of it.
-    found = (fault,) if fault and _loses_something(fault) else ()
-    listing = _listing(document, description or _first_line(document.body))
-    return Verdict(document, found, folder, listing, listed=_is_listed(document), status=status)
+    found = (fault,) if fault and loses_something(fault) else ()
+    shown = listing(document, description or first_line(document.body) or "Skill")
+    return Verdict(document, found, folder, shown, listed=_is_listed(document), status=status)
 
 
 def _reserved(document: Document, folder: str) -> Fault | None:
@@ -55,18 +55,18 @@ def _reserved(document: Document, folder: str) -> Fault | None:
     return None
 
 
-def _is_switched_off(document: Document) -> bool:
+def is_switched_off(document: Document) -> bool:
     """Neither the model nor the user may call it. That takes two fields, so it is meant."""
     invocable = document.get("user-invocable")
-    return _is_hidden(document) and invocable is not None and not _is_true(invocable)
+    return is_manual(document) and invocable is not None and not _is_true(invocable)
 
 
 def _is_listed(document: Document) -> bool:
     """A skill with `paths` is held back until a matching file is read."""
-    return not _is_hidden(document) and (document.get("paths") or "**") in ("**", ["**"])
+    return not is_manual(document) and (document.get("paths") or "**") in ("**", ["**"])
 
 
-def _loses_something(fault: Fault) -> bool:
+def loses_something(fault: Fault) -> bool:
     if fault.cause == "missing-description":
         return bool(fault.fixes and list(fault.fixes()))
     return fault.cause != "no-frontmatter"
@@ -74,25 +74,25 @@ def _loses_something(fault: Fault) -> bool:
 
 def _plugin_skill(data: bytes, plugin: str, folder: str, by_name: bool) -> Verdict:
     document, fault, _ = read(data)
-    if _is_switched_off(document):
+    if is_switched_off(document):
         return skipped(document)
     name = document.get("name") if by_name else None
     name = (trim(name).removeprefix(f"{plugin}:") if isinstance(name, str) else "") or folder
     description = scalar_text(document.get("description"))
     is_described = bool(description or document.get("when_to_use"))
-    if not (fault or is_described or _is_hidden(document)):
+    if not (fault or is_described or is_manual(document)):
         fault = description_fault(document)
     return Verdict(
         document,
         faults=(fault,) if fault else (),
         name=f"{plugin}:{re.sub('[^A-Za-z0-9_-]', '-', name)}",
-        description=_listing(document, description or _first_line(document.body)),
-        listed=is_described and not _is_hidden(document),
+        description=listing(document, description or first_line(document.body) or "Skill"),
+        listed=is_described and not is_manual(document),
         status=Status.DEGRADED if fault else Status.LOADS,
     )
 
 
-def _is_hidden(document: Document) -> bool:
+def is_manual(document: Document) -> bool:
     return _is_true(document.get("disable-model-invocation"))
 
 
@@ -100,12 +100,12 @@ def _is_true(value: Any) -> bool:
     return scalar_text(value).lower() in ("true", "yes", "on", "1")
 
 
-def _first_line(body: str) -> str:
+def first_line(body: str) -> str:
     line = trim(trim(body).partition("\n")[0])
-    return shorten(re.sub(r"^#+\s+", "", line), limit("stand-in-description"), "...") or "Skill"
+    return shorten(re.sub(r"^#+\s+", "", line), limit("stand-in-description"), "...")
 
 
-def _listing(document: Document, description: str) -> str:
+def listing(document: Document, description: str) -> str:
     """The skill's line in the model's list, before `<` and `>` are escaped."""
     if (when := document.get("when_to_use")) not in (None, ""):
         description += f" - {string(when)}"

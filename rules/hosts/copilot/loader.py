@@ -115,7 +115,7 @@ def _unreachable(agents: list[Definition]) -> Iterator[Clash]:
 
 def would_skip(other: Definition, extra: tuple[str, ...]) -> Fault | None:
     """Why Copilot, with its stricter parser, would skip a file that Claude Code has read."""
-    if other.host != CLAUDE or other.scope is not Scope.PROJECT:
+    if other.host != CLAUDE or other.scope is not Scope.PROJECT or other.kind is Kind.COMMAND:
         return None
     faults = other.document.fact(_faults, other.kind, other.path, extra)
     outcome = f"also reads `.claude`, and would skip this {other.kind}"
