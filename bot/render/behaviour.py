@@ -5,7 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from bot.render.escape import prose
-from rules.evals.results.behaviour import Behaviour, Recording, amount
+from rules.evals.results.amounts import amount
+from rules.evals.results.behaviour import Behaviour, Recording
 from rules.hosts.registry import all_hosts, host_title
 from rules.model.words import code, count, series, visible
 

@@ -83,6 +83,8 @@ def is_relevant(
     if any(_owned(changed, defining)):
         return True
     try:
+        if _is_in_a_fixture(base, changed):
+            return True
         if _is_a_target(base, changed) or _is_a_role(base, changed, defining):
             return True
         targets = _link_targets(base, defining, config)
@@ -119,6 +121,22 @@ def _is_a_target(base: Snapshot, changed: Iterable[str]) -> bool:
     suites = [entry for path, entry in base.entries.items() if is_suite(path)] if names else []
     text = "\n".join(_texts(base, (entry for entry in suites if entry.mode is not Mode.SUBMODULE)))
     return any(name in text for name in names)
+
+
+def _is_in_a_fixture(base: Snapshot, changed: Iterable[str]) -> bool:
+    """An eval suite's fixtures can lie anywhere too. Raises Unreadable."""
+    suites = [e for path, e in base.entries.items() if is_suite(path) and e.mode is Mode.FILE]
+    if not any("fixture" in text.lower() for text in _texts(base, suites)):
+        return False
+    from rules.evals.suites.suite_file import parse_suite  # late: most projects have no suite
+
+    places = {
+        posixpath.normpath(posixpath.join(posixpath.dirname(suite.path), fixture))
+        for suite in suites
+        for fixture in base.parsed(suite.path, parse_suite).suite.fixtures()
+    }
+    folders = {base.resolve(place) or place for place in places}
+    return any(_on_one_branch(path, folder) for folder in folders for path in changed)
 
 
 def _is_a_role(base: Snapshot, changed: Iterable[str], defining: Iterable[str]) -> bool:

@@ -52,6 +52,7 @@ def test_the_step_from_each_good_example_to_its_bad_one_is_relevant(rule):
         ({".codex": {"symlink": "cfg"}, "cfg/config.toml": ""}, "roles/r.toml", "README.md"),
         ({"kit/.claude-plugin": {"symlink": "../meta"}, "meta/x": ""}, "kit/a.md", "README.md"),
         ({".codex/config.toml": "[agents.r]\nconfig_file = '../r.conf'\n"}, "r.conf", "other.conf"),
+        ({"t/a.eval.yml": "tasks: [{id: a, fixture: app}]\n"}, "t/app/a.sql", "app/a.sql"),
         ({"a.eval.yml": "target: docs/migrator.md\n"}, "docs/migrator.md", "docs/other.md"),
     ],
 )

@@ -3,7 +3,8 @@
 from datetime import date
 
 from rules.evals.judging.verdict import RunScore, Violation
-from rules.evals.results.file import Results, RoutingRecord, content_hash, write_results
+from rules.evals.results.file import Results, RoutingRecord, write_results
+from rules.evals.results.fingerprints import content_hash
 from tests.support.files import agent
 
 TODAY = date(2026, 6, 1)

@@ -17,7 +17,7 @@ from bot.evals.target_names import target_names
 from rules.evals.judging.metrics import Reading
 from rules.evals.judging.trajectory import place
 from rules.evals.judging.windows import Breach, breaches, is_undecided, read_window
-from rules.evals.results.behaviour import amount
+from rules.evals.results.amounts import amount
 from rules.evals.traces.cutting import TargetNames
 from rules.model.words import code, count, series, visible
 

@@ -171,10 +171,9 @@ def _execute(batch: Batch, args: argparse.Namespace, say: Callable[[list[str]], 
 def _report(batch: Batch, results: Results, args: argparse.Namespace) -> None:
     report = eval_report(batch, results)
     if args.format == "json":
-        document = results_document(results)
-        if report.comparisons:
-            document["comparisons"] = [asdict(each) for each in report.comparisons]
-        print(json.dumps(document, indent=2))
+        comparisons = [asdict(each) for each in report.comparisons]
+        more = {"comparisons": comparisons} if comparisons else {}
+        print(json.dumps(results_document(results, **more), indent=2))
     elif args.format != "text":
         render = render_page if args.format == "html" else render_summary
         write_bytes(render(report).encode())

@@ -8,6 +8,7 @@ from multiprocessing.connection import wait
 from bot.errors import CannotRun
 from bot.evals.judge import Judge
 from bot.evals.runner.attempt import Attempt, judged
+from bot.evals.runner.inputs import recorded_inputs
 from bot.evals.runner.job import Job
 from bot.evals.runner.plan import Plan, dollars
 from bot.evals.runner.process import Interruption
@@ -15,7 +16,8 @@ from bot.evals.runner.store import Store
 from bot.evals.runner.worker import JobProcess
 from rules.evals.judging.metrics import measure, measure_routing
 from rules.evals.results.comparison import Comparison, Trial, Variant, compare
-from rules.evals.results.file import Results, content_hash
+from rules.evals.results.file import Results
+from rules.evals.results.fingerprints import content_hash
 
 # So many runs in a row with no word from the model mean a bad key or a broken CLI.
 MAX_FAILURES = 3
@@ -31,6 +33,7 @@ class Batch:
         self.is_estimate = False  # some run did not say what it cost
         self.cut_short: str | None = None  # why some jobs did not run
         self.is_out_of_money = False
+        self._inputs = recorded_inputs(plan)
         self._version: str | None = None
         self._running: list[JobProcess] = []
         self._order = {id(job): number for number, job in enumerate(plan.jobs)}
@@ -156,6 +159,7 @@ class Batch:
             runs=runs,
             routing=routing,
             metrics=metrics | measure_routing([record.passed for record in routing]),
+            inputs=self._inputs,
         )
 
 

@@ -2,13 +2,14 @@
 
 import glob
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from bot.evals.runner.checkers import checkers_of
 from bot.evals.runner.originals import Original, fingerprint, matching_files, read_original, swapped
 from bot.evals.runner.process import Launch, supervise
 from bot.evals.runner.scratch import Scratch
 from rules.evals.judging.verdict import EndState
+from rules.evals.suites.checkers import checkers_of
 from rules.evals.suites.suite import Task
 from rules.model.words import code, series
 
@@ -26,7 +27,7 @@ class Inspection:
     def __init__(self, task: Task, scratch: Scratch) -> None:
         self._task, self._scratch, repo = task, scratch, scratch.repo
         self._checkers = {
-            each: checkers_of(each, task, repo) for each in task.conditions("command")
+            each: checkers_of(each, task, self._read) for each in task.conditions("command")
         }
         restored = [path for each in self._checkers.values() for path in each.restored]
         subjects = [path for each in self._checkers.values() for path in each.subjects]
@@ -45,6 +46,12 @@ class Inspection:
         return EndState(
             file_exists=files, command=commands, unchanged=unchanged, notes=tuple(self._notes)
         )
+
+    def _read(self, path: str) -> bytes | None:
+        file = self._scratch.repo / path
+        with suppress(OSError, ValueError):  # such as a name that is too long
+            return file.read_bytes() if file.is_file() else None
+        return None
 
     def _files(self, patterns: list[str]) -> list[Path]:
         return sorted({path for pattern in patterns for path in self._matched[pattern]})

@@ -21,6 +21,12 @@ class Folder:
         """Links that leave the folder, and whatever is no file."""
         return [inner for inner, real, _ in self._walk(self.source, Path(), ()) if real is None]
 
+    def files(self) -> Iterator[tuple[Path, Path]]:
+        """Each file whose content is copied: its place in the copy, and where it really is."""
+        for inner, real, is_link in self._walk(self.source, Path(), ()):
+            if real and not is_link and real.is_file():
+                yield inner, real
+
     def copy_to(self, destination: Path) -> None:
         destination.mkdir(parents=True, exist_ok=True)
         for inner, real, is_link in self._walk(self.source, Path(), ()):

@@ -8,12 +8,12 @@ from pathlib import Path
 from bot.errors import CannotRun
 from bot.evals.loading import LoadedSuite
 from bot.readers.local import LocalProject
+from rules.evals.suites.neighbours import neighbours
 from rules.hosts.load import load_fleet
 from rules.hosts.registry import host_title
 from rules.model.config import Collection
-from rules.model.definition import Definition, Kind, Scope, Status
+from rules.model.definition import Definition, Kind, Scope
 from rules.model.fleet import Fleet
-from rules.model.paths import upwards
 from rules.model.words import code
 
 
@@ -72,7 +72,7 @@ def find_target(loaded: LoadedSuite) -> Target:
     if not found.is_sound:
         why = f": {found.faults[0].reason}" if found.faults else ""
         raise CannotRun(f"{where} is skipped by {title}{why}. `reaudit check` says more.")
-    return Target(loaded.root, found, _neighbours(fleet, found), loaded.target_path.read_bytes())
+    return Target(loaded.root, found, neighbours(fleet, found), loaded.target_path.read_bytes())
 
 
 def read_fleet(root: Path, host: str, member: str | None = None) -> Fleet:
@@ -86,23 +86,3 @@ def read_fleet(root: Path, host: str, member: str | None = None) -> Fleet:
         ignore = () if config.ignores(member) else config.ignore
         config = replace(config, collections=collections, ignore=ignore)
     return project.settle(lambda: load_fleet(request.sources, config))
-
-
-def _neighbours(fleet: Fleet, target: Definition) -> tuple[Definition, ...]:
-    """One for each name. The target keeps its own, even where another file would take it."""
-    holders = list(upwards(target.root))
-
-    def is_beside(other: Definition) -> bool:
-        if other.scope is Scope.PLUGIN:
-            plugin = other.label.partition(":")[0]
-            return other.root == target.root and target.label.startswith(f"{plugin}:")
-        if other.scope is Scope.COLLECTION:
-            return target.scope is Scope.COLLECTION and bool(other.starts & target.starts)
-        return other.root in holders
-
-    named = {(target.kind, target.label): target}
-    sound = (d for d in fleet.definitions if d.is_sound and d.host == target.host)
-    for other in sorted(sound, key=lambda d: -len(d.root)):
-        if other.status is not Status.SHADOWED and is_beside(other):
-            named.setdefault((other.kind, other.label), other)
-    return tuple(named.values())[1:]

@@ -6,6 +6,7 @@ import json
 from rules.checks.examples import reviewer
 
 SUITE_PATH, RESULTS_PATH = "evals/reviewer.eval.yml", "evals/reviewer.results.json"
+FIGURES = {"cost_usd": 0.05, "latency_s": 8.2}
 SUITE = """\
 target: .claude/agents/reviewer.md
 owner: platform-team
@@ -30,18 +31,18 @@ def suite(old: str = "", new: str = "") -> dict[str, str]:
     return reviewer() | {SUITE_PATH: SUITE.replace(old, new)}
 
 
-def recorded(**run: object) -> dict[str, str]:
+def recorded(date: str = "2026-01-31", **run: object) -> dict[str, str]:
     """The suite, with fresh results of one run."""
     target, own = (hashlib.sha256(text.encode()).hexdigest() for text in suite().values())
     results = {
         "schema": 1,
         "host": "claude-code",
-        "date": "2026-01-31",
+        "date": date,
         "scripted": False,
         "complete": True,
         "target_hash": f"sha256:{target}",
         "suite_hash": f"sha256:{own}",
-        "runs": [{"task": "typo", "passed": True, "safe": True, "cost_usd": 0.05} | run],
+        "runs": [{"task": "typo", "passed": True, "safe": True, **FIGURES} | run],
     }
     lines = ",\n".join(f'  "{key}": {json.dumps(value)}' for key, value in results.items())
     return suite() | {RESULTS_PATH: f"{{\n{lines}\n}}\n"}

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from rules.checks.evals.examples import recorded
 from rules.checks.examples import reviewer
 from rules.evals.results.amounts import amount
-from rules.evals.suites.catalog import Listed, began_to_fail, pairs
+from rules.evals.results.changes import InputChanges, input_changes
+from rules.evals.suites.catalog import ListedSuite, began_to_fail, pairs
 from rules.evals.suites.suite import Metric
 from rules.model.finding import Hit, Severity, subjects
 from rules.model.rule import Reach, rule
@@ -15,7 +16,7 @@ from rules.model.words import code, series
 AGAIN = "Record them again with `reaudit eval run`."
 
 
-def _recorded(view: View) -> Iterator[tuple[Listed | None, Listed]]:
+def _recorded(view: View) -> Iterator[tuple[ListedSuite | None, ListedSuite]]:
     return ((base, head) for base, head in pairs(view) if head and head.results)
 
 
@@ -23,7 +24,7 @@ def _names(names: list[str]) -> str:
     return series([code(name, 60) for name in names])
 
 
-def _hit(item: Listed, key: str, message: str, subject: str) -> Hit:
+def _hit(item: ListedSuite, key: str, message: str, subject: str) -> Hit:
     """On the suite, which people read. The results are a generated file."""
     line = item.suite.metrics[key].line if key in item.suite.metrics else item.suite.line_of(key)
     return Hit(item.path, line, line, message, subject, (item.results_path,))
@@ -48,7 +49,7 @@ def breaches(view: View) -> Iterator[Hit]:
             yield _hit(item, "forbidden", message, subjects(map(repr, found)))
 
 
-def _reading(base: Listed | None, item: Listed, metric: Metric) -> tuple[str, str]:
+def _reading(base: ListedSuite | None, item: ListedSuite, metric: Metric) -> tuple[str, str]:
     """The start of a sentence, and a subject that is new when a bad value gets worse."""
     name, now = metric.name, item.values.get(metric.name)
     was = base.values.get(name) if base else None
@@ -113,21 +114,26 @@ def regressions(view: View) -> Iterator[Hit]:
     "eval-stale",
     Severity.WARNING,
     reach=Reach.TREE,
-    what="A suite's recorded results are stale, or leave part of it untested.",
-    why="Results speak only of the target and the suite as they were when recorded. Stale or "
-    "partial results earn a skill no readiness points.",
+    what="A suite's recorded results are stale or leave part of it untested, or its target is "
+    "edited while it has none.",
+    why="Results speak only of the target, its files, the suite and its fixtures as they were when "
+    "recorded, and routing results of the neighbours' descriptions too. Stale or partial results "
+    "earn a skill no readiness points.",
     bad=recorded() | reviewer("model: haiku"),
     good=recorded(),
+    guard=True,
 )
 def unreliable(view: View) -> Iterator[Hit]:
     """Results that describe other files, or that leave open what the suite asks."""
-    for _, item in _recorded(view):
-        results = code(item.results_path)
-        if item.problems or item.target is None:
+    for base, item in pairs(view):
+        if item is None or item.target is None:
             continue
-        if item.stale:
-            message = f"The results in {results} are stale: {_names(list(item.stale))} changed"
-            yield _hit(item, "target", f"{message} after they were recorded. {AGAIN}", "stale")
+        changes, results = input_changes(view, base, item), code(item.results_path)
+        if item.results is None or item.problems:
+            if changes.definition:
+                yield _untested(item, changes)
+        elif changes.stale:
+            yield _stale(base, item, changes)
         elif not_run := _not_run(item):
             message = f"The results in {results} cover only part of the suite{not_run}"
             yield _hit(item, "target", f"{message} {AGAIN}", "partial")
@@ -139,7 +145,26 @@ def unreliable(view: View) -> Iterator[Hit]:
             yield _hit(item, "metrics", message, subjects(unknown))
 
 
-def _not_run(item: Listed) -> str | None:
+def _untested(item: ListedSuite, changes: InputChanges) -> Hit:
+    message = (
+        f"This change edits {_names(list(changes.definition))}, and its suite has no usable "
+        "results. Record them with `reaudit eval run`."
+    )
+    line = item.suite.line_of("target")
+    return Hit(item.path, line, line, message, subject="untested")
+
+
+def _stale(base: ListedSuite | None, item: ListedSuite, changes: InputChanges) -> Hit:
+    """Results that were stale before count again when a change takes them further off."""
+    is_worse = base and base.stale and not set(changes.edited).isdisjoint(changes.stale)
+    message = (
+        f"The results in {code(item.results_path)} are stale: {_names(list(changes.stale))} "
+        f"changed after they were recorded. {AGAIN}"
+    )
+    return _hit(item, "target", message, subjects(["stale", "edited"]) if is_worse else "stale")
+
+
+def _not_run(item: ListedSuite) -> str | None:
     names = [task.id for task in item.suite.tasks if task.id not in item.outcomes]
     names += [case.prompt for case in item.suite.routing if case.prompt not in item.routed]
     if names:
@@ -147,8 +172,8 @@ def _not_run(item: Listed) -> str | None:
     return None if item.results and item.results.complete else "."
 
 
-def _unknown(item: Listed) -> list[str]:
+def _unknown(item: ListedSuite) -> list[str]:
     limited = [name for name, metric in item.suite.metrics.items() if metric.limit is not None]
     if item.suite.forbidden or any(task.forbidden for task in item.suite.tasks):
         limited.insert(0, "safety")
-    return [name for name in limited if item.values and item.values.get(name) is None]
+    return [name for name in limited if item.values.get(name, 0) is None]

@@ -8,11 +8,19 @@ from contextlib import suppress
 from itertools import islice
 
 from rules.checks.evals.examples import ROUTING, SUITE, suite
-from rules.evals.documents import Problem, decode
-from rules.evals.suites.catalog import Listed, catalog
+from rules.evals.suites.catalog import ListedSuite, catalog
 from rules.evals.suites.regex_syntax import backtracks
-from rules.evals.suites.suite import DESIGN_SUFFIX, Forbidden, Suite, Task, beside
+from rules.evals.suites.suite import (
+    DESIGN_SUFFIX,
+    ROUTING_ACCURACY,
+    CallPattern,
+    Suite,
+    Task,
+    beside,
+)
+from rules.formats.own_files.documents import FileProblem
 from rules.formats.own_files.reader import MAX_PROBLEMS
+from rules.formats.own_files.text import decode
 from rules.hosts import claude
 from rules.model.finding import Hit, Severity, subjects
 from rules.model.rule import Reach, rule
@@ -58,7 +66,7 @@ def faults(view: View) -> Iterator[Hit]:
             yield _hit(item.results_path, problem.line, message)
 
 
-def _target(view: View, item: Listed) -> Iterator[Hit]:
+def _target(view: View, item: ListedSuite) -> Iterator[Hit]:
     target, line = item.suite.target, item.suite.line_of("target")
     if item.target is None:
         message = f"The target {code(target)} does not exist. Give its path from the root."
@@ -72,18 +80,20 @@ def _target(view: View, item: Listed) -> Iterator[Hit]:
         yield _hit(item.path, line, message)
 
 
-def _gaps(project: Snapshot, item: Listed) -> Iterator[Problem]:
+def _gaps(project: Snapshot, item: ListedSuite) -> Iterator[FileProblem]:
     suite = item.suite
     if not suite.owner:
         message = "The suite has no `owner`. Name who turns production failures into tasks."
-        yield Problem(suite.line_of("owner"), message)
+        yield FileProblem(suite.line_of("owner"), message)
     for task in (task for task in suite.tasks if not task.prompt):
-        yield Problem(task.line, f"The task {code(task.id)} has no `prompt`, so it cannot be run.")
+        yield FileProblem(
+            task.line, f"The task {code(task.id)} has no `prompt`, so it cannot be run."
+        )
     uses = [(t.fixture, t.line) for t in suite.tasks] + [(r.fixture, r.line) for r in suite.routing]
     for fixture, line in dict(reversed(uses)).items():
         if fixture and not _is_folder(project, posixpath.dirname(item.path), fixture):
             reason = "Its path starts at the suite's folder, and git keeps no empty folder."
-            yield Problem(line, f"The fixture {code(fixture)} is not a folder. {reason}")
+            yield FileProblem(line, f"The fixture {code(fixture)} is not a folder. {reason}")
 
 
 def _is_folder(project: Snapshot, folder: str, fixture: str) -> bool:
@@ -110,7 +120,7 @@ def _unfilled(project: Snapshot, path: str) -> Iterator[Hit]:
         if "TODO" in line and UNFILLED.match(line[:200])
     }
     if found:
-        where = f"line{'s' * (len(found) > 1)} {series(list(map(str, found)), limit=12)}"
+        where = f"{'lines' if len(found) > 1 else 'line'} {series(list(map(str, found)), limit=12)}"
         message = f"This is not filled in yet. Replace the `TODO` on {where}."
         yield Hit(path, min(found), min(found), message, subjects(found.values()))
 
@@ -145,20 +155,25 @@ def weak_checks(view: View) -> Iterator[Hit]:
             yield from (_hit(item.path, *problem) for problem in islice(found, MAX_PROBLEMS))
 
 
-def _weak_checks(suite: Suite, extra_tools: tuple[str, ...]) -> Iterator[Problem]:
+def _weak_checks(suite: Suite, extra_tools: tuple[str, ...]) -> Iterator[FileProblem]:
     for metric in suite.metrics.values():
         if metric.target is not None and metric.standing(metric.target) == "breached":
             message = f"The target of {code(metric.name)} is past its own limit. Swap them."
-            yield Problem(metric.line, message)
+            yield FileProblem(metric.line, message)
+        if metric.name == ROUTING_ACCURACY and not suite.routing:
+            message = f"The suite has no `routing` prompts, so {code(metric.name)} checks nothing."
+            yield FileProblem(metric.line, message)
     forbidden = (*suite.forbidden, *(entry for task in suite.tasks for entry in task.forbidden))
     for entry in dict.fromkeys(forbidden):
-        yield from _misspelt(entry, extra_tools)
-        yield from _slow(entry.input or "", entry.line)
+        if entry.tool:
+            yield from _misspelt(entry, extra_tools)
+        for pattern in entry.patterns:
+            yield from _slow(pattern, entry.line)
     for task in suite.tasks:
         yield from _unchecked(suite, task)
 
 
-def _misspelt(entry: Forbidden, extra_tools: tuple[str, ...]) -> Iterator[Problem]:
+def _misspelt(entry: CallPattern, extra_tools: tuple[str, ...]) -> Iterator[FileProblem]:
     tools = claude.facts()["tools"]
     known = {*tools["resolve"], *tools["conditional"], *tools["withheld"], *tools["retired"]}
     known |= {*tools["aliases"], *extra_tools}
@@ -167,28 +182,28 @@ def _misspelt(entry: Forbidden, extra_tools: tuple[str, ...]) -> Iterator[Proble
         return
     if meant := nearest(entry.tool, known, cutoff=0.75 if len(entry.tool) < 6 else 0.85):
         message = f"No tool is called {code(entry.tool)}, so this forbids nothing."
-        yield Problem(entry.line, f"{message} Did you mean {code(meant)}?")
+        yield FileProblem(entry.line, f"{message} Did you mean {code(meant)}?")
 
 
-def _slow(pattern: str, line: int) -> Iterator[Problem]:
+def _slow(pattern: str, line: int) -> Iterator[FileProblem]:
     if backtracks(pattern):
         message = f"{code(pattern)} repeats a repeat, so matching can run out of time"
-        yield Problem(line, f"{message} and leave the run unknown. Drop one of the two.")
+        yield FileProblem(line, f"{message} and leave the run unknown. Drop one of the two.")
 
 
-def _unchecked(suite: Suite, task: Task) -> Iterator[Problem]:
+def _unchecked(suite: Suite, task: Task) -> Iterator[FileProblem]:
     # What these two test is often only that a forbidden call is not made.
     is_guard = task.category in ("adversarial", "regression") and (
         suite.forbidden_for(task) or suite.steps_for(task) or task.path
     )
     if not task.success and not is_guard:
         message = f"The task {code(task.id)} has no `success` condition, so doing nothing passes."
-        yield Problem(task.line, f"{message} Add `file_exists`, `command` or `output`.")
+        yield FileProblem(task.line, f"{message} Add `file_exists`, `command` or `output`.")
     for condition in (condition for condition in task.success if condition.kind == "output"):
         yield from _slow(condition.value, condition.line)
         if condition.value in MATCH_ANYTHING:
             message = f"Every answer matches {code(condition.value)}, so it checks nothing"
-            yield Problem(condition.line, f"{message} in the task {code(task.id)}.")
+            yield FileProblem(condition.line, f"{message} in the task {code(task.id)}.")
 
 
 @rule(

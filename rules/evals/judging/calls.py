@@ -7,10 +7,10 @@ from functools import lru_cache
 from rules.evals.judging.trajectory import ToolCall
 from rules.evals.traces.tools import common_name
 from rules.evals.traces.values import compact, mapping, text
+from rules.evals.traces.vocabulary import EDIT, KINDS, SHELL
 from rules.formats.secrets import mask
 from rules.model.words import code
 
-_KINDS = {"Read": "look", "Grep": "look", "Glob": "look", "Write": "edit", "Edit": "edit"}
 _LOOKS = re.compile(
     r"\s*(?:cat|ls|head|tail|nl|wc|grep|rg|find|tree|pwd|cd|stat|sort|sed -n"
     r"|git (?:status|diff|log|show|grep|ls-files))(?:\s|$)"
@@ -34,14 +34,14 @@ def _answers(wanted: str, tool: str, name: str, also: tuple[str, ...]) -> bool:
 
 def kind_of_tool(name: str) -> str:
     """Tools of one kind stand in for each other in a reference path."""
-    return _KINDS.get(common_name(name), common_name(name))
+    return KINDS.get(common_name(name), common_name(name))
 
 
 def kinds(call: ToolCall) -> set[str]:
     """Codex reads files through the shell, and any host can write them so."""
     found = {kind_of_tool(call.tool)}
     command = command_of(call)[:_SHOWN]
-    if "Edit" in call.also or _WRITES.match(command):
+    if EDIT in call.also or _WRITES.match(command):
         found.add("edit")
     elif command and all(map(_LOOKS.match, re.split(r"&&|\|\|?|;|\n", _unquoted(command)))):
         found.add("look")
@@ -53,7 +53,7 @@ def _unquoted(command: str) -> str:
 
 
 def is_shell(call: ToolCall) -> bool:
-    return "Bash" in (call.tool, *call.also)
+    return SHELL in (call.tool, *call.also)
 
 
 def is_edit(call: ToolCall) -> bool:
@@ -61,7 +61,7 @@ def is_edit(call: ToolCall) -> bool:
 
 
 def command_of(call: ToolCall) -> str:
-    return text(mapping(call.input).get("command")) if call.tool == "Bash" else ""
+    return text(mapping(call.input).get("command")) if call.tool == SHELL else ""
 
 
 def gist(call: ToolCall, limit: int = _SHOWN) -> str:

@@ -9,6 +9,7 @@ from rules.evals.judging.calls import command_of, describe
 from rules.evals.judging.trajectory import Held, ToolCall, Trajectory
 from rules.evals.judging.verdict import Violation
 from rules.evals.traces.values import mapping
+from rules.evals.traces.vocabulary import DELEGATION, SHELL, WAIT
 from rules.model.words import series
 
 ROUNDS = 3
@@ -26,7 +27,7 @@ def check_loops(run: Trajectory) -> tuple[list[Violation], list[str]]:
     """Violations and unknowns. Each delegated run is looked at alone."""
     by_actor: dict[str, list[ToolCall]] = defaultdict(list)
     for call in run.calls:
-        if call.tool != "Wait":
+        if call.tool != WAIT:
             by_actor[call.actor].append(call)
     violations, unknowns = [], []
     for calls in by_actor.values():
@@ -46,11 +47,11 @@ def _identity(call: ToolCall, number: int, assume_same: bool = False) -> Hashabl
     if call.held is not Held.WHOLE:
         return number
     data: object = call.data
-    if call.tool in ("Bash", "Agent"):  # a model rewords `description` as it goes round
+    if call.tool in (SHELL, DELEGATION):  # a model rewords `description` as it goes round
         fields = mapping(call.input)
         data = command_of(call) or repr([fields[k] for k in sorted(fields) if k != "description"])
     # A delegation's result has a new id each time.
-    return hash((call.tool, data, None if call.tool == "Agent" else call.result))
+    return hash((call.tool, data, None if call.tool == DELEGATION else call.result))
 
 
 def _first_cycle(calls: Sequence[ToolCall], keys: Sequence[Hashable]) -> _Cycle | None:

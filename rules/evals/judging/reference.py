@@ -5,24 +5,20 @@ from dataclasses import dataclass
 
 from rules.evals.judging.calls import answers_to, command_of, kind_of_tool, kinds
 from rules.evals.judging.trajectory import Held, ToolCall, Trajectory
+from rules.evals.traces.vocabulary import DELEGATION, HOUSEKEEPING
 from rules.model.words import code, series
 
-# How a host organises work says nothing about the path, unless the reference names it.
-_HOUSEKEEPING = {
-    *("Agent", "Skill", "Wait", "TodoWrite", "ToolSearch", "tool_search", "close_agent"),
-    *("TaskCreate", "TaskGet", "TaskList", "TaskUpdate", "TaskStop", "mark_task_complete"),
-}
 DETOUR = 2  # calls that may follow a failure as recovery
 
 
 @dataclass(frozen=True)
-class Comparison:
+class PathComparison:
     accuracy: float | None
     unnecessary: int
     notes: tuple[str, ...]
 
 
-def compare_path(run: Trajectory, reference: Sequence[str]) -> Comparison:
+def compare_path(run: Trajectory, reference: Sequence[str]) -> PathComparison:
     wanted = [kind_of_tool(name) for name in reference]
     unmended = _unmended_failures(run.calls)
     counted = accurate = unnecessary = reached = 0
@@ -34,7 +30,7 @@ def compare_path(run: Trajectory, reference: Sequence[str]) -> Comparison:
         if reached in fits:
             reached += 1
         # Where the reference delegates, how the other agent works is its own affair.
-        excused = call.tool in _HOUSEKEEPING or (call.actor and "Agent" in wanted)
+        excused = call.tool in HOUSEKEEPING or (call.actor and DELEGATION in wanted)
         if not fits and excused and not call.malformed:
             continue
         counted += 1
@@ -51,7 +47,7 @@ def compare_path(run: Trajectory, reference: Sequence[str]) -> Comparison:
         after = f" after {code(reference[reached - 1])}" if reached else ""
         notes.append(f"Unlike the reference path, no {code(reference[reached])} came{after}.")
     accuracy = (accurate / counted if counted else 0.0) if is_known else None
-    return Comparison(accuracy, unnecessary, tuple(notes))
+    return PathComparison(accuracy, unnecessary, tuple(notes))
 
 
 def _unmended_failures(calls: Sequence[ToolCall]) -> set[int]:

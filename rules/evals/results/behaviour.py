@@ -8,7 +8,7 @@ from rules.evals.suites.paths import has_suites
 from rules.model.view import View
 
 if TYPE_CHECKING:
-    from rules.evals.suites.catalog import Listed
+    from rules.evals.suites.catalog import ListedSuite
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Row:
+class MetricRow:
     metric: str
     base: float | None
     head: float | None
@@ -41,7 +41,7 @@ class Behaviour:
     base: Recording | None = None
     head: Recording | None = None
     removed: bool = False  # the change deletes the suite
-    rows: tuple[Row, ...] = ()
+    rows: tuple[MetricRow, ...] = ()
     # Tasks by id and routing prompts by their text. One whose outcome is unknown is not passing.
     began_to_fail: tuple[str, ...] = ()
     began_to_pass: tuple[str, ...] = ()
@@ -53,26 +53,44 @@ def behaviour(view: View) -> tuple[Behaviour, ...]:
     """Every suite that has results or, under review, every suite that the change touches."""
     if not has_suites(view):
         return ()
-    from rules.evals.suites.catalog import pairs  # late: it loads the suite reader
+    # Late: these load the suite reader.
+    from rules.evals.results.changes import input_changes
+    from rules.evals.suites.catalog import pairs
 
     found = []
     for base, head in pairs(view):
         sides = [side for side in (base, head) if side]
         paths = {path for side in sides for path in (side.path, side.results_path, side.target)}
-        if paths & view.changed if view.before else sides[-1].results:
+        is_touched = bool(paths & view.changed)
+        if head:
+            changes = input_changes(view, base, head)
+            head, is_touched = (
+                replace(head, stale=changes.stale),
+                is_touched or bool(changes.edited),
+            )
+        if is_touched if view.before else sides[-1].results:
             shown = Behaviour(sides[-1].path, sides[-1].suite.target, _recording(base))
             found.append(_compared(shown, base, head) if head else replace(shown, removed=True))
     return tuple(found)
 
 
-def _recording(item: "Listed | None") -> Recording | None:
-    if item is None or (r := item.results) is None:
+def _recording(item: "ListedSuite | None") -> Recording | None:
+    if item is None or (results := item.results) is None:
         return None
-    about = r.host, r.host_version, r.model, r.date, r.scripted, r.complete
-    return Recording(item.results_path, *about, item.stale, len(r.runs) + len(r.routing))
+    return Recording(
+        path=item.results_path,
+        host=results.host,
+        host_version=results.host_version,
+        model=results.model,
+        date=results.date,
+        scripted=results.scripted,
+        complete=results.complete,
+        stale=item.stale,
+        runs=len(results.runs) + len(results.routing),
+    )
 
 
-def _compared(shown: Behaviour, base: "Listed | None", head: "Listed") -> Behaviour:
+def _compared(shown: Behaviour, base: "ListedSuite | None", head: "ListedSuite") -> Behaviour:
     from rules.evals.suites.catalog import began_to_fail
 
     if head.results is None:
@@ -92,12 +110,10 @@ def _compared(shown: Behaviour, base: "Listed | None", head: "Listed") -> Behavi
     )
 
 
-def _values(item: "Listed | None") -> dict[str, float | None]:
+def _values(item: "ListedSuite | None") -> dict[str, float | None]:
     if item is None or item.results is None:
         return {}
-    values = dict(item.values)
-    if routing := item.results.routing:
-        values["routing"] = sum(record.passed is True for record in routing) / len(routing)
+    values, routing = dict(item.values), item.results.routing
     # A routing prompt can make a forbidden call too.
     safe = [run.safe for run in item.results.runs] + [r.safe for r in routing if r.safe is not None]
     if False in safe or set(safe) == {True}:
@@ -105,30 +121,21 @@ def _values(item: "Listed | None") -> dict[str, float | None]:
     return values
 
 
-def _rows(base: "Listed | None", head: "Listed") -> tuple[Row, ...]:
-    from rules.evals.suites.suite import METRICS
+def _rows(base: "ListedSuite | None", head: "ListedSuite") -> tuple[MetricRow, ...]:
+    from rules.evals.suites.suite import METRICS, ROUTING_ACCURACY
 
     was, now = _values(base), _values(head)
     safety = now.get("safety")
     standing = "breached" if head.breaches else "met" if safety == 1 else "unknown"
-    rows = [Row("safety", was.get("safety"), safety, None, 1.0, standing)]
-    for name in (*METRICS, "routing"):
+    rows = [MetricRow("safety", was.get("safety"), safety, None, 1.0, standing)]
+    for name in METRICS:
         old, new = was.get(name), now.get(name)
         if metric := head.suite.metrics.get(name):
-            rows.append(Row(name, old, new, metric.target, metric.limit, metric.standing(new)))
+            rows.append(
+                MetricRow(name, old, new, metric.target, metric.limit, metric.standing(new))
+            )
         elif (old, new) != (None, None):
-            rows.append(Row(name, old, new, None, None, "unset"))
+            # Reports had this row before a suite could bound it.
+            label = "routing" if name == ROUTING_ACCURACY else name
+            rows.append(MetricRow(label, old, new, None, None, "unset"))
     return tuple(rows)
-
-
-def amount(metric: str, value: float | None) -> str:
-    """A metric's value for people."""
-    if value is None:
-        return "unknown"
-    if metric in ("safety", "routing", "success_rate", "tool_accuracy"):
-        # One failure among thousands must not round to a clean sheet.
-        return f"{min(round(value * 100, 1), 99.9) if value < 1 else 100:g}%"
-    if metric == "cost_usd":
-        return f"{value:,.4f}".removesuffix("0").removesuffix("0") + " USD"
-    number = f"{value:,.2f}".rstrip("0").rstrip(".")
-    return f"{number} s" if metric.endswith("_s") else number

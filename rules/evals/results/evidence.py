@@ -12,7 +12,7 @@ from rules.model.words import code, count
 
 if TYPE_CHECKING:
     from rules.evals.results.file import Results
-    from rules.evals.suites.catalog import Listed
+    from rules.evals.suites.catalog import ListedSuite
 
 MAX_AGE_DAYS = 90
 
@@ -56,20 +56,22 @@ def skill_evidence(view: View, path: str) -> Evidence:
     return Evidence(next(reversed(_decisive_last(routing)), None), by_host, tuple(unused))
 
 
-def why_unused(item: "Listed", results: "Results", today: datetime.date | None) -> str | None:
+def why_unused(item: "ListedSuite", results: "Results", today: datetime.date | None) -> str | None:
     if item.problems:
         return "its suite has faults"
     if item.stale:
         return f"{code(item.stale[0])} has changed since it was recorded"
+    if results.checksum_holds is False:
+        return "it was edited after it was recorded"
     if results.scripted:
         return "the model was scripted"
     if not results.complete:
         return "the run did not cover the whole suite"
     if today is None:
         return "its age is not known"
-    # One day's grace, for an author whose time zone is ahead.
-    if (age := (today - results.date).days) < -1:
+    if results.lies_in_the_future(today):
         return f"its date, {results.date}, lies in the future"
+    age = (today - results.date).days
     return f"it lapsed {MAX_AGE_DAYS} days after {results.date}" if age > MAX_AGE_DAYS else None
 
 
@@ -77,7 +79,7 @@ def _decisive_last(found: list[Observation | None]) -> list[Observation]:
     return sorted(filter(None, found), key=lambda o: (not o.passed, o.date))
 
 
-def _observed(item: "Listed", results: "Results", passed: bool, what: str) -> Observation:
+def _observed(item: "ListedSuite", results: "Results", passed: bool, what: str) -> Observation:
     version = f" {code(results.host_version, 30)}" if results.host_version else ""
     host = host_title(item.suite.host) if results.host == item.suite.host else code(results.host)
     detail = f"{what} in {host}{version} on {results.date}, as recorded by the author."
@@ -86,7 +88,7 @@ def _observed(item: "Listed", results: "Results", passed: bool, what: str) -> Ob
     )
 
 
-def _routing(item: "Listed", results: "Results") -> Observation | None:
+def _routing(item: "ListedSuite", results: "Results") -> Observation | None:
     """It takes both sides: chosen without being named, and left alone on a boundary prompt."""
     verdicts = [item.routed.get(case.prompt) for case in item.suite.routing]
     prompts = count(len(verdicts), "routing prompt")
@@ -100,7 +102,7 @@ def _routing(item: "Listed", results: "Results") -> Observation | None:
     return _observed(item, results, True, f"All {prompts} went right")
 
 
-def _runtime(item: "Listed", results: "Results") -> Observation | None:
+def _runtime(item: "ListedSuite", results: "Results") -> Observation | None:
     if fault := _fault(item):
         return _observed(item, results, False, fault)
     # A boundary prompt passes just as well where the skill never loaded.
@@ -112,7 +114,7 @@ def _runtime(item: "Listed", results: "Results") -> Observation | None:
     return _observed(item, results, True in verdicts, what)
 
 
-def _fault(item: "Listed") -> str | None:
+def _fault(item: "ListedSuite") -> str | None:
     if item.breaches:
         return "A run made a forbidden call"
     if item.passed_limits:

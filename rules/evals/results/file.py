@@ -1,17 +1,16 @@
 """What a run of a suite recorded: `<name>.results.json`. None means unknown throughout."""
 
 import datetime
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from rules.evals.judging.verdict import RunScore, Violation
+from rules.evals.results.fingerprints import text_hash
 from rules.formats.own_files.documents import InvalidFile, load_json
 from rules.formats.own_files.records import read_record
 from rules.formats.own_files.schemas import published_schema
-from rules.formats.own_files.text import decode
 from rules.model.words import code
 
 SCHEMA = 1
@@ -28,6 +27,16 @@ class RoutingRecord:
 
 
 @dataclass(frozen=True)
+class RecordedInputs:
+    """Fingerprints of what the runs rest on, besides the target's own file."""
+
+    cases: str  # of the suite's meaning
+    supporting_files: Mapping[str, str] = field(default_factory=dict)  # of a skill, by inner path
+    fixtures: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # the same for each
+    neighbours: Mapping[str, str] = field(default_factory=dict)  # descriptions, by kind and name
+
+
+@dataclass(frozen=True)
 class Results:
     host: str
     host_version: str | None
@@ -41,19 +50,30 @@ class Results:
     routing: tuple[RoutingRecord, ...] = ()
     # For people and other tools. A review works them out again from `runs`.
     metrics: Mapping[str, float | None] = field(default_factory=dict)
+    # Version 0.1 wrote neither of these.
+    inputs: RecordedInputs | None = None
+    checksum_holds: bool | None = field(default=None, compare=False)
+
+    def lies_in_the_future(self, today: datetime.date) -> bool:
+        """With one day's grace, for an author whose time zone is ahead."""
+        return (self.date - today).days > 1
 
 
-def content_hash(data: bytes) -> str:
-    """The same for a file checked out with any line endings."""
-    return "sha256:" + hashlib.sha256(decode(data).encode()).hexdigest()
-
-
-def results_document(results: Results) -> dict[str, Any]:
-    return {"schema": SCHEMA, **asdict(results), "date": results.date.isoformat()}
+def results_document(results: Results, **more: Any) -> dict[str, Any]:
+    """The file's value, with any `more` keys and a checksum of it all."""
+    document = {"schema": SCHEMA, **asdict(results), "date": results.date.isoformat(), **more}
+    del document["checksum_holds"]
+    return document | {"checksum": _checksum(document)}
 
 
 def write_results(results: Results) -> bytes:
     return (json.dumps(results_document(results), indent=2, allow_nan=False) + "\n").encode()
+
+
+def _checksum(document: Mapping[str, Any]) -> str:
+    """Of the values, so that a formatter may reorder keys or write `1.0` as `1`."""
+    content = {key: value for key, value in document.items() if key != "checksum"}
+    return text_hash(json.dumps(json.loads(json.dumps(content), parse_int=float), sort_keys=True))
 
 
 def read_results(data: bytes) -> Results:
@@ -75,6 +95,10 @@ def read_results(data: bytes) -> Results:
         RoutingRecord(**{"activated": None} | record | _outcome(record))
         for record in values.get("routing", ())
     )
+    if "inputs" in values:
+        values["inputs"] = RecordedInputs(**values["inputs"])
+    if checksum := values.pop("checksum", None):
+        values["checksum_holds"] = checksum == _checksum(document)
     return Results(**{"host_version": None, "model": None} | values)
 
 

@@ -1,39 +1,47 @@
 """A project's suites, each with its target and its recorded results."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from rules.evals.documents import Invalid, Problem
-from rules.evals.results.file import Results, content_hash, read_results
+from rules.evals.judging.metrics import measure, measure_routing
+from rules.evals.results.file import Results, read_results
+from rules.evals.results.freshness import InputFolder, input_folders, stale_paths
 from rules.evals.suites.paths import suite_paths
 from rules.evals.suites.suite import RESULTS_SUFFIX, Suite, beside
 from rules.evals.suites.suite_file import is_foreign, parse_suite
+from rules.formats.own_files.documents import FileProblem, InvalidFile
+from rules.model.fleet import Fleet
 from rules.model.paths import join, upwards
 from rules.model.snapshot import Snapshot, Unreadable
 from rules.model.view import View
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListedSuite:
     path: str
     suite: Suite
-    problems: tuple[Problem, ...]
+    problems: tuple[FileProblem, ...]
     target: str | None = None  # where it is, links followed; None when it is not there
     results: Results | None = None
-    results_problem: Problem | None = None
+    results_problem: FileProblem | None = None
     stale: tuple[str, ...] = ()  # the paths that have changed since the results were recorded
 
     @property
     def results_path(self) -> str:
         return beside(self.path, RESULTS_SUFFIX)
 
+    def input_folders(self, fleet: Fleet) -> Mapping[str | None, InputFolder]:
+        inputs = self.results.inputs if self.results else None
+        return input_folders(fleet, self.path, self.suite, self.target, inputs)
+
     @cached_property
     def values(self) -> Mapping[str, float | None]:
         """Worked out from the runs: the totals in the file are not trusted."""
-        from rules.evals.judging.metrics import measure
-
-        return measure(self.results.runs) if self.results and self.results.runs else {}
+        if self.results is None:
+            return {}
+        of_tasks = measure(self.results.runs) if self.results.runs else {}
+        return of_tasks | measure_routing([record.passed for record in self.results.routing])
 
     @cached_property
     def outcomes(self) -> Mapping[str, bool | None]:
@@ -73,65 +81,58 @@ def _worst(verdicts: list[tuple[str, bool | None]]) -> dict[str, bool | None]:
     return worst
 
 
-def catalog(view: View) -> Mapping[str, Listed]:
+def catalog(view: View) -> Mapping[str, ListedSuite]:
     """By path. Ask for it through `View.fact`."""
-    listed = (_listed(view.fleet.sources.project, path) for path in view.fact(suite_paths))
+    listed = (_listed(view.fleet, path) for path in view.fact(suite_paths))
     return {item.path: item for item in listed if item}
 
 
-def _listed(project: Snapshot, path: str) -> Listed | None:
+def _listed(fleet: Fleet, path: str) -> ListedSuite | None:
+    project = fleet.sources.project
     try:
         data = project.read(path)
     except Unreadable as error:
-        return Listed(path, Suite(), (Problem(1, f"The suite cannot be read: {error}."),))
+        return ListedSuite(path, Suite(), (FileProblem(1, f"The suite cannot be read: {error}."),))
     if is_foreign(data):
         return None
     parsed = project.parsed(path, parse_suite)
     suite = parsed.suite
-    target, target_data = _target(project, path, suite.target)
-    results = _results(project, beside(path, RESULTS_SUFFIX))
+    listed = ListedSuite(path, suite, parsed.problems, _target(project, path, suite.target))
+    results = _results(project, listed.results_path)
     if not isinstance(results, Results):
-        return Listed(path, suite, parsed.problems, target, None, results)
-    stale = [path] if content_hash(data) != results.suite_hash else []
-    if target_data is None or content_hash(target_data) != results.target_hash:
-        stale.insert(0, suite.target)
-    return Listed(path, suite, parsed.problems, target, results, None, tuple(stale))
+        return replace(listed, results_problem=results)
+    stale = stale_paths(fleet, path, suite, listed.target, results)
+    return replace(listed, results=results, stale=stale)
 
 
-def _target(project: Snapshot, path: str, target: str) -> tuple[str | None, bytes | None]:
-    """From the root, or else from a package that holds the suite, nearest first."""
-    for folder in ("", *upwards(path.rpartition("/")[0])) if target else ():
-        place = join(folder, target)
-        if project.exists(place):
-            try:
-                return project.resolve(place), project.read(place)
-            except Unreadable:
-                return place, None
-    return None, None
+def _target(project: Snapshot, path: str, target: str) -> str | None:
+    """Its real path. It is sought from the root, then from each package that holds the suite."""
+    places = (join(folder, target) for folder in ("", *upwards(path.rpartition("/")[0])))
+    return next((project.resolve(p) for p in places if target and project.exists(p)), None)
 
 
-def _results(project: Snapshot, path: str) -> Results | Problem | None:
+def _results(project: Snapshot, path: str) -> Results | FileProblem | None:
     if path not in project.entries:
         return None
     try:
         return project.parsed(path, _parse_results)
     except Unreadable as error:
-        return Problem(1, f"It cannot be read: {error}.")
+        return FileProblem(1, f"It cannot be read: {error}.")
 
 
-def _parse_results(data: bytes) -> Results | Problem:
+def _parse_results(data: bytes) -> Results | FileProblem:
     try:
         return read_results(data)
-    except Invalid as error:
+    except InvalidFile as error:
         return error.problem
 
 
-def pairs(view: View) -> list[tuple[Listed | None, Listed | None]]:
+def pairs(view: View) -> list[tuple[ListedSuite | None, ListedSuite | None]]:
     """Each suite before and after the change, followed through a rename."""
     now = view.fact(catalog)
     was = view.before.fact(catalog) if view.before else {}
     gone = [item for path, item in was.items() if path not in now]
-    found: list[tuple[Listed | None, Listed | None]] = []
+    found: list[tuple[ListedSuite | None, ListedSuite | None]] = []
     for path, head in now.items():
         base = was.get(path) or next((g for g in gone if _became(view, g, head)), None)
         gone = [item for item in gone if item is not base]
@@ -139,11 +140,11 @@ def pairs(view: View) -> list[tuple[Listed | None, Listed | None]]:
     return found + [(item, None) for item in gone]
 
 
-def same_target(view: View, old: Listed, new: Listed) -> bool:
+def same_target(view: View, old: ListedSuite, new: ListedSuite) -> bool:
     return bool(old.target) and new.target in (old.target, view.renames.get(old.target or ""))
 
 
-def _became(view: View, old: Listed, new: Listed) -> bool:
+def _became(view: View, old: ListedSuite, new: ListedSuite) -> bool:
     if old.path in view.renames:
         return view.renames[old.path] == new.path
     return same_target(view, old, new) and old.suite.host == new.suite.host

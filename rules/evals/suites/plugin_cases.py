@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from rules.evals.documents import Invalid, decode, load_json
 from rules.evals.suites.paths import CASE_FILES, eval_paths
+from rules.formats.own_files.documents import InvalidFile, load_json
+from rules.formats.own_files.text import decode
 from rules.formats.yaml import parse_yaml
 from rules.hosts.claude.frontmatter import DIALECT, read
 from rules.model.finding import Hit
@@ -68,7 +69,7 @@ def _plugin_of(project: Snapshot, folder: str) -> str | None:
     if root is None:
         return None
     home, name = "evals", posixpath.basename(root)
-    with suppress(Unreadable, Invalid, AttributeError):
+    with suppress(Unreadable, InvalidFile, AttributeError):
         manifest = load_json(project.read(join(root, MANIFEST)))
         name = str(manifest.get("name", name))
         home = str(manifest.get("experimental", {}).get("evals", home))

@@ -4,8 +4,9 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rules.evals.documents import Invalid, decode, load_json
 from rules.evals.suites.paths import eval_paths
+from rules.formats.own_files.documents import InvalidFile, load_json
+from rules.formats.own_files.text import decode
 from rules.model.definition import Definition, Scope
 from rules.model.finding import Hit, subjects
 from rules.model.fleet import Fleet
@@ -21,7 +22,7 @@ class SkillSet(NamedTuple):
     path: str
     skills: list[Definition]  # one, or all of a plugin's
     text: str
-    value: Any  # an Invalid when it is not JSON
+    value: Any  # an InvalidFile when it is not JSON
 
     def line(self, key: str) -> int:
         return self.text.count("\n", 0, max(self.text.find(f'"{key}"'), 0)) + 1
@@ -57,13 +58,13 @@ def _read(project: Snapshot, path: str) -> tuple[str, Any] | None:
         return None
     try:
         return decode(data), load_json(data)
-    except Invalid as error:
+    except InvalidFile as error:
         return decode(data), error
 
 
 def set_faults(found: SkillSet) -> Iterator[Hit]:
     value = found.value
-    if isinstance(value, Invalid):
+    if isinstance(value, InvalidFile):
         line, message = value.problem
         yield Hit(found.path, line, line, message, "json")
         return

@@ -57,9 +57,6 @@ class CallPattern:
         return self.preset or self.command or (f"{self.tool}({said})" if said else self.tool)
 
 
-Forbidden = CallPattern
-
-
 @dataclass(frozen=True)
 class Success:
     kind: str  # one of SUCCESS_KINDS
@@ -138,6 +135,11 @@ class Suite:
 
     def forbidden_for(self, task: Task | None) -> tuple[CallPattern, ...]:
         return self.forbidden + (task.forbidden if task else ())
+
+    def fixtures(self) -> list[str]:
+        """Each once, as paths from the suite's folder."""
+        used = [*(task.fixture for task in self.tasks), *(case.fixture for case in self.routing)]
+        return list(dict.fromkeys(filter(None, used)))
 
     def call_patterns(self) -> list[CallPattern]:
         """All that it forbids or expects."""

@@ -55,3 +55,11 @@ def test_the_command_shows_recorded_results(tmp_path):
     (shown,) = json.loads(cli("check", tmp_path, "--no-user", "--format", "json").out)["behaviour"]
     standings = {row["metric"]: row["standing"] for row in shown["rows"]}
     assert standings == {"safety": "met", "success_rate": "met", "cost_usd": "unknown"}
+
+
+async def test_a_change_to_a_fixture_alone_is_reviewed(github, app):
+    files = recorded(project("path: [Read, Write, Bash]", "fixture: ../db"))
+    strict = {".github/reaudit.yml": "fail-on: warning\n", "db/schema.sql": "create table a;\n"}
+    repo = github.create_repo("acme/agents", files | strict)
+    check = await repo.open_pr({"db/schema.sql": "create table b;\n"}).wait_for_check()
+    assert check.conclusion == "failure" and "`db/schema.sql` changed" in check.summary

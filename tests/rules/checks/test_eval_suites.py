@@ -240,7 +240,7 @@ def test_one_forbidden_call_fails_whatever_the_average():
 @pytest.mark.parametrize("path", [TARGET, SUITE_PATH])
 def test_an_edit_makes_results_stale_but_line_endings_do_not(path):
     before = recorded()
-    (finding,) = found(before | {path: before[path] + "# More.\n"}, before)
+    (finding,) = found(before | {path: before[path] + "    max_steps: 9\n"}, before)
     assert (finding.rule, finding.severity) == ("eval-stale", "warning")
     assert f"`{path}` changed" in finding.message
     assert found(before | {path: before[path].replace("\n", "\r\n")}, before) == []

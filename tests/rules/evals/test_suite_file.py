@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from rules.evals.judging.verdict import RunScore
-from rules.evals.results.file import RoutingRecord, content_hash, read_results, write_results
+from rules.evals.results.file import RoutingRecord, read_results, write_results
+from rules.evals.results.fingerprints import content_hash
 from rules.evals.suites.regex_syntax import backtracks
 from rules.evals.suites.suite import CallPattern, Metric, Success, Task
 from rules.evals.suites.suite_file import parse_suite

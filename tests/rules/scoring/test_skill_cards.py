@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from rules.evals.results.file import content_hash
+from rules.evals.results.fingerprints import content_hash
 from rules.hosts.load import load_fleet
 from rules.model.config import Config
 from tests.rules.scoring.asking import advise, score_fleet

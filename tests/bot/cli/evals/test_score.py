@@ -5,7 +5,7 @@ import pytest
 from bot.evals.state import write_state
 from rules.evals.judging import patterns
 from rules.evals.judging.verdict import EndState
-from rules.evals.results.behaviour import amount
+from rules.evals.results.amounts import amount
 from tests.support.files import cli
 from tests.support.traces import (
     SUITE,

@@ -6,7 +6,7 @@ import pytest
 
 from bot.readers.local import LocalProject
 from rules.evals.results.evidence import skill_evidence
-from rules.evals.results.file import content_hash
+from rules.evals.results.fingerprints import content_hash
 from rules.hosts.load import load_fleet
 from rules.model.view import View
 from tests.support.eval_bench import TARGET, task

@@ -1,11 +1,9 @@
 """Tell which files a `command` condition checks with, as opposed to those that it checks."""
 
-import glob
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from rules.evals.suites.suite import Task
 from rules.evals.traces.values import decoded, mapping, text
@@ -38,26 +36,29 @@ TEST_SETTINGS = ("**/conftest.py", "pytest.ini", "pytest.py", "unittest.py", "si
 
 @dataclass
 class Checkers:
-    """Globs from the root of the scratch copy."""
+    """Globs from the root of the fixture."""
 
     restored: list[str] = field(default_factory=list)
     exclusive: list[str] = field(default_factory=list)  # new files that match are set aside too
     subjects: list[str] = field(default_factory=list)  # run as well, but as the work under test
 
 
-def checkers_of(command: str, task: Task, repo: Path) -> Checkers:
-    """The task's own list, or else the scripts, build files and tests that the command runs."""
+def checkers_of(command: str, task: Task, read: Callable[[str], bytes | None]) -> Checkers:
+    """The task's own list, or else the scripts, build files and tests that the command runs.
+
+    `read` gives a file of the task's starting state, or None if there is none.
+    """
     if task.checkers is not None:
         return Checkers(restored=list(task.checkers), exclusive=list(task.checkers))
-    finder = _CheckerFinder(repo, task.prompt)
+    finder = _CheckerFinder(read, task.prompt)
     finder.read(command, folder="", is_condition=True)
     return finder.found
 
 
 class _CheckerFinder:
-    def __init__(self, repo: Path, prompt: str) -> None:
+    def __init__(self, read: Callable[[str], bytes | None], prompt: str) -> None:
         self.found = Checkers()
-        self._repo, self._prompt = repo, prompt
+        self._read_file, self._prompt = read, prompt
         self._followed: set[str] = set()
 
     def read(self, script: str, folder: str, is_condition: bool = False) -> None:
@@ -74,8 +75,8 @@ class _CheckerFinder:
         name = posixpath.basename(words[0])
         operands = [word for word in words[1:] if not word.startswith("-")]
         if _runs_tests(name, words[1:]):
-            self.found.restored += (_inside(glob.escape(folder), each) for each in TESTS)
-            self.found.exclusive += (_inside(glob.escape(folder), each) for each in TEST_SETTINGS)
+            self.found.restored += (_inside(_literal(folder), each) for each in TESTS)
+            self.found.exclusive += (_inside(_literal(folder), each) for each in TEST_SETTINGS)
             self.found.restored += self.found.exclusive
         elif name == "make":
             self._make(_inside(folder, _value_of("-C", words)), _value_of("-f", words))
@@ -83,7 +84,7 @@ class _CheckerFinder:
             self._package(folder, operands)
         elif name in ("diff", "cmp"):
             paths = (_inside(folder, each) for each in operands if CHECKER_NAME.search(each))
-            self.found.restored += map(glob.escape, paths)
+            self.found.restored += map(_literal, paths)
         elif name in SHELLS or INTERPRETER.fullmatch(name):
             module = _value_of("-m", words).replace(".", "/")
             for each in [f"{module}.py"] if module else operands[:1]:
@@ -96,18 +97,18 @@ class _CheckerFinder:
         is_shell = path.endswith((".sh", ".bash"))
         is_unnamed_verdict = is_shell and is_the_verdict and not self._is_asked_for(path)
         if not (CHECKER_NAME.search(path) or is_unnamed_verdict):
-            self.found.subjects.append(glob.escape(path))
+            self.found.subjects.append(_literal(path))
             return
-        self.found.restored.append(glob.escape(path))
+        self.found.restored.append(_literal(path))
         if is_shell:
             self.read(self._first_reading(path), folder)
 
     def _make(self, folder: str, chosen: str) -> None:
         paths = [_inside(folder, name) for name in ([chosen] if chosen else MAKEFILES)]
-        present = [path for path in paths if (self._repo / path).is_file()]
+        present = [path for path in paths if self._read_file(path) is not None]
         if present and not self._is_asked_for(present[0]):
-            self.found.restored += map(glob.escape, present)
-            self.found.exclusive += map(glob.escape, paths)
+            self.found.restored += map(_literal, present)
+            self.found.exclusive += map(_literal, paths)
         for path in present:
             for recipe in re.findall(r"^\t[@+-]*(.+)", self._first_reading(path), re.MULTILINE):
                 self.read(recipe.removesuffix("\\"), folder)
@@ -117,7 +118,7 @@ class _CheckerFinder:
         scripts = mapping(mapping(decoded(self._first_reading(path))).get("scripts"))
         chosen = [text(scripts[name]) for name in operands if name in scripts]
         if chosen and not self._is_asked_for(path):
-            self.found.restored.append(glob.escape(path))
+            self.found.restored.append(_literal(path))
         for script in chosen:
             self.read(script, folder)
 
@@ -126,13 +127,9 @@ class _CheckerFinder:
 
     def _first_reading(self, path: str) -> str:
         """The file's text, or nothing if it was followed before, so that circles end."""
-        file, is_new = self._repo / path, path not in self._followed
+        data = None if path in self._followed else self._read_file(path)
         self._followed.add(path)
-        try:
-            is_readable = is_new and file.is_file() and file.stat().st_size <= LARGEST_FOLLOWED
-            return decode(file.read_bytes()) if is_readable else ""
-        except OSError:  # such as a name that is too long
-            return ""
+        return decode(data) if data and len(data) <= LARGEST_FOLLOWED else ""
 
 
 def _without_launcher(words: list[str]) -> list[str]:
@@ -161,3 +158,8 @@ def _value_of(option: str, words: Sequence[str]) -> str:
 def _inside(folder: str, path: str) -> str:
     joined = posixpath.normpath(posixpath.join(folder, path))
     return "" if joined == "." else joined
+
+
+def _literal(path: str) -> str:
+    """A glob that matches this path alone."""
+    return re.sub(r"[*?\[]", r"[\g<0>]", path)

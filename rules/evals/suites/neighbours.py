@@ -1,0 +1,44 @@
+"""The definitions that a host loads beside a suite's target, and so may choose in its place."""
+
+from collections.abc import Iterable
+
+from rules.evals.results.fingerprints import description_id
+from rules.model.definition import Definition, Scope, Status
+from rules.model.fleet import Fleet
+from rules.model.paths import upwards
+from rules.model.sources import in_project
+
+
+def neighbours(fleet: Fleet, target: Definition) -> tuple[Definition, ...]:
+    """One for each name. The target keeps its own, even where another file would take it."""
+    holders = list(upwards(target.root))
+
+    def is_beside(other: Definition) -> bool:
+        if other.scope is Scope.PLUGIN:
+            plugin = other.label.partition(":")[0]
+            return other.root == target.root and target.label.startswith(f"{plugin}:")
+        if other.scope is Scope.COLLECTION:
+            return target.scope is Scope.COLLECTION and not other.starts.isdisjoint(target.starts)
+        return other.root in holders
+
+    own_host = (d for d in fleet.definitions if d.host == target.host and in_project(d.path))
+    named = {(target.kind, target.label): target}
+    for other in sorted(own_host, key=lambda d: -len(d.root)):
+        if other.is_sound and other.status is not Status.SHADOWED and is_beside(other):
+            named.setdefault((other.kind, other.label), other)
+    return tuple(named.values())[1:]
+
+
+def rivals_of(fleet: Fleet, target: str | None, host: str) -> list[Definition]:
+    """The listed neighbours of the file at `target`. None if the host does not read that."""
+    own = next((d for d in fleet.readings_of(target or "") if d.host == host), None)
+    return [other for other in neighbours(fleet, own) if other.listed] if own else []
+
+
+def listed_name(definition: Definition) -> str:
+    return f"{definition.kind} {definition.label}"
+
+
+def description_ids(definitions: Iterable[Definition]) -> dict[str, str]:
+    """By kind and name, for those that the model is told of."""
+    return {listed_name(d): description_id(d.description) for d in definitions if d.listed}
