@@ -129,6 +129,6 @@ def test_the_examples_check_fails_until_the_work_is_done(tmp_path):
 
 def test_the_example_workflow_waits_for_a_person():
     workflow = YAML(typ="safe").load(EXAMPLES / "evals-workflow.yml")
-    assert set(workflow["on"]) == {"workflow_dispatch"}
+    assert set(workflow["on"]) == {"pull_request", "workflow_dispatch"}
     assert workflow["permissions"] == {"contents": "read"}
     assert all(job["environment"] for job in workflow["jobs"].values())
