@@ -6,6 +6,7 @@ bench: $(READY) $(RIVALS)/.ready
 	@test -d "$(FLEET)" || { echo "usage: make bench FLEET=<a folder of agent files>" >&2; exit 2; }
 	missed=0; \
 	$(BIN)/python -m tests.bench.fleet "$(FLEET)" --rivals $(RIVALS)/bin || missed=1; \
+	$(BIN)/python -m tests.bench.worker_memory "$(FLEET)" || missed=1; \
 	$(BIN)/python -m tests.bench.traces || missed=1; \
 	$(BIN)/python -m tests.bench.burst || missed=1; \
 	$(BIN)/python -m tests.bench.monorepo || missed=1; \

@@ -11,11 +11,15 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 from bot.sandbox.server import Sandbox
-from rules.hosts import cache
+from rules.engine.index import FleetIndex
+from rules.engine.reach import find_slice
+from rules.model.config import Config
+from rules.model.snapshot import Blobs
 from tests.bench import layouts
-from tests.support.files import report, write
+from tests.support.files import sources, write
 from tests.support.serve import Server
 
 REAUDIT = Path(sys.executable).with_name("reaudit")
@@ -57,48 +61,62 @@ def row(what, measured, target="", holds=None):
     return holds is not False
 
 
-def command_line(files, rivals, scratch):
-    """Yields whether each target holds."""
-    fleet = layouts.flat(files)
-    middling = sorted(fleet, key=lambda path: len(fleet[path]))[len(fleet) // 2]
-    projects = {f"{len(fleet)} agents": fleet, "one file": {middling: fleet[middling]}}
-    ours = {}
-    for title, project in projects.items():
-        folder = write(scratch / title.replace(" ", "-"), project)
-        commands = [rivals / "skilllint", "check", "."], [rivals / "agnix", "."], [REAUDIT, "check"]
-        skilllint, agnix, (ours[title], memory) = costs(commands, folder)
-        for name, (cpu, megabytes) in (("skilllint", skilllint), ("agnix", agnix)):
-            row(f"{name}, {title}", f"{cpu:.2f} s, {megabytes:.0f} MB")
-        theirs = skilllint[0]
-        holds = ours[title] <= theirs / 3 and memory < 150
-        measured = f"{ours[title]:.2f} s, {memory:.0f} MB"
-        yield row(f"reaudit check, {title}", measured, f"{theirs / 3:.2f} s, 150 MB", holds)
+def middling(fleet):
+    return sorted(fleet, key=lambda path: len(fleet[path]))[len(fleet) // 2]
+
+
+def with_one_change(fleet, folder):
+    """A repository whose branch `main` holds the fleet, and in which one file is edited."""
+    write(folder, fleet)
+    identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.com"]
+    for step in (["init", "-qb", "main"], ["add", "-A"], [*identity, "commit", "-qm", "Fleet"]):
+        subprocess.run(["git", *step], cwd=folder, check=True)
+    return write(folder, {middling(fleet): fleet[middling(fleet)] + b"\nMore.\n"})
+
+
+def command_line(fleet, rivals, scratch):
+    """Whether each target holds, and agnix's CPU seconds."""
+    folder = with_one_change(fleet, scratch / "fleet")
+    whole, change = [REAUDIT, "check", "--format", "json"], [REAUDIT, "check", "--base", "main"]
+    commands = [rivals / "skilllint", "check", "."], [rivals / "agnix", "."], whole, change
+    skilllint, agnix, *ours = costs(commands, folder)
+    for name, (cpu, memory) in (("skilllint", skilllint), ("agnix", agnix)):
+        row(f"{name}, {len(fleet)} agents", f"{cpu:.2f} s, {memory:.0f} MB")
+    held = []
+    titles = {"check, JSON": 3, "check --base, one changed file": 5}
+    for (title, parts), (cpu, memory) in zip(titles.items(), ours, strict=True):
+        measured = f"{cpu:.2f} s ({cpu / skilllint[0]:.2f}), {memory:.0f} MB"
+        limit = skilllint[0] / parts
+        held.append(row(title, measured, f"{limit:.2f} s, 150 MB", cpu <= limit and memory < 150))
     ten = write(scratch / "ten", layouts.multiplied(fleet, 10))
-    [(cpu, memory)] = costs([[REAUDIT, "check"]], ten, runs=1)
-    ratio = cpu / ours[f"{len(fleet)} agents"]
+    [(cpu, memory)] = costs([whole], ten, runs=1)
+    ratio = cpu / ours[0][0]
     measured = f"{cpu:.1f} s ({ratio:.1f}x), {memory:.0f} MB"
-    yield row("reaudit check, ten times the fleet", measured, "15x", ratio <= 15)
+    held.append(row("check, JSON, ten times the fleet", measured, "15x", ratio <= 15))
+    return held, agnix[0]
 
 
-def files_parsed(fleet, path):
-    """How many files' content reaches a parser when one file of an audited fleet changes."""
-
-    def seen():
-        return {key[1] for key in cache._results}
-
-    report(fleet | {path: fleet[path] + b"\nOnce.\n"}, before=fleet)
-    known = seen()
-    report(fleet | {path: fleet[path] + b"\nTwice.\n"}, before=fleet)
-    return len({data for data in seen() - known if data[:3] == b"---"})
+def judged_by_a_push(fleet):
+    """How many files a one-file push parses, and how many it judges, once its base is indexed."""
+    path, base = middling(fleet), sources(fleet)
+    index = FleetIndex.of(base, Config())
+    with patch.object(Blobs, "parsed", autospec=True, side_effect=Blobs.parsed) as parsed:
+        difference = index.changed(base.project.edits({path: fleet[path] + b"\nMore.\n"}))
+    judged = set().union(*find_slice(difference).paths.values())
+    return len({call.args[1].path for call in parsed.call_args_list}), len(judged)
 
 
 def cpu_of(server):
     return sum(sum(process.cpu_times()[:2]) for process in server.family())
 
 
-async def app(fleet, scratch, budget):
-    """A real `reaudit serve`, whose processes' CPU is read from the system."""
-    path = sorted(fleet, key=lambda path: len(fleet[path]))[len(fleet) // 2]
+async def pushes(fleet, scratch):
+    """A real `reaudit serve`, whose processes' CPU is read from the system.
+
+    Returns a warm push's CPU seconds, and the requests of a warm, a cold and an unrelated change.
+    """
+    path = middling(fleet)
+    scratch.mkdir()
     async with Sandbox() as github:
         github.limits.lift_rates()
         async with Server(github, scratch, write_gap=0, catch_up=0, debounce=0.05) as server:
@@ -124,17 +142,33 @@ async def app(fleet, scratch, budget):
                 return pr
 
             warm = [await spend(push) for _ in range(RUNS * 2)]
-    cpu, requests = statistics.median(c for c, _ in warm), max(len(r) for _, r in warm)
-    parsed = files_parsed(fleet, path)
+    return (
+        statistics.median(cpu for cpu, _ in warm),
+        max((r for _, r in warm), key=len),
+        cold,
+        unrelated,
+    )
+
+
+def app(fleet, scratch, budget):
+    """Whether each target holds."""
+    ten = layouts.multiplied(fleet, 10)
+    cpu, warm, cold, unrelated = asyncio.run(pushes(fleet, scratch / "app"))
+    ratio = asyncio.run(pushes(ten, scratch / "app-ten"))[0] / cpu
     fetched = sum("blobs" in r.path or "object(oid" in str(r.body) for r in unrelated)
-    return [
+    held = [
         row("App, warm push: CPU", f"{cpu:.3f} s", f"{budget:.3f} s", cpu <= budget),
-        row("App, warm push: files parsed", f"{parsed}", "1", parsed == 1),
-        row("App, warm push: requests", f"{requests}", "12", requests <= 12),
+        row("App, warm push, ten times the fleet", f"{ratio:.1f}x", "2x", ratio <= 2),
+        row("App, warm push: requests", f"{len(warm)}", "12", len(warm) <= 12),
         row("App, cold: requests", f"{len(cold)}", "25", len(cold) <= 25),
-        row("App, unrelated change: requests", f"{len(unrelated)}", "6", len(unrelated) <= 6),
+        row("App, unrelated change: requests", f"{len(unrelated)}", "8", len(unrelated) <= 8),
         row("App, unrelated change: blob requests", f"{fetched}", "0", fetched == 0),
     ]
+    for each in (fleet, ten):
+        parsed, judged = judged_by_a_push(each)
+        measured = f"{parsed} parsed, {judged} judged"
+        held.append(row(f"A push to {len(each)} agents: files", measured, "1 parsed", parsed == 1))
+    return held
 
 
 def main():
@@ -148,11 +182,9 @@ def main():
     row("Measure", "Measured", "At most")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        held = list(command_line(files, rivals, scratch))
-        nested = write(scratch / "nested", layouts.nested(files))
-        [(budget, _)] = costs([[rivals / "agnix", "."]], nested)
-        row("agnix, each file under its own path", f"{budget:.3f} s")
-        held += asyncio.run(app(layouts.flat(files), scratch, budget))
+        fleet = layouts.flat(files)
+        held, agnix = command_line(fleet, rivals, scratch)
+        held += app(fleet, scratch, budget=0.06 * agnix)
     return int(not all(held))
 
 

@@ -13,10 +13,6 @@ def read(folder):
     return {p.relative_to(folder).as_posix(): p.read_bytes() for p in sorted(folder.rglob("*.md"))}
 
 
-def nested(files):
-    return {AGENTS + path: data for path, data in files.items()}
-
-
 def flat(files):
     found = {}
     for number, (path, data) in enumerate(files.items()):
