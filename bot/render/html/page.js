@@ -62,6 +62,7 @@ function setUpTable(table) {
     // The button is gone now, and the keyboard's focus would go with it.
     table.tBodies[0].rows[firstNew].querySelector("button").focus();
   });
+  find("#skip").addEventListener("click", () => find("#search").focus());
   document.addEventListener("keydown", (event) => {
     const isTyping = event.target.matches("input, select");
     if (event.key === "/" && !isTyping && !dialog.open && !event.ctrlKey && !event.metaKey) {

@@ -60,7 +60,7 @@ def _header(report: Report) -> Html:
         *(tag("p", message(text)) for text in (*report.notes, counts)),
     ]
     if report.rows:  # the keyboard's first stop
-        search = tag("a", "Search the definitions", href="#search")
+        search = tag("button", "Search the definitions", type="button", class_="open", id="skip")
         parts.append(tag("p", search, " ", tag("span", "(or press /)", class_="muted keys")))
     return tag("header", *parts)
 

@@ -99,7 +99,7 @@ class Index:
         path = pair.b if pair.a == row.path else pair.a
         other = self.rows.get(path)
         name = other.name if other else path.replace(BUILT_IN, "The built-in ", 1)
-        parts = [self.opener(other, clip(name, 120))]
+        parts: list[str] = [self.opener(other, clip(name, 120))]
         if shared := series([code(words, 60) for words in pair.shared], limit=3):
             parts.append(message(f" shares {shared}."))
         if other:
