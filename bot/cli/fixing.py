@@ -48,6 +48,8 @@ def settle(project: LocalProject, request: Request) -> tuple[list[Edit], Report]
 def write(root: Path, edit: Edit) -> None:
     """Save an edit. Raises CannotRun if the file is a link, or has changed since the audit."""
     place = root / edit.path
+    if not place.exists():
+        raise CannotRun(f"{edit.path} is not here to fix. Add it if this is a sparse checkout.")
     try:
         if place.resolve() != place or place.read_bytes() != edit.before:
             raise CannotRun(f"{edit.path} changed while it was audited. Run the command again.")

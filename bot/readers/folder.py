@@ -17,6 +17,21 @@ INSTALLED = frozenset({"node_modules", ".venv", ".tox", "__pycache__", ".mypy_ca
 
 def read_folder(root: Path, blobs: Blobs, ignored: Container[str] = ()) -> Snapshot:
     """Links are listed, never followed. `ignored` folders stay closed unless a host reads them."""
+    return Snapshot(_walk(root, ignored), blobs)
+
+
+def read_place(root: Path, path: str) -> list[Entry]:
+    """The file or the folder's files at `path`. Nothing if a link lies on the way there."""
+    place = root / path
+    if place.resolve() != place:
+        return []
+    if place.is_dir():
+        return [entry._replace(path=f"{path}/{entry.path}") for entry in _walk(place, ignored=())]
+    named = (item for item in _list(str(place.parent), must=False) if item.name == place.name)
+    return [entry for item in named for entry in _file(item, path)]
+
+
+def _walk(root: Path, ignored: Container[str]) -> list[Entry]:
     entries = []
     pending = [("", str(root), False)]
     while pending:
@@ -35,10 +50,10 @@ def read_folder(root: Path, blobs: Blobs, ignored: Container[str] = ()) -> Snaps
             elif hosted or item.name in top_folders():
                 pending.append((path + "/", item.path, True))
             elif item.name in INSTALLED or path in ignored:
-                entries.append(Entry(path, Mode.SUBMODULE, DISK + item.path, 0))
+                entries.append(Entry(path, Mode.SUBMODULE, oid="", size=0))
             else:
                 pending.append((path + "/", item.path, False))
-    return Snapshot(entries, blobs)
+    return entries
 
 
 def read_home(home: Path, blobs: Blobs) -> Snapshot:

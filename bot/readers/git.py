@@ -12,7 +12,8 @@ from pathlib import Path
 
 from bot.errors import CannotRun
 from rules.model.limits import MAX_FILE_BYTES, TOO_LARGE
-from rules.model.snapshot import Entry, Mode, Snapshot
+from rules.model.paths import lies_in
+from rules.model.snapshot import Changes, Entry, Mode, Snapshot
 
 MODES = {"120000": Mode.LINK, "160000": Mode.SUBMODULE}
 EXECUTABLE, NO_FILE = "100755", "000000"
@@ -26,7 +27,7 @@ DIFF_OPTIONS = (
     "--no-abbrev",
     "--no-renames",
     "--relative",
-    "--ignore-submodules=dirty",
+    "--ignore-submodules=none",
 )
 # A git hook sets these for its own repository, which need not be the one that is audited.
 HOOK_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
@@ -134,7 +135,8 @@ class Git:
                 added.append(path)
             else:
                 earlier.append(_entry(path, mode, oid))
-        return working.changed(dict.fromkeys(added) | {e.path: e for e in self._sized(earlier)})
+        changes = dict.fromkeys(added) | {e.path: e for e in self._sized(earlier)}
+        return working.changed({**changes, **_closed_again(working, changes)})
 
     def blobs(self, oids: Sequence[str]) -> dict[str, bytes | str]:
         """The content of each object, or the reason why it is not read."""
@@ -181,6 +183,19 @@ class Git:
                 f"{error}\nThis is a partial clone, and the files that it lacks could not be "
                 "fetched. Give git access to the remote, or clone without --filter."
             ) from None
+
+
+def _closed_again(working: Snapshot, changes: Changes) -> Changes:
+    """The changes that take out the files of each submodule that has changed.
+
+    Its earlier files are in another repository, so all that were read count as new.
+    """
+    closed: dict[str, Entry | None] = {}
+    for path, entry in changes.items():
+        if path in working.folders and (entry is None or entry.mode is Mode.SUBMODULE):
+            closed |= {inner: None for inner in working.entries if lies_in(inner, path)}
+            closed[path] = entry and entry._replace(oid="")
+    return closed
 
 
 def _split(output: bytes) -> list[str]:

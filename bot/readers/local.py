@@ -7,13 +7,16 @@ from pathlib import Path
 from typing import TypeVar
 
 from bot.errors import CannotRun
-from bot.readers.folder import DISK, fetch_from_disk, read_folder, read_home
+from bot.readers.folder import DISK, fetch_from_disk, read_folder, read_home, read_place
 from bot.readers.git import Git
 from rules.checks.registry import vocabulary
 from rules.config.project import base_config, read_config
 from rules.engine.relevance import likely_read
+from rules.hosts.places import layouts
+from rules.hosts.unread import in_submodules
+from rules.model.config import Config
 from rules.model.limits import MAX_FILE_BYTES, TOO_LARGE, OverLimit, check_bytes, readable_bytes
-from rules.model.snapshot import Blobs, Entry, Mode, Snapshot, Unreadable
+from rules.model.snapshot import Blobs, Changes, Entry, Mode, Snapshot, Unreadable
 from rules.model.sources import Sources
 from rules.report.model import Report
 from rules.review import BlobsNeeded, Request, build_report
@@ -37,8 +40,7 @@ class LocalProject:
         hosts: Sequence[str] = (),
         cwd: str | None = None,
     ) -> Request:
-        project = read_folder(self.root, self._blobs, self._git.ignored_folders())
-        project = self._git.with_modes(project)
+        project = self._read_project()
         # Auditing the home folder itself would have every file shadow its own copy.
         user = read_home(home, self._blobs) if home and home.resolve() != self.root else None
         policy = read_home(managed, self._blobs) if managed else None
@@ -53,6 +55,26 @@ class LocalProject:
         if hosts:
             request = replace(request, config=replace(request.config, hosts=tuple(hosts)))
         return request
+
+    def _read_project(self) -> Snapshot:
+        """The folder, with what git has not checked out and what hosts load from submodules."""
+        project = read_folder(self.root, self._blobs, self._git.ignored_folders())
+        project = self._git.with_modes(project)
+        project = self._git.completed(project, lambda path: likely_read(path, Config()))
+        while opened := self._opened_submodules(project):
+            project = project.changed(opened)
+        return project
+
+    def _opened_submodules(self, project: Snapshot) -> Changes:
+        """The changes that add those places' files, for submodules that are checked out."""
+        changes: dict[str, Entry | None] = {}
+        for place in self.settle(lambda: in_submodules(project, layouts())):
+            if place.submodule.oid.startswith(DISK):
+                if place.target == place.submodule.path:
+                    changes[place.target] = None
+                files = read_place(self.root, place.target)
+                changes |= {e.path: e for e in files if e.path not in project.entries}
+        return changes
 
     def _change(self, sources: Sources, ref: str) -> Request:
         fork, tip = self._git.merge_base(ref), self._git.commit(ref)

@@ -11,12 +11,14 @@ T = TypeVar("T")
 
 # Linux gives up on a path after this many links.
 MAX_LINKS = 40
+LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 
 
 class Mode(StrEnum):
     FILE = "file"
     LINK = "link"  # the blob holds the target
-    SUBMODULE = "submodule"  # a folder whose content is not in the snapshot
+    # A folder whose content is not in the snapshot. One that git does not track has no id.
+    SUBMODULE = "submodule"
 
 
 class Entry(NamedTuple):
@@ -66,6 +68,8 @@ class Blobs:
             raise Unreadable("it has not been fetched")
         if isinstance(content, str):
             raise Unreadable(content)
+        if content.startswith(LFS_POINTER):
+            raise Unreadable("git holds only a pointer to its content, which is in Git LFS")
         return content
 
     def parsed(self, entry: Entry, parse: Callable[..., T], *args: Hashable) -> T:
