@@ -23,7 +23,7 @@ from rules.model.sources import Sources
 from rules.model.words import code
 from rules.report import impact
 from rules.report.focus import focus_on
-from rules.report.model import Change, Report, conflicts_of, contents_of, totals_of
+from rules.report.model import Change, Report, conflicts_of, contents_of, links_of, totals_of
 from rules.report.rows import Cards, make_rows
 from rules.report.shifts import find_shifts
 from rules.scoring.cards import score
@@ -169,10 +169,12 @@ def _report(
     suites = behaviour(bench.audit.view)
     _stop_for_blobs(request)  # before any fix is proven in vain
     rows = make_rows(fleet, shown, cards)
+    proven = tuple(prove(bench, list(findings)))
     return Report(
         config=request.config,
         targets=fleet.targets,
-        findings=tuple(prove(bench, list(findings))),
+        findings=proven,
+        links=links_of(fleet, proven),
         is_whole=shown is None,
         totals=totals_of(fleet),
         rows=rows,

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections import Counter
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
@@ -19,6 +20,7 @@ SCHEMA = (
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 )
 LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTICE: "note"}
+MAX_RELATED = 100  # code scanning shows no more
 Object = dict[str, Any]
 
 
@@ -33,11 +35,11 @@ def render_sarif(report: Report, prefix: str = "") -> str:
     seen: Counter[str] = Counter()
     results = []
     for finding in findings:
-        identity = "\0".join((finding.rule, finding.path, finding.subject))
-        seen[identity] += 1
-        mark = f"{hashlib.sha256(encode(identity)).hexdigest()[:32]}:{seen[identity]}"
-        extra = {"ruleIndex": ids.index(finding.rule), "partialFingerprints": {"reaudit/v1": mark}}
-        results.append(_result(finding, prefix) | extra)
+        mark = _fingerprint(finding, seen)
+        # Code scanning reads only the first. Other readers have known findings by the second.
+        fingerprints = {"primaryLocationLineHash": mark, "reaudit/v1": mark}
+        extra = {"ruleIndex": ids.index(finding.rule), "partialFingerprints": fingerprints}
+        results.append(_result(_as_in_git(finding, report), prefix) | extra)
     driver = {
         "name": "reaudit",
         "version": version("reaudit"),
@@ -50,6 +52,19 @@ def render_sarif(report: Report, prefix: str = "") -> str:
         "results": results,
     }
     return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
+
+
+def _fingerprint(finding: Finding, seen: Counter[str]) -> str:
+    """An id that outlives edits to the file. `seen` counts the findings that would share one."""
+    identity = "\0".join((finding.rule, finding.path, finding.subject))
+    seen[identity] += 1
+    return f"{hashlib.sha256(encode(identity)).hexdigest()[:32]}:{seen[identity]}"
+
+
+def _as_in_git(finding: Finding, report: Report) -> Finding:
+    """The finding with links followed, because GitHub shows nothing at a link's path."""
+    related = tuple(map(report.real, finding.related[:MAX_RELATED]))
+    return replace(finding, path=report.real(finding.path), related=related)
 
 
 def _rule(rule: Rule) -> Object:

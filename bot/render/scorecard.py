@@ -87,6 +87,9 @@ def facts(report: Report, row: Row) -> Iterator[tuple[str, str]]:
     """The labelled lines above a card's criteria."""
     hosts = f"{row.kind} for {hosts_word(row)}" if row.hosted else str(row.kind)
     yield "File", f"{code(row.path, 300)}, a {row.main.scope} {hosts}"
+    for broken in row.lost_to:
+        cause = f"Because of {code(broken.path, 300)}: {broken.fault.reason}"
+        yield f"Lost in {host_title(broken.host)}", _sentences(cause, broken.fault.remedy)
     if (card := row.card) is None:
         return
     if model := card.model:

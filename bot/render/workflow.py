@@ -16,7 +16,8 @@ def render_workflow(report: Report, prefix: str = "") -> str:
 
     Users' text is printed only inside a command: on any other line the runner would look for one.
     """
-    lines = [_command(f, prefix) for f in report.findings if f.severity is not Severity.NOTICE]
+    serious = (finding for finding in report.findings if finding.severity is not Severity.NOTICE)
+    lines = [_command(finding, report.real(finding.path), prefix) for finding in serious]
     lines += [f"::notice title=reaudit::{_data(note)}" for note in report.notes]
     lines += [f"reaudit: {headline(report)}.", *count_sentences(report, count_fleet(report))]
     return "\n".join(lines) + "\n"
@@ -26,14 +27,14 @@ def _data(message: str) -> str:
     return visible(message).translate(IN_DATA)
 
 
-def _command(finding: Finding, prefix: str) -> str:
+def _command(finding: Finding, path: str, prefix: str) -> str:
     place = {
-        "file": visible(prefix + finding.path),
+        "file": visible(prefix + path),
         "line": finding.line,
         "endLine": finding.end_line,
     }
-    properties = (place if in_project(finding.path) else {}) | {"title": finding.rule}
+    properties = (place if in_project(path) else {}) | {"title": finding.rule}
     written = ",".join(f"{key}={str(v).translate(IN_PROPERTY)}" for key, v in properties.items())
     # The log shows the message alone, and a step gets only ten annotations of each level.
-    message = f"{prefix}{finding.path}:{finding.line}: {finding.message}"
+    message = f"{prefix}{path}:{finding.line}: {finding.message}"
     return f"::{finding.severity} {written}::{_data(message)}"

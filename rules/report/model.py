@@ -14,7 +14,8 @@ from rules.model.config import Config
 from rules.model.definition import Definition, Scope
 from rules.model.finding import Finding, Severity
 from rules.model.fleet import Fleet, Stray
-from rules.model.snapshot import Unreadable
+from rules.model.snapshot import BrokenLink, Unreadable
+from rules.model.sources import in_project
 from rules.report.focus import Focus
 from rules.report.impact import ListingShift
 from rules.report.rows import Cards, Row
@@ -83,6 +84,8 @@ class Report:
     left_out: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # what was not checked, and why; written like messages
     files: Mapping[str, bytes] = field(default_factory=dict)  # of every path with a finding
+    # The findings' paths that lead through a link, each to the file that git holds.
+    links: Mapping[str, str] = field(default_factory=dict)
     cards: Cards = field(default_factory=dict)
     rows: tuple[Row, ...] = ()  # one for each file, by path
     conflicts: tuple[Conflict, ...] = ()
@@ -91,6 +94,10 @@ class Report:
     behaviour: tuple[Behaviour, ...] = ()
     project: str = "project"
     revision: str = ""  # empty for a working folder
+
+    def real(self, path: str) -> str:
+        """The file that git holds for a path of one of its findings."""
+        return self.links.get(path, path)
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -150,6 +157,21 @@ def conflicts_of(fleet: Fleet, paths: Set[str] | None) -> tuple[Conflict, ...]:
         if clash.host in fleet.targets and (paths is None or not paths.isdisjoint(clash.paths))
     )
     return tuple(dict.fromkeys(found))
+
+
+def links_of(fleet: Fleet, findings: Iterable[Finding]) -> dict[str, str]:
+    paths = {path for finding in findings for path in (finding.path, *finding.related)}
+    return {path: real for path in sorted(paths) if (real := _held_by_git(fleet, path)) != path}
+
+
+def _held_by_git(fleet: Fleet, path: str) -> str:
+    """The file that the path leads to, or the link at which it ends."""
+    try:
+        return (in_project(path) and fleet.sources.project.resolve(path)) or path
+    except BrokenLink as error:
+        return error.link
+    except Unreadable:
+        return path
 
 
 def contents_of(fleet: Fleet, shown: Iterable[Finding | Focus]) -> dict[str, bytes]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from rules.model.definition import Definition, Kind, Status
-from rules.model.fleet import Fleet
+from rules.model.fleet import Fleet, ManifestFault
 from rules.scoring.model import Scorecard
 
 Cards = Mapping[tuple[str, str], Scorecard]  # by `Definition.key`
@@ -24,6 +24,7 @@ class Row:
     definitions: tuple[Definition, ...]  # the one that stands for them all comes first
     card: Scorecard | None  # of that first one
     is_document: bool  # such as a README beside the agents: read, and rightly skipped
+    lost_to: tuple[ManifestFault, ...] = ()  # the faults in other files that cost it
 
     @property
     def real(self) -> str:
@@ -61,7 +62,10 @@ class Row:
 def make_rows(fleet: Fleet, paths: Collection[str] | None, cards: Cards) -> tuple[Row, ...]:
     """For the files at these paths, or for None all."""
     # What a broken manifest takes has no fault of its own.
-    lost = {path for fault in fleet.manifest_faults for path in fault.lost}
+    lost = defaultdict(list)
+    for fault in fleet.manifest_faults:
+        for path in set(fault.lost):
+            lost[path].append(fault)
     groups = defaultdict(list)
     for path in fleet.by_path if paths is None else fleet.by_path.keys() & paths:
         for definition in fleet.by_path[path]:
@@ -70,5 +74,12 @@ def make_rows(fleet: Fleet, paths: Collection[str] | None, cards: Cards) -> tupl
     for id, group in sorted(groups.items()):
         group.sort(key=lambda d: (not d.is_hosted, d.key not in cards, d.interpreter.rank))
         is_document = id.path not in lost and not any(d.is_sound or d.faults for d in group)
-        rows.append(Row(id, tuple(group), cards.get(group[0].key), is_document))
+        row = Row(
+            id=id,
+            definitions=tuple(group),
+            card=cards.get(group[0].key),
+            is_document=is_document,
+            lost_to=tuple(lost.get(id.path, ())),
+        )
+        rows.append(row)
     return tuple(rows)

@@ -1,8 +1,10 @@
 """A skill's two gates: valid by the specification, and discovered by each runtime."""
 
+import posixpath
+
 from rules.hosts.host import Host
 from rules.hosts.registry import runtimes, specification
-from rules.model.definition import Definition, Fault, Kind, Status
+from rules.model.definition import Definition, Fault, Kind, Scope, Status
 from rules.model.fleet import Fleet
 from rules.model.words import code
 from rules.scoring.criteria import sentence
@@ -12,6 +14,19 @@ from rules.scoring.model import Gate
 def target_runtimes(fleet: Fleet) -> list[Host]:
     """The project's hosts that load skills."""
     return [h for h in runtimes() if h.id in fleet.targets and Kind.SKILL in h.layout.homes]
+
+
+def folders(host: Host, readings: list[Definition]) -> tuple[str, ...]:
+    """Where the host finds this skill, if that is outside the folders that it reads in a project.
+
+    Otherwise those folders, which is where it expects the skill.
+    """
+    skill = next((d for d in readings if d.host == host.id), None)
+    if skill is None or skill.scope in (Scope.PROJECT, Scope.COLLECTION):
+        return host.layout.homes[Kind.SKILL]
+    own = posixpath.dirname(skill.path)
+    is_the_plugin = own == skill.root
+    return ((own if is_the_plugin else posixpath.dirname(own)) or ".",)
 
 
 def valid(faults: tuple[Fault, ...]) -> Gate:

@@ -6,7 +6,7 @@ from rules.analysis.prompts.links import find_missing
 from rules.evals.results.evidence import Observation, skill_evidence
 from rules.hosts.causes import EXTRA_FIELDS
 from rules.hosts.registry import host_title, runtimes, specification
-from rules.model.definition import Definition, Fault, Kind
+from rules.model.definition import Definition, Fault
 from rules.model.fleet import Fleet
 from rules.model.view import View
 from rules.model.words import code, series
@@ -148,7 +148,7 @@ def _frame(
     recorded = [f"{what}, by recorded runs" for what, seen in runs.items() if seen is not None]
     return Readiness(
         tuple(host.label for host in hosts),
-        tuple(dict.fromkeys(folder for host in hosts for folder in host.layout.homes[Kind.SKILL])),
+        tuple(dict.fromkeys(folder for host in hosts for folder in gates.folders(host, readings))),
         gates.valid(faults),
         {host.label: gates.discovered(host.id, readings) for host in hosts},
         (*(what for what in CHECKED if hosts or "runtime" not in what), *recorded),

@@ -3,12 +3,13 @@ from collections.abc import Iterator
 from rules.checks.loading.hits import fault_hit
 from rules.hosts.registry import host_label
 from rules.model.finding import Hit, Severity
-from rules.model.fleet import ManifestFault
+from rules.model.fleet import Fleet, ManifestFault
 from rules.model.rule import Reach, rule
 from rules.model.sources import in_project
 from rules.model.view import View
-from rules.model.words import count, sentences
+from rules.model.words import code, count, sentences, series
 
+MAX_NAMED = 5
 CONFIG = ".codex/config.toml"
 AGENT = {
     ".codex/agents/reviewer.toml": 'name = "reviewer"\n'
@@ -34,16 +35,22 @@ def check(view: View) -> Iterator[Hit]:
         fault = broken.fault
         if broken.is_choice and not any(map(in_project, broken.lost)):
             continue
-        message = sentences(
-            f"{host_label(broken.host)} {_outcome(broken)}: {fault.reason}", fault.remedy
-        )
+        lost = [path for path in dict.fromkeys(broken.lost) if path != broken.path]
+        outcome = _outcome(view.fleet, broken)
+        message = sentences(f"{host_label(broken.host)} {outcome}: {fault.reason}", fault.remedy)
         severity = Severity.WARNING if broken.is_mild else None
-        yield fault_hit(broken.path, fault, message, severity)
+        hit = fault_hit(broken.path, fault, message, severity)
+        yield hit._replace(related=tuple(filter(in_project, lost)))
 
 
-def _outcome(broken: ManifestFault) -> str:
+def _outcome(fleet: Fleet, broken: ManifestFault) -> str:
+    # Only the project's are named: the message may be posted where others read it.
+    ours = filter(in_project, dict.fromkeys(broken.lost))
+    lost = (d for path in ours for d in fleet.by_path.get(path, ()) if d.host == broken.host)
+    names = series([code(definition.label, 60) for definition in lost], limit=MAX_NAMED)
     if broken.fault.outcome:
-        return broken.fault.outcome
+        return f"{broken.fault.outcome}, which costs {names}" if names else broken.fault.outcome
     if not broken.lost:
         return "cannot use this manifest as written"
-    return f"does not load {count(len(broken.lost), 'definition')} because of this file"
+    which = f", {names}," if names else ""
+    return f"does not load {count(len(broken.lost), 'definition')}{which} because of this file"
