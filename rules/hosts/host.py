@@ -63,6 +63,15 @@ class ExplicitCall(NamedTuple):
     is_preload: bool = False  # it is loaded when the caller starts
 
 
+class InlineShell(NamedTuple):
+    """A shell command that the host runs as a definition starts, before the model has a turn."""
+
+    command: str
+    line: int
+    end_line: int
+    is_shown: bool  # it stands in a fence, an example or a comment, and is run all the same
+
+
 class CardShape(NamedTuple):
     """Which points an agent's card has for this host."""
 
@@ -187,6 +196,11 @@ class Host:
     def configured_parts(self, site: Site) -> Parts:
         """Those of the project's settings and plugins. Every push asks, so it must be cheap."""
         return Parts()
+
+    # What happens when a skill or a command starts
+
+    def inline_shell(self, definition: Definition) -> Sequence[InlineShell]:
+        return ()
 
     # Who calls whom
 

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rules.hosts.claude import CLAUDE, access, calls, loader, settings
 from rules.hosts.claude.folders import HOME
+from rules.hosts.claude.inline_shell import inline_shell
 from rules.hosts.claude.manifests import FOLDER, MARKETPLACE, PLUGIN
 from rules.hosts.claude.text import limit
 from rules.hosts.claude.tool_faults import tool_faults
 from rules.hosts.claude.values import bad_values, ignored_fields
-from rules.hosts.host import Budget, CardShape, ExplicitCall, FieldFault, Flaw, Host
+from rules.hosts.host import Budget, CardShape, ExplicitCall, FieldFault, Flaw, Host, InlineShell
 from rules.hosts.layout import Layout
 from rules.hosts.site import Site
 from rules.hosts.tree import File
@@ -80,6 +81,9 @@ class ClaudeCode(Host):
 
     def is_main_agent(self, fleet: Fleet, agent: Definition) -> bool:
         return settings.is_main_agent(fleet, agent)
+
+    def inline_shell(self, definition: Definition) -> Sequence[InlineShell]:
+        return () if definition.kind is Kind.AGENT else definition.document.fact(inline_shell)
 
     def calls(self, definition: Definition) -> Iterable[ExplicitCall]:
         return definition.document.fact(calls.explicit_calls, definition.kind)
