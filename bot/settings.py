@@ -43,7 +43,7 @@ class Credentials:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class ServerOptions:
     """All that is known before the App is registered."""
 
     api_url: str
@@ -70,12 +70,15 @@ class Options:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Options):
+class Settings(ServerOptions):
     credentials: Credentials
 
     @classmethod
     def from_env(cls, environment: Mapping[str, str]) -> "Settings":
-        """What set-up has stored fills the gaps. Raises CannotRun, which may be NotRegistered."""
+        """The environment's settings, with the gaps filled by what set-up has stored.
+
+        Raises CannotRun, which may be NotRegistered.
+        """
         env = given(environment)
         store = Store(_data_dir(env))
         is_whole = {"REAUDIT_APP_ID", "REAUDIT_WEBHOOK_SECRET"} <= env.keys() and _has_key(env)
@@ -96,13 +99,13 @@ class Settings(Options):
 
 
 def given(environment: Mapping[str, str]) -> dict[str, str]:
-    """A blank variable counts as unset, as Compose files leave them."""
+    """The variables that are not blank. Compose files leave the unset ones blank."""
     return {name: value for name, value in environment.items() if value.strip()}
 
 
-def read_options(environment: Mapping[str, str]) -> Options:
-    """Raises CannotRun."""
-    return Options(**_options(given(environment)))
+def read_options(environment: Mapping[str, str]) -> ServerOptions:
+    """The settings that need no credentials. Raises CannotRun."""
+    return ServerOptions(**_options(given(environment)))
 
 
 def _options(env: Mapping[str, str]) -> dict[str, Any]:
@@ -120,7 +123,7 @@ def _options(env: Mapping[str, str]) -> dict[str, Any]:
         or api_url.removesuffix("/v3") + "/graphql",
         data_dir=data_dir,
         database_url=_database_url(env, data_dir),
-        host=env.get("REAUDIT_HOST", Options.host).strip(),
+        host=env.get("REAUDIT_HOST", ServerOptions.host).strip(),
         public_url=public_url and public_url.removesuffix("/webhook"),  # as GitHub shows it
         **numbers,
     )

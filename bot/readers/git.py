@@ -89,7 +89,7 @@ class Git:
             return b""
 
     def ignored_folders(self) -> set[str]:
-        """Empty outside a repository."""
+        """The folders that git ignores. There are none outside a repository."""
         names = _split(self._listing("ls-files", "-zoi", "--exclude-standard", "--directory"))
         folders = {name[:-1] for name in names if name.endswith("/")}
         # git also lists a folder that merely holds nothing but ignored ones, such as `.claude`.

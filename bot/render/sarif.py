@@ -25,7 +25,7 @@ Object = dict[str, Any]
 
 
 def render_sarif(report: Report, prefix: str = "") -> str:
-    """`prefix` leads from the repository's root to the audited folder.
+    """The SARIF log. `prefix` leads from the repository's root to the audited folder.
 
     Code scanning knows only the repository's files, so findings in the user's are left out. So are
     suppressed ones, which GitHub would show as open alerts.

@@ -89,7 +89,7 @@ def facts(report: Report, row: Row) -> Iterator[tuple[str, str]]:
     yield "File", f"{code(row.path, 300)}, a {row.main.scope} {hosts}"
     for broken in row.lost_to:
         cause = f"Because of {code(broken.path, 300)}: {broken.fault.reason}"
-        yield f"Lost in {host_title(broken.host)}", _sentences(cause, broken.fault.remedy)
+        yield f"Lost in {host_title(broken.host)}", _sentences(cause)
     if (card := row.card) is None:
         return
     if model := card.model:

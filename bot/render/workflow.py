@@ -12,8 +12,9 @@ IN_PROPERTY = IN_DATA | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def render_workflow(report: Report, prefix: str = "") -> str:
-    """`prefix` leads from the repository's root to the audited folder.
+    """One command for each error and warning, and then the verdict.
 
+    `prefix` leads from the repository's root to the audited folder.
     Users' text is printed only inside a command: on any other line the runner would look for one.
     """
     serious = (finding for finding in report.findings if finding.severity is not Severity.NOTICE)

@@ -23,7 +23,7 @@ from bot.review.reviewer import Reviewer
 from bot.server.catch_up import CatchUp
 from bot.server.metrics import CountingTransport, Metrics
 from bot.server.routes import Intake, Routes
-from bot.settings import Options, Settings
+from bot.settings import ServerOptions, Settings
 from bot.setup import wizard as setup
 
 EXAMINE_PERIOD = 2  # seconds between trials of a new audit process, after one has died
@@ -54,7 +54,7 @@ async def running(settings: Settings, sleep: Sleep = asyncio.sleep) -> AsyncIter
 class Server:
     """The port. It can open before the App has credentials, and closes after the last job."""
 
-    def __init__(self, options: Options, wizard: setup.Wizard | None = None) -> None:
+    def __init__(self, options: ServerOptions, wizard: setup.Wizard | None = None) -> None:
         self._options, self._url = options, ""
         self._metrics = Metrics()
         self._routes = Routes(self._metrics)

@@ -38,7 +38,10 @@ class PullAddress:
 async def examine_pull(
     settings: Settings, address: PullAddress, sample: Sample, *, write: bool
 ) -> AsyncIterator[Diagnosis]:
-    """Only with `write`, and only on a pull request that adds just the sample, is anything sent."""
+    """What a review of the pull request reads and would post, and how each write fares.
+
+    It writes only with `write`, and only on a pull request that adds just the sample.
+    """
     timeout = aiohttp.ClientTimeout(total=settings.request_timeout)
     async with aiohttp.ClientSession(timeout=timeout) as session:
         reading = ReadingTransport(session)

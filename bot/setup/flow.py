@@ -22,7 +22,7 @@ TIMEOUT = 30
 
 
 @dataclass(frozen=True)
-class Answers:
+class SetupAnswers:
     name: str
     organization: str  # empty for the user's own account
     api_url: str
@@ -57,12 +57,12 @@ class CodeRefused(Exception):
     """The code will never work. The text is GitHub's reason."""
 
 
-class NoAnswer(Exception):
+class CodeUnanswered(Exception):
     """The code may still work. The text says what happened."""
 
 
 @dataclass(frozen=True)
-class Issued:
+class IssuedApp:
     registration: Registration
     name: str
     install_url: str
@@ -70,8 +70,10 @@ class Issued:
     has_own_secret: bool  # GitHub issued none, so it has yet to be told this one
 
 
-def read_answers(form: Mapping[str, str], api_url: str | None, public_url: str | None) -> Answers:
-    """A URL that is passed is a setting, and is not taken from the form. Raises BadAnswers."""
+def read_answers(
+    form: Mapping[str, str], api_url: str | None, public_url: str | None
+) -> SetupAnswers:
+    """The checked answers. A URL that is passed is a setting, and wins. Raises BadAnswers."""
     faults = {}
     organization = form.get("organization", "").strip().removeprefix("@")
     if form.get("owner") != "organization":
@@ -100,7 +102,9 @@ def read_answers(form: Mapping[str, str], api_url: str | None, public_url: str |
         raise BadAnswers(faults)
     # A name is unique across GitHub, so the bare one is likely to be taken.
     name = name or f"{load_manifest()['name']}-{organization or secrets.token_hex(3)}"[:MAX_NAME]
-    return Answers(name=name, organization=organization, api_url=api_url, public_url=public_url)
+    return SetupAnswers(
+        name=name, organization=organization, api_url=api_url, public_url=public_url
+    )
 
 
 def _public_url_fault(url: str, api_url: str | None) -> str | None:
@@ -113,7 +117,7 @@ def _public_url_fault(url: str, api_url: str | None) -> str | None:
     return None
 
 
-def manifest_for(answers: Answers) -> dict[str, Any]:
+def manifest_for(answers: SetupAnswers) -> dict[str, Any]:
     return load_manifest() | {
         "name": answers.name,
         "url": answers.public_url,
@@ -122,15 +126,15 @@ def manifest_for(answers: Answers) -> dict[str, Any]:
     }
 
 
-async def convert(answers: Answers, code: str) -> Issued:
-    """Spend the code, which works once. Raises CodeRefused and NoAnswer."""
+async def convert(answers: SetupAnswers, code: str) -> IssuedApp:
+    """What GitHub issues for the code, which works once. Raises CodeRefused and CodeUnanswered."""
     if not CODE.fullmatch(code):
         raise CodeRefused("GitHub sent no usable code")
     status, data = await _post(f"{answers.api_url}/app-manifests/{code}/conversions")
     if not (data.get("id") and isinstance(data.get("pem"), str)):
         reason = f"GitHub answered {status}"
         reason += f": {quoted(data['message'], 300)}" if data.get("message") else ""
-        raise CodeRefused(reason) if status in (404, 410, 422) else NoAnswer(reason)
+        raise CodeRefused(reason) if status in (404, 410, 422) else CodeUnanswered(reason)
     secret = data.get("webhook_secret")
     registration = Registration(
         app_id=str(data["id"]),
@@ -142,7 +146,7 @@ async def convert(answers: Answers, code: str) -> Issued:
     # The name may have been changed at GitHub, so the links follow the reply.
     page = base_url(str(data.get("html_url")))
     slug = str(data.get("slug"))
-    return Issued(
+    return IssuedApp(
         registration,
         name=str(data.get("name") or answers.name),
         install_url=f"{page}/installations/new" if page else answers.apps_page,
@@ -167,7 +171,7 @@ async def _post(url: str) -> tuple[int, dict[str, Any]]:
             except ValueError:
                 data = None
     except aiohttp.ClientConnectorError as error:
-        raise NoAnswer(f"This server cannot reach GitHub: {quoted(error, 300)}") from None
+        raise CodeUnanswered(f"This server cannot reach GitHub: {quoted(error, 300)}") from None
     except (aiohttp.ClientError, TimeoutError):
-        raise NoAnswer("GitHub did not answer") from None
+        raise CodeUnanswered("GitHub did not answer") from None
     return response.status, data if isinstance(data, dict) else {}

@@ -12,7 +12,7 @@ from aiohttp import web
 from bot.render.html.markup import Html, join, message, tag
 from bot.settings import web_url
 from bot.setup.addresses import is_unencrypted
-from bot.setup.flow import MAX_NAME, Answers, Issued
+from bot.setup.flow import MAX_NAME, IssuedApp, SetupAnswers
 from bot.setup.frame import page, paragraph
 from rules.model.words import code, series
 
@@ -38,14 +38,21 @@ class Form:
 
     def page(self, token: str, api_url: str | None, public_url: str | None) -> web.Response:
         owner = self._either(
-            ("owner", "Who will own the App?"),
-            {"user": "My own account", "organization": "An organisation"},
-            self._field("organization", "Organisation name", placeholder="acme"),
+            name="owner",
+            legend="Who will own the App?",
+            choices={"user": "My own account", "organization": "An organisation"},
+            detail=self._field("organization", "Organisation name", placeholder="acme"),
         )
         github = self._either(
-            ("github", "Which GitHub?"),
-            {"github.com": "github.com", "enterprise": "GitHub Enterprise (Server, or ghe.com)"},
-            self._field("server", "Server address", placeholder="https://github.example.com"),
+            name="github",
+            legend="Which GitHub?",
+            choices={
+                "github.com": "github.com",
+                "enterprise": "GitHub Enterprise (Server, or ghe.com)",
+            },
+            detail=self._field(
+                "server", "Server address", placeholder="https://github.example.com"
+            ),
         )
         if api_url:
             github = self._fixed("server", "GitHub", web_url(api_url), "REAUDIT_GITHUB_API_URL")
@@ -66,9 +73,9 @@ class Form:
             step=1,
         )
 
-    def _either(self, question: tuple[str, str], choices: dict[str, str], detail: Html) -> Html:
-        """Two choices. The second needs the detail."""
-        (name, legend), (usual, other) = question, choices
+    def _either(self, name: str, legend: str, choices: dict[str, str], detail: Html) -> Html:
+        """A question with two choices, and a field for the detail that the second one needs."""
+        usual, other = choices
         chosen = other if self._typed.get(name) == other else usual
         labels = []
         for value, text in choices.items():
@@ -99,7 +106,7 @@ class Form:
         )
 
 
-def confirm(answers: Answers, manifest: dict[str, Any], state: str, back: str) -> web.Response:
+def confirm(answers: SetupAnswers, manifest: dict[str, Any], state: str, back: str) -> web.Response:
     def may(level: str) -> str:
         permissions = manifest["default_permissions"].items()
         return series([name.replace("_", " ") for name, held in permissions if held == level])
@@ -133,7 +140,7 @@ def confirm(answers: Answers, manifest: dict[str, Any], state: str, back: str) -
     )
 
 
-def _warnings(answers: Answers) -> Iterator[str]:
+def _warnings(answers: SetupAnswers) -> Iterator[str]:
     if is_unencrypted(answers.public_url):
         yield (
             f"GitHub will send events to {code(answers.public_url)} without encryption, and they "
@@ -146,8 +153,8 @@ def _warnings(answers: Answers) -> Iterator[str]:
         )
 
 
-def done(issued: Issued, path: Path, failure: str, *, is_reload: bool) -> web.Response:
-    """`failure` says why the App has not started, if it has not."""
+def done(issued: IssuedApp, path: Path, failure: str, *, is_reload: bool) -> web.Response:
+    """The last page. `failure` says why the App has not started, if it has not."""
     stored = f"The credentials are in {code(path, 500)}, readable by its owner only. Back it up."
     return _page(
         500 if failure else 200,
@@ -164,8 +171,8 @@ def done(issued: Issued, path: Path, failure: str, *, is_reload: bool) -> web.Re
     )
 
 
-def _secret_to_paste(issued: Issued, is_reload: bool) -> Html:
-    """The secret itself is shown once, because the page's address stays in the history."""
+def _secret_to_paste(issued: IssuedApp, is_reload: bool) -> Html:
+    """How to give GitHub the secret, which is shown once: this address stays in the history."""
     secret = f"`{issued.registration.webhook_secret}`"
     if is_reload:
         secret = "It is `webhook_secret` in the credentials file."
@@ -180,7 +187,7 @@ def _secret_to_paste(issued: Issued, is_reload: bool) -> Html:
     )
 
 
-def not_stored(issued: Issued, path: Path, reason: str, again: str) -> web.Response:
+def not_stored(issued: IssuedApp, path: Path, reason: str, again: str) -> web.Response:
     file = base64.b64encode(issued.registration.encode()).decode()
     download = tag(
         "a",
@@ -211,7 +218,7 @@ def try_again(reason: str, again: str) -> web.Response:
     )
 
 
-def code_refused(reason: str, answers: Answers, start: str) -> web.Response:
+def code_refused(reason: str, answers: SetupAnswers, start: str) -> web.Response:
     return _page(
         400,
         "GitHub did not accept the code",

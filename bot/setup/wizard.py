@@ -15,7 +15,7 @@ from bot.errors import CannotRun
 from bot.registration import Store
 from bot.settings import base_url
 from bot.setup import flow, pages
-from bot.setup.flow import Answers, Issued
+from bot.setup.flow import IssuedApp, SetupAnswers
 from bot.setup.frame import HEADERS
 from rules.model.words import code
 
@@ -39,8 +39,8 @@ class Wizard:
             raise CannotRun(f"{self._unwritable(error)}.\nCheck REAUDIT_DATA_DIR.") from None
         logs.hide(self._token)
         self._turn = asyncio.Lock()
-        self._issued: dict[str, Issued] = {}  # by state, until they are on the disk
-        self._registered: dict[str, Issued] = {}  # by state, for a reload of the last page
+        self._issued: dict[str, IssuedApp] = {}  # by state, until they are on the disk
+        self._registered: dict[str, IssuedApp] = {}  # by state, for a reload of the last page
         self._last_typed: dict[str, str] = {}  # for the printed link, which Back leads to
         self._stored, self._started = asyncio.Event(), asyncio.Event()
         self._failure = "it is still starting; see the server's log."
@@ -70,7 +70,7 @@ class Wizard:
         if refusal := self._refusal(query):
             return refusal
         if kept := self._store.resume(query.get("state", "")):
-            answers = Answers(**kept)
+            answers = SetupAnswers(**kept)
             back = self._form_link(answers.as_typed())
             return pages.confirm(answers, flow.manifest_for(answers), query["state"], back)
         typed = _fields(query) or self._last_typed
@@ -131,20 +131,20 @@ class Wizard:
         self._stored.set()
         return None
 
-    async def _redeem(self, state: str, secret_code: str, again: str) -> Issued | web.Response:
+    async def _redeem(self, state: str, secret_code: str, again: str) -> IssuedApp | web.Response:
         if self._store.is_closed():
             return pages.closed()
         kept = self._store.resume(state)
         if kept is None:
             return pages.forbidden()
-        answers = Answers(**kept)
+        answers = SetupAnswers(**kept)
         try:
             self._store.prove_writable()  # first, because GitHub issues the key only once
         except OSError as error:
             return pages.try_again(self._unwritable(error), again)
         try:
             issued = await flow.convert(answers, secret_code)
-        except flow.NoAnswer as error:
+        except flow.CodeUnanswered as error:
             return pages.try_again(str(error), again)
         except flow.CodeRefused as error:
             start = "../" + self._form_link(answers.as_typed())
@@ -190,7 +190,7 @@ def _see_other(link: str) -> web.Response:
     return web.Response(status=303, headers={**HEADERS, "Location": link})
 
 
-def _browser_base(request: web.Request, answers: Answers) -> str:
+def _browser_base(request: web.Request, answers: SetupAnswers) -> str:
     """Where the browser found this server, which need not be where GitHub does."""
     origin = base_url(request.headers.get("Origin", "")) or f"{request.scheme}://{request.host}"
     is_public = urlsplit(answers.public_url).netloc == origin.partition("://")[2]

@@ -192,3 +192,12 @@ async def test_standing_sorts_from_the_worst_to_the_best(show):
     ranks = [min(map(["error", "warning", "fair", "good"].index, cell)) for cell in cells]
     assert (ranks, len(set(ranks)) > 2) == (sorted(ranks), True)
     assert "skipped" in (await column(shown, 6))[0]
+
+
+async def test_the_card_of_a_definition_that_a_manifest_costs_gives_the_reason(show):
+    manifest = {"kit/.claude-plugin/plugin.json": '{"name": "kit", "agents": 5}'}
+    shown = await show(manifest | {"kit/agents/alpha.md": agent("alpha")})
+    assert "1 definition, alpha," in await shown.locator(".findings").inner_text()
+    await shown.locator("#fleet").get_by_role("button", name="alpha").click()
+    facts = await shown.locator("dialog dl").inner_text()
+    assert "Because of kit/.claude-plugin/plugin.json: agents is not a path" in facts

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from bot.render.html.markup import Html, fold, join, message, tag
-from bot.render.html.parts import TONES, Index
+from bot.render.html.parts import TONES, ReportIndex
 from rules.analysis.overlap.model import BUILT_IN
 from rules.analysis.references import bare
 from rules.hosts.registry import host_title
@@ -55,28 +55,30 @@ def _histogram(noun: str, top: int, cards: Sequence[Scorecard]) -> Html:
     return tag("figure", tag("figcaption", f"{count(len(cards), noun)}, out of {top}"), chart)
 
 
-class Link(NamedTuple):
+class Rivalry(NamedTuple):
     a: str
     b: str
     kind: str  # a key of LINKS
     words: str  # a message
 
 
-def _links(report: Report) -> Iterator[Link]:
-    """Strongest first."""
+def _links(report: Report) -> Iterator[Rivalry]:
+    """The pairs that compete for a name or for requests, strongest first."""
     for conflict in report.conflicts:
-        paths = conflict.paths + (BUILT_IN + conflict.name,) * (conflict.type == "built-in")
+        paths = list(conflict.paths)
+        if conflict.type == "built-in":
+            paths.append(BUILT_IN + conflict.name)
         first = conflict.winner or paths[-1]
         outcome = f"{code(first.replace(BUILT_IN, 'built-in '), 200)} wins"
         decided = conflict.winner or conflict.type == "built-in"
         words = f"Same name: {outcome if decided else 'the winner is undefined'}."
-        yield from (Link(first, path, "name", words) for path in paths if path != first)
+        yield from (Rivalry(first, path, "name", words) for path in paths if path != first)
     for pair in sorted(report.all_overlaps, key=lambda o: (o.level != "warning", -o.score)):
         words = f"Shared: {code(pair.shared[0], 80)}" if pair.shared else ""
-        yield Link(pair.a, pair.b, "overlap" if pair.level == "warning" else "related", words)
+        yield Rivalry(pair.a, pair.b, "overlap" if pair.level == "warning" else "related", words)
 
 
-def groups(report: Report) -> list[list[Link]]:
+def groups(report: Report) -> list[list[Rivalry]]:
     """Links that hang together, worst group first. Only a strong link may overfill a group."""
     links, members = list(_links(report)), dict[str, set[str]]()
     for link in links:
@@ -85,14 +87,14 @@ def groups(report: Report) -> list[list[Link]]:
             small, large = sorted((a, b), key=len)
             large |= small
             members.update(dict.fromkeys(small, large))
-    found: dict[int, list[Link]] = {}
+    found: dict[int, list[Rivalry]] = {}
     for link in links:
         if members[link.a] is members[link.b]:
             found.setdefault(id(members[link.a]), []).append(link)
     return list(found.values())
 
 
-def competition(index: Index) -> Html:
+def competition(index: ReportIndex) -> Html:
     found = groups(index.report)
     if not found:
         return Html()
@@ -122,8 +124,8 @@ def competition(index: Index) -> Html:
     return join(parts)
 
 
-def _names(index: Index, paths: list[str]) -> dict[str, str]:
-    """The shortest that tell them apart: without the plugin, with it, or else the path."""
+def _names(index: ReportIndex, paths: list[str]) -> dict[str, str]:
+    """For each path, the shortest label that tells it apart: bare name, full name or path."""
     rows = index.rows
     full = {p: rows[p].name if p in rows else p.replace(BUILT_IN, "built-in ") for p in paths}
     taken = Counter(form for name in full.values() for form in {bare(name), name})
@@ -133,7 +135,7 @@ def _names(index: Index, paths: list[str]) -> dict[str, str]:
     }
 
 
-def _group(index: Index, links: list[Link]) -> Html:
+def _group(index: ReportIndex, links: list[Rivalry]) -> Html:
     paths = list(dict.fromkeys(path for link in links for path in (link.a, link.b)))
     y = {path: number * LINE + LINE // 2 for number, path in enumerate(paths)}
     rows = index.rows

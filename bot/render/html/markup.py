@@ -18,7 +18,7 @@ def join(children: Iterable[str]) -> Html:
 
 
 def tag(element: str, /, *children: str, **attributes: object) -> Html:
-    """`class_` is `class` and `aria_label` is `aria-label`. None leaves an attribute out."""
+    """An element. `class_` is `class`, `aria_label` is `aria-label`, and None is left out."""
     written = "".join(
         f' {name.rstrip("_").replace("_", "-")}="{escape(visible(str(value)))}"'
         for name, value in attributes.items()
@@ -39,7 +39,7 @@ def lines(texts: Iterable[str]) -> Html:
 
 
 def section(title: str, *children: str) -> Html:
-    """Nothing, if it would be empty."""
+    """A titled section, or nothing if it would be empty."""
     return tag("section", tag("h2", title), *children) if any(children) else Html()
 
 

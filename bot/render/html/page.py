@@ -10,7 +10,7 @@ from bot.render.behaviour import behaviour_text
 from bot.render.changes import effect_sentences, shift_sentences
 from bot.render.html.charts import competition, spread
 from bot.render.html.markup import Html, fold, join, lines, message, section, tag
-from bot.render.html.parts import Index, badge
+from bot.render.html.parts import ReportIndex, badge
 from bot.render.html.table import table
 from rules.model.words import clip, count
 from rules.report.counts import count_fleet
@@ -31,7 +31,7 @@ def render_html(report: Report) -> str:
         tag("title", f"{report.project}: {summary.headline(report)}"),
         tag("style", style),
     )
-    index = Index(report)
+    index = ReportIndex(report)
     close = tag("button", "Close", type="button", id="close")
     body = tag(
         "body",
@@ -65,15 +65,15 @@ def _header(report: Report) -> Html:
     return tag("header", *parts)
 
 
-def _sections(index: Index) -> Iterator[Html]:
+def _sections(index: ReportIndex) -> Iterator[Html]:
     report = index.report
-    if (change := report.change) and (
-        said := [*shift_sentences(change), *effect_sentences(change)]
-    ):
+    change = report.change
+    if said := [*shift_sentences(change), *effect_sentences(change)] if change else []:
         yield section("The change", tag("ul", *(tag("li", message(text)) for text in said)))
-    for title, apart in (("Findings", False), ("Repository conventions", True)):
-        found = [f for f in report.findings if summary.is_convention(f) == apart]
-        yield section(title, index.finding_list(found))
+    conventions = [finding for finding in report.findings if summary.is_convention(finding)]
+    others = [finding for finding in report.findings if not summary.is_convention(finding)]
+    yield section("Findings", index.finding_list(others))
+    yield section("Repository conventions", index.finding_list(conventions))
     if report.behaviour:
         yield section("Behaviour", lines(behaviour_text(report.behaviour)))
     yield section("From other tools", _included(report))

@@ -8,6 +8,7 @@ from bot.render.diff import fix_lines
 from bot.render.html.markup import Html, fold, join, lines, message, tag
 from rules.analysis.overlap.model import BUILT_IN, Overlap
 from rules.checks.registry import all_rules
+from rules.model.definition import Status
 from rules.model.finding import Finding, Severity
 from rules.model.words import clip, code, count, series
 from rules.report.model import Report
@@ -31,7 +32,7 @@ def badge(text: str, tone: str) -> Html:
     return tag("span", text, class_=f"badge {tone}")
 
 
-class Index:
+class ReportIndex:
     """A report, arranged by path."""
 
     def __init__(self, report: Report) -> None:
@@ -79,7 +80,7 @@ class Index:
     def _list(self, findings: Sequence[Finding], *, placed: bool = True) -> Html:
         # Findings can share a fix, which then follows the last of them.
         last = {(f.path, f.fix): f for f in findings}
-        items = [self._finding(f, placed, last[f.path, f.fix] is f) for f in findings]
+        items = [self._finding(f, placed, with_fix=last[f.path, f.fix] is f) for f in findings]
         return tag("ul", *items, class_="findings") if items else Html()
 
     def _by_rule(self, findings: Sequence[Finding]) -> Html:
@@ -112,6 +113,8 @@ class Index:
             for label, text in scorecard.facts(self.report, row)
         )
         tone = TONES[row.card.band] if row.card else "notice"
+        if row.status is Status.SKIPPED and not row.is_document:
+            tone = "error"
         parts = [
             tag("h2", clip(row.name, 200), id="card-title"),
             tag("p", badge(scorecard.standing(row), tone)),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from bot.render import scorecard
 from bot.render.html.markup import Html, join, tag
-from bot.render.html.parts import TONES, Index, badge
+from bot.render.html.parts import TONES, ReportIndex, badge
 from bot.render.summary import tally
 from rules.model.definition import Status
 from rules.model.finding import Severity
@@ -17,7 +17,7 @@ WORST_TONE_FIRST = ("error", "warning", "fair", "good", "notice")
 WEIGHTS = {Severity.ERROR: 1_000_000, Severity.WARNING: 1_000, Severity.NOTICE: 1}
 
 
-def table(index: Index) -> Html:
+def table(index: ReportIndex) -> Html:
     rows = index.report.rows
     if not rows:
         return Html()
@@ -54,12 +54,12 @@ def _filter(column: str, values: Iterable[str]) -> Html:
     return tag("label", column, choice)
 
 
-def _urgency(index: Index, row: Row) -> tuple[bool, bool, int, float]:
+def _urgency(index: ReportIndex, row: Row) -> tuple[bool, bool, int, float]:
     is_skipped = bool(row.hosted) and row.status is Status.SKIPPED
     return row.is_document, not is_skipped, -_weight(index, row), scorecard.share(row)
 
 
-def _weight(index: Index, row: Row) -> int:
+def _weight(index: ReportIndex, row: Row) -> int:
     return sum(WEIGHTS[finding.severity] for finding in index.findings[row.path])
 
 
@@ -77,7 +77,7 @@ def _severity(row: Row) -> tuple[int, int, float]:
     return tone, WORST_FIRST.index(row.status), scorecard.share(row)
 
 
-def _row(index: Index, row: Row, place_by_standing: int) -> Html:
+def _row(index: ReportIndex, row: Row, place_by_standing: int) -> Html:
     card, standing, hosts = row.card, _standing(row), scorecard.hosts_word(row)
     name = clip(row.name, 120)
     return tag(
