@@ -17,6 +17,7 @@ from rules.evals.results.behaviour import behaviour
 from rules.model.config import Config, matcher
 from rules.model.finding import Finding
 from rules.model.fleet import Fleet
+from rules.model.limits import check_definitions
 from rules.model.rule import Reach
 from rules.model.snapshot import Entry, Snapshot
 from rules.model.sources import Sources
@@ -75,6 +76,7 @@ def _stop_for_blobs(request: Request) -> None:
 def _survey(request: Request) -> Report:
     """The report on a whole fleet."""
     index = request.indexes.of(request.sources, request.config)
+    check_definitions(len(index.fleet.by_path))
     view = index.view()
     result = audit(view)
     cards = score(view) if request.scored else {}
@@ -91,6 +93,7 @@ def _survey(request: Request) -> Report:
 def _review(request: Request, merge_base: Snapshot) -> Report:
     """The report on a change."""
     difference = _difference(request, merge_base)
+    check_definitions(len(difference.after.fleet.by_path), len(difference.before.fleet.by_path))
     is_whole = request.whole or request.focus is not None
     reached = find_slice(difference, request.also)
     judged = EVERYTHING if is_whole else reached

@@ -13,7 +13,7 @@ from rules.hosts.site import Site
 from rules.model.config import Config
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.fleet import Clash, Fleet, Loaded
-from rules.model.limits import check_definitions
+from rules.model.limits import MAX_LOADED, check_definitions
 from rules.model.sources import Sources
 
 
@@ -54,7 +54,7 @@ def load_part(earlier: FleetLoad, sources: Sources, paths: frozenset[str]) -> Fl
             by_path.pop(path, None)
     if any(path in by_path and path not in old.by_path for path in paths):
         by_path = {path: by_path[path] for path in sorted(by_path)}
-    check_definitions(len(by_path))
+    check_definitions(len(by_path), MAX_LOADED)
     clashes = [clash for clash in old.clashes if paths.isdisjoint(clash.paths)]
     clashes += [clash for clash in part.clashes if not paths.isdisjoint(clash.paths)]
     fleet = replace(old, sources=sources, by_path=by_path, clashes=_in_order(clashes))
@@ -79,7 +79,7 @@ def _load(site: Site) -> Fleet:
     loaded = [host.load(site) for host in hosts if host.id in running or host.is_gate]
     loaded += load_collections(site, loaded)
     by_path = _by_path(_finished(site, d, part) for part in loaded for d in part.definitions)
-    check_definitions(len(by_path))  # reached before any of them has been fetched
+    check_definitions(len(by_path), MAX_LOADED)  # reached before any of them has been fetched
     collected = {c.host for c in config.collections if not host_named(c.host).is_gate}
     return Fleet(
         sources=site.sources,

@@ -3,6 +3,8 @@
 MAX_FILE_BYTES = 4 * 2**20  # Claude Code and Copilot stop at 1 MiB themselves
 MAX_TOTAL_BYTES = 128 * 2**20
 MAX_DEFINITIONS = 10_000  # files
+# A fleet that is past that limit is still loaded for a change that does not make it larger.
+MAX_LOADED = 25_000
 TOO_LARGE = f"it is larger than reaudit's limit of {MAX_FILE_BYTES:,} bytes"
 
 
@@ -13,8 +15,9 @@ class OverLimit(Exception):
         super().__init__(f"{what}; leave some out with `ignore` in `.github/reaudit.yml`")
 
 
-def check_definitions(files: int) -> None:
-    if files > MAX_DEFINITIONS:
+def check_definitions(files: int, allowed: int = 0) -> None:
+    """Raises OverLimit past the limit, or past `allowed` if that is more."""
+    if files > max(allowed, MAX_DEFINITIONS):
         raise OverLimit(f"there are {files:,} definitions, and the limit is {MAX_DEFINITIONS:,}")
 
 

@@ -2,12 +2,13 @@
 
 import asyncio
 import time
+from dataclasses import replace
 
 import pytest
 
 from bot.review.pool import AuditFailed, Pool
 from rules.model.config import CONFIG_PATH, Config
-from rules.model.limits import MAX_DEFINITIONS, MAX_FILE_BYTES, MAX_TOTAL_BYTES
+from rules.model.limits import MAX_DEFINITIONS, MAX_FILE_BYTES, MAX_TOTAL_BYTES, OverLimit
 from rules.review import Request, build_report
 from tests.support.app import REVIEWER
 from tests.support.files import agent, cli, sources, write
@@ -42,6 +43,24 @@ async def test_too_many_definitions_until_the_config_ignores_them(github, app):
     assert (await conclusion(app, repo, config))[0] == "success"
     repo.commit(config)
     assert (await conclusion(app, repo, change))[0] == "success"
+
+
+async def test_a_change_that_adds_no_definition_is_judged_past_the_limit(github, app):
+    linking = agent("planner") + "\nRead [the steps](../../src/steps.md).\n"
+    files = {"src/a.py": "a = 1\n", "src/steps.md": "Plan.\n", ".claude/agents/planner.md": linking}
+    repo = github.create_repo("acme/shop", CROWD | files)
+    assert (await conclusion(app, repo, {"src/a.py": None, "src/b.py": "a = 1\n"}))[0] == "success"
+    assert "broken-reference" in (await conclusion(app, repo, {"src/steps.md": None}))[1]
+
+
+def test_a_fleet_past_the_limit_can_shrink(monkeypatch):
+    monkeypatch.setattr("rules.model.limits.MAX_DEFINITIONS", 10)
+    crowd = dict([*CROWD.items()][:15])
+    before = sources(crowd)
+    after = replace(before, project=before.project.changed(dict.fromkeys([*crowd][:2])))
+    assert build_report(Request(after, Config(), merge_base=before.project)).passed
+    with pytest.raises(OverLimit, match="there are 15 definitions"):
+        build_report(Request(before, Config(), merge_base=after.project))
 
 
 def test_too_many_bytes(tmp_path):
