@@ -34,7 +34,9 @@ from rules.report.rows import Row
 LAG = 2  # seconds; a new comment can be missing from the first answer
 MAX_REASON = 200
 
-Audit = Callable[[Pull, str | None], Awaitable[Visit]]  # given a focus, as `Reading.audit` takes
+Audit = Callable[
+    [Pull, str | None], Awaitable[Visit]
+]  # given a focus, as `ChangeReader.audit` takes
 Review = Callable[[Pull], Awaitable[None]]  # what a push brings
 
 

@@ -1,7 +1,7 @@
 """Look up the other repositories that a review reads: scopes, dotfiles and the owner's defaults."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +15,18 @@ FIELDS = (
     "databaseId nameWithOwner visibility defaultBranchRef { target { oid } } "
     f'config: object(expression: "HEAD:{CONFIG_PATH}") {{ oid ... on Blob {{ text }} }}'
 )
+RECENT_PULLS = (
+    "pullRequests(states: OPEN, first: 100, orderBy: {field: UPDATED_AT, direction: DESC}) "
+    "{ pageInfo { hasNextPage } nodes { number headRefOid } }"
+)
+
+
+@dataclass(frozen=True)
+class RecentPulls:
+    """The open pull requests that were updated last."""
+
+    heads: Mapping[int, str]  # by number
+    is_all: bool
 
 
 @dataclass(frozen=True)
@@ -29,10 +41,11 @@ class Neighbour:
 class Survey:
     public: dict[str, Neighbour] = field(default_factory=dict)  # by the name that was asked for
     blobs: dict[str, bytes] = field(default_factory=dict)
+    recent: RecentPulls | None = None  # None if GraphQL gave no answer
 
 
 async def survey(repo: Repository, names: Sequence[str], oids: Sequence[str] = ()) -> Survey:
-    """Which of `names` are public, and some of `repo`'s own blobs, all in one request."""
+    """Which of `names` are public, and `repo`'s own blobs and pull requests, in one request."""
     try:
         data = await _ask(repo, names, oids)
     except (Unavailable, RateLimited):  # GraphQL has outages and a quota of its own
@@ -48,7 +61,11 @@ async def survey(repo: Repository, names: Sequence[str], oids: Sequence[str] = (
                 is_public=True,
                 config=_intact(about["config"]) if about["config"] else b"",
             )
-    for blob in filter(None, (data.get("own") or {}).values()):
+    own = data.get("own") or {}
+    if pulls := own.pop("pullRequests", None):
+        heads = {pull["number"]: pull["headRefOid"] for pull in pulls["nodes"]}
+        result.recent = RecentPulls(heads, is_all=not pulls["pageInfo"]["hasNextPage"])
+    for blob in filter(None, own.values()):
         if (content := _intact(blob)) is not None:
             result.blobs[blob["oid"]] = content
     return result
@@ -63,7 +80,7 @@ async def _ask(repo: Repository, names: Sequence[str], oids: Sequence[str]) -> d
     blobs = [
         f'b{i}: object(oid: "{o}") {{ oid ... on Blob {{ text }} }}' for i, o in enumerate(oids)
     ]
-    parts += [select("own", repo.full_name, " ".join(blobs))] if blobs else []
+    parts.append(select("own", repo.full_name, " ".join([RECENT_PULLS, *blobs])))
     body = {"query": f"query {{ {' '.join(parts)} }}"}
     call = ApiCall("POST", repo.github.settings.graphql_url, body, attempts=2)
     answer = (await repo.github.transport.send(call, repo.auth)).data or {}

@@ -78,7 +78,9 @@ async def publish(visit: Visit, *, suggest: bool = True, everything: bool = Fals
     findings = tuple(finding for finding in report.findings if finding not in record.accepted)
     shown = replace(visit.audited, report=replace(report, findings=findings, notes=notes))
     check = plan_check(shown, suggested, [record.section(visit.comparison)], everything)
-    check, url = await post_verdict(repo, visit.run, pull, check, partial(_passes, visit))
+    check, url = await post_verdict(
+        repo, visit.run, pull, check, recent=visit.audited.recent, passes=partial(_passes, visit)
+    )
     return Published(check.title, url, outage)
 
 

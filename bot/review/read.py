@@ -2,15 +2,14 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from itertools import islice
 from typing import TypeVar
 
 from bot.github.client import Repository
 from bot.github.errors import GitHubError
-from bot.github.neighbours import Neighbour, survey
+from bot.github.neighbours import Neighbour, RecentPulls, Survey, survey
 from bot.github.pulls import BranchComparison
 from bot.readers.github import GitHubReader
 from bot.review.config import defaults_repository, owner_defaults
@@ -18,19 +17,23 @@ from bot.review.pool import AuditFailed, Pool
 from bot.review.scopes import Homes, read_scopes, with_notices
 from rules.checks.registry import vocabulary
 from rules.config.project import base_config
-from rules.engine.relevance import is_relevant, likely_read
+from rules.engine import relevance, surroundings
 from rules.hosts.homes import home_entries
 from rules.model.config import CONFIG_PATH, Config
 from rules.model.limits import OverLimit, check_bytes, readable_bytes
-from rules.model.snapshot import Blobs, BrokenLink, Entry, Mode, Snapshot, Unreadable
+from rules.model.snapshot import Blobs, BrokenLink, Changes, Entry, Mode, Snapshot, Unreadable
 from rules.model.sources import USER_PREFIX, Sources, in_project
 from rules.model.words import code
 from rules.report.model import Change, Report
 from rules.review import BlobsNeeded, Request, build_report
 
 T = TypeVar("T")
-# The config and links decide whether a change matters, so they ride along with the first query.
-EARLY_LINKS, EARLY_BYTES = 80, 65_536
+# The files that decide whether a change matters ride along with the first query.
+EARLY_FILES, EARLY_BYTES = 120, 4_000_000
+OUTLINED = (
+    "This repository is too large to list for every change, so links from other packages to these "
+    "files, and eval suites there, were not looked for. `/reaudit all` lists it in full."
+)
 
 
 @dataclass(frozen=True)
@@ -41,9 +44,10 @@ class Audited:
     at_head: Mapping[str, Entry]
     # The same audit, whose report also holds these files although the change leaves them alone.
     again_with: "Callable[[frozenset[str]], Awaitable[Audited]] | None" = None
+    recent: RecentPulls | None = None  # read on the way, to spare the check a request
 
 
-class Reading:
+class ChangeReader:
     """The state of one audit."""
 
     def __init__(self, repo: Repository, reader: GitHubReader, pool: Pool) -> None:
@@ -55,22 +59,34 @@ class Reading:
     async def audit(
         self, comparison: BranchComparison, *, author: str | None = None, focus: str | None = None
     ) -> Audited:
-        base = await self._snapshot(comparison.base)
-        config, notes, dotfiles = await self._configure(base, author)
-        relevant = await self._settle(
-            lambda: is_relevant(base, comparison.changed, comparison.removed, config)
-        )
-        if comparison.is_whole and not relevant and focus is None:
-            return _unaffected(comparison.changed, config, notes)
+        """The audit of a change. Any focus, even "", audits although the change is unrelated."""
+        changed = comparison.changed
+        may_skip = focus is None and not any(relevance.is_named(p, Config()) for p in changed)
+        base, is_outline = await self._first_look(comparison, may_skip)
+        found = await self._survey(base, author, _deciding(base, changed, is_outline, may_skip))
+        if is_outline and not await self._settle(
+            lambda: surroundings.are_enough(base, changed, comparison.patches)
+        ):
+            base, is_outline = await self._snapshot(comparison.base), False
+        config, notes = await self._configure(base, found)
+        if may_skip and await self._is_unrelated(base, comparison, config, is_outline):
+            if is_outline:
+                notes += (OUTLINED,)
+            report = Report(config, change=Change(changed), notes=notes)
+            return Audited(report, at_head={}, recent=found.recent)
+
+        if is_outline:
+            base = await self._snapshot(comparison.base)
         merge_base = base
         if comparison.merge_base != comparison.base:
             merge_base = await self._snapshot(comparison.merge_base)
         head = await self._snapshot(comparison.head)
         changes = merge_base.changes_to(head)
-        if not comparison.is_whole and focus is None:
-            removed = {p for p, entry in changes.items() if _replaces(entry, merge_base, p)}
-            if not await self._settle(lambda: is_relevant(base, changes, removed, config)):
-                return _unaffected(changes, config, notes)
+        if may_skip and not await self._settle(
+            lambda: _is_relevant(base, merge_base, head, changes, config)
+        ):
+            report = Report(config, change=Change(frozenset(changes)), notes=notes)
+            return Audited(report, at_head={}, recent=found.recent)
 
         if changes.keys() == {CONFIG_PATH} and focus is None:
             # Nothing else can be new. This is also how a repository past a limit adds `ignore`.
@@ -78,41 +94,93 @@ class Reading:
 
         # With the changed definitions at hand, a warm worker needs no second round.
         files = (e for e in changes.values() if e and e.mode is not Mode.SUBMODULE)
-        await self._fetch(e for e in files if likely_read(e.path, config))
+        await self._fetch(e for e in files if relevance.likely_read(e.path, config))
         homes = await read_scopes(self._repo, self._reader, config.scopes)
         notes += tuple(homes.notes)
         sources = self._sources(head, homes)
-        request = Request(sources, config, merge_base, base, notes, focus, comparison.head)
+        request = Request(
+            sources,
+            config,
+            merge_base=merge_base,
+            base=base,
+            notes=notes,
+            focus=focus,
+            revision=comparison.head,
+        )
+
+        dotfiles = self._neighbour(found, _dotfiles_of(author))
 
         async def audited(also: frozenset[str]) -> Audited:
             report = await self.compute(build_report, replace(request, also=also))
             if dotfiles and config.scopes.author_dotfiles and report.is_affected:
                 report = await self._with_dotfiles(report, request, homes.copy(), dotfiles)
-            return Audited(report, await self._settle(lambda: _locate(report, head)), audited)
+            at_head = await self._settle(lambda: _locate(report, head))
+            return Audited(report, at_head, again_with=audited, recent=found.recent)
 
         return await audited(also=frozenset())
 
-    async def _configure(
-        self, base: Snapshot, author: str | None
-    ) -> tuple[Config, tuple[str, ...], Neighbour | None]:
-        """The config, notes on it, and the author's dotfiles. Most audits need one request."""
-        owners = defaults_repository(self._repo.full_name)
-        personal = f"{author}/dotfiles" if author and not author.endswith("[bot]") else ""
-        links = (e for e in base.entries.values() if e.mode is Mode.LINK)
-        small = [*filter(None, [base.entries.get(CONFIG_PATH)]), *islice(links, EARLY_LINKS)]
-        oids = [entry.oid for entry in small if entry.size <= EARLY_BYTES]
-        found = await survey(self._repo, [owners, *filter(None, [personal])], oids)
+    async def _first_look(
+        self, comparison: BranchComparison, may_skip: bool
+    ) -> tuple[Snapshot, bool]:
+        """The base, and whether it is only an outline: a large tree's part around the change."""
+        if not may_skip or not comparison.is_whole or comparison.removed:
+            return await self._snapshot(comparison.base), False
+        above = surroundings.folders_above(comparison.changed) | {""}
+        outline = await self._reader.trees.outline(
+            self._repo,
+            comparison.base,
+            near=above,
+            is_needed=lambda folder: surroundings.is_surrounding(folder, above),
+        )
+        return Snapshot(outline.entries, self._blobs), not outline.is_whole
+
+    async def _survey(self, base: Snapshot, author: str | None, early: list[Entry]) -> Survey:
+        """The owner's defaults, the author's dotfiles and some of `early`, in one request."""
+        names = [defaults_repository(self._repo.full_name), _dotfiles_of(author)]
+        oids: list[str] = []
+        size = 0
+        for entry in filter(None, [base.entries.get(CONFIG_PATH), *early]):
+            if len(oids) < EARLY_FILES and size + entry.size <= EARLY_BYTES:
+                oids.append(entry.oid)
+                size += entry.size
+        found = await survey(self._repo, [name for name in names if name], oids)
         self._blobs.known |= found.blobs
-        # A repository's own file is read from the base branch, never as its own defaults.
-        others = {name: n for name, n in found.public.items() if n.repo.id != self._repo.id}
-        defaults, notes = await owner_defaults(others.get(owners), self._reader)
+        return found
+
+    def _neighbour(self, found: Survey, name: str) -> Neighbour | None:
+        """That public repository, unless it is this one, which is read from the base branch."""
+        neighbour = found.public.get(name)
+        return neighbour if neighbour and neighbour.repo.id != self._repo.id else None
+
+    async def _configure(self, base: Snapshot, found: Survey) -> tuple[Config, tuple[str, ...]]:
+        """The config, and notes on it."""
+        owners = self._neighbour(found, defaults_repository(self._repo.full_name))
+        defaults, notes = await owner_defaults(owners, self._reader)
         config, own = await self._settle(lambda: base_config(base, vocabulary, defaults))
-        return config, notes + own, others.get(personal)
+        return config, notes + own
+
+    async def _is_unrelated(
+        self, base: Snapshot, comparison: BranchComparison, config: Config, is_outline: bool
+    ) -> bool:
+        """Whether the base and the patches show that no audit is needed."""
+        changed = comparison.changed
+        present = changed - comparison.removed
+        if not comparison.is_whole:
+            return False
+        # An outline is kept only for files that have no frontmatter, before the change or after.
+        if not is_outline and relevance.may_become_definitions(present, comparison.patches):
+            return False
+        return not await self._settle(
+            lambda: relevance.is_relevant(base, changed, comparison.removed, config)
+        )
 
     async def _with_dotfiles(
         self, report: Report, request: Request, homes: Homes, dotfiles: Neighbour
     ) -> Report:
-        """Audited apart, so that one person's files can neither cause a failure nor hide one."""
+        """The report, with notices about the author's own files.
+
+        They are audited apart, so that they can neither cause a failure nor hide one.
+        """
         name = dotfiles.repo.full_name
         try:
             known = set(homes.origins)
@@ -140,7 +208,7 @@ class Reading:
                 await self._fetch(needed.entries)
 
     async def _settle(self, look: Callable[[], T]) -> T:
-        """The same for a light function, in a thread: even a listing can be long."""
+        """What `look` gives once it has what it reads. It runs in a thread, as trees are long."""
         while True:
             self._blobs.missing.clear()
             result = await asyncio.to_thread(look)
@@ -179,12 +247,31 @@ def _only_config(snapshot: Snapshot) -> Snapshot:
     return Snapshot([entry] if entry else [], snapshot.blobs)
 
 
-def _replaces(entry: Entry | None, before: Snapshot, path: str) -> bool:
-    return entry is None or entry.mode is not before.entries.get(path, entry).mode
+def _dotfiles_of(author: str | None) -> str:
+    return f"{author}/dotfiles" if author and not author.endswith("[bot]") else ""
 
 
-def _unaffected(paths: Iterable[str], config: Config, notes: tuple[str, ...]) -> Audited:
-    return Audited(Report(config, change=Change(frozenset(paths)), notes=notes), {})
+def _deciding(base: Snapshot, changed: Set[str], is_outline: bool, may_skip: bool) -> list[Entry]:
+    """The files to fetch early. A change that is audited anyway needs only the links."""
+    if not may_skip:
+        return [base.entries[link] for link in base.links]
+    edited = [base.entries[path] for path in changed if is_outline and path in base.entries]
+    files = [entry for entry in edited if entry.mode is Mode.FILE]
+    return [*dict.fromkeys([*files, *relevance.first_reads(base, changed)])]
+
+
+def _is_relevant(
+    base: Snapshot, merge_base: Snapshot, head: Snapshot, changes: Changes, config: Config
+) -> bool:
+    """Whether an audit is needed, now that all three trees are at hand."""
+    before = merge_base.entries
+    removed = {
+        path
+        for path, entry in changes.items()
+        if entry is None or entry.mode is not before.get(path, entry).mode
+    }
+    is_relevant = relevance.is_relevant(base, changes, removed, config)
+    return is_relevant or relevance.holds_a_definition(head, changes)
 
 
 def _locate(report: Report, head: Snapshot) -> dict[str, Entry]:

@@ -17,7 +17,7 @@ from bot.review.checks import OPEN, close_abandoned, is_green, own_runs, post_ch
 from bot.review.plan import plan_check, plan_failure
 from bot.review.pool import AuditFailed, Pool, PoolUnfit, ProcessDied
 from bot.review.publish import Visit, publish
-from bot.review.read import Reading
+from bot.review.read import ChangeReader
 from bot.review.subject import Subject
 from rules.model.words import code
 
@@ -125,7 +125,7 @@ class Reviewer:
         Any focus, even an empty one, audits the fleet whether or not the change touches it.
         """
         comparison = await compare(repo, pull.base_ref, pull.head)
-        reading = Reading(repo, self._reader, self._pool)
+        reading = ChangeReader(repo, self._reader, self._pool)
         audited = await reading.audit(comparison, author=pull.author, focus=focus)
         visit_other = partial(self._visit, repo, run, focus=None)
         return Visit(repo, run, pull, comparison, audited, visit_other)
@@ -139,7 +139,7 @@ class Reviewer:
         subject = Subject(job.head, base=job.base)
         async with _reporting_failure(repo, run, subject):
             comparison = await compare(repo, job.base, job.head)
-            audited = await Reading(repo, self._reader, self._pool).audit(comparison)
+            audited = await ChangeReader(repo, self._reader, self._pool).audit(comparison)
             report = audited.report
             if report.config.fail_on == "warning":
                 # Warnings were judged on each pull request, where somebody can answer them.

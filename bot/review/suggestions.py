@@ -172,7 +172,8 @@ def _is_hidden(today: Today, comparison: BranchComparison, comment: Posted, mark
     if any(hosted and all(d.status in UNREAD for d in hosted) for hosted in views):
         return True
     own, *others = (bool(m.likeness) and today.find(m) is None for m in mark.members)
-    is_still_there = path in comparison.changed - comparison.removed
+    may_have_changed = path in comparison.changed or not comparison.is_whole
+    is_still_there = may_have_changed and path not in comparison.removed
     # A note says that something was not read, such as the scope that held the other file.
     return (own and is_still_there) or (any(others) and bool(report.notes))
 

@@ -9,9 +9,10 @@ from collections.abc import Awaitable, Callable, Collection
 from dataclasses import replace
 
 from bot.github.client import Repository
+from bot.github.neighbours import RecentPulls
 from bot.github.pulls import Pull, pulls_with_head, read_pull
 from bot.jobs.run import JobRun
-from bot.review.checks import post_check
+from bot.review.checks import own_runs, post_check, subjects_of
 from bot.review.plan import Check
 from bot.review.subject import Subject
 
@@ -21,13 +22,18 @@ Passes = Callable[[Pull], Awaitable[bool]]
 
 
 async def post_verdict(
-    repo: Repository, run: JobRun, pull: Pull, check: Check, passes: Passes
+    repo: Repository,
+    run: JobRun,
+    pull: Pull,
+    check: Check,
+    recent: RecentPulls | None,
+    passes: Passes,
 ) -> tuple[Check, str]:
     """The check as it was posted, and its web address. `passes` audits a twin."""
     subject = Subject(pull.head, pull.number)
     if check.conclusion != "success":
         return check, await post_check(repo, run, subject, check)
-    proposers = await pulls_with_head(repo, pull.head)
+    proposers = await _proposers(repo, pull.head, recent)
     posters, url = await _other_posters(run, pull), ""
     while True:
         if twin := await _failing_twin(repo, pull, {*proposers, *posters}, passes):
@@ -38,6 +44,20 @@ async def post_verdict(
         earlier, posters = posters, await _other_posters(run, pull)
         if posters == earlier:
             return check, url
+
+
+async def _proposers(repo: Repository, head: str, recent: RecentPulls | None) -> set[int]:
+    """The pull requests that may propose this commit.
+
+    Where many are open, those that have been quiet for a while are known by their checks.
+    """
+    if recent is None:
+        return set(await pulls_with_head(repo, head))
+    numbers = {number for number, commit in recent.heads.items() if commit == head}
+    if not recent.is_all:
+        subjects = subjects_of(await own_runs(repo, head))
+        numbers |= {subject.number for subject in subjects if subject.number}
+    return numbers
 
 
 async def _other_posters(run: JobRun, pull: Pull) -> list[int]:

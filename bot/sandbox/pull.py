@@ -204,6 +204,7 @@ class PullRequest(PullState):
         self.repo.emit_check("requested_action", run, by or self.author, requested_action=pressed)
 
     def emit(self, action: str, **extra: object) -> None:
+        self.last_event = max(pr.last_event for pr in self.repo.pulls.values()) + 1
         if self.repo.webhooks.wants("pull_request", self.repo):
             payload = {"action": action, "number": self.number, **extra}
             payload["pull_request"] = pull_shapes.full_pull(self)

@@ -137,6 +137,7 @@ class PullState:
         self.draft = self.merged = self.queued = False
         self.group_sha: str | None = None  # the head of its latest merge group
         self.created_at = self.hub.clock.now()
+        self.last_event = 0  # higher for one that was updated later
         self.comments: list[Comment] = []
         self.all_reviews: list[Review] = []
 

@@ -7,7 +7,7 @@ that reads a new kind of file must be matched here.
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from rules.analysis.conventions.guides import guide_paths
@@ -59,8 +59,21 @@ PLUGIN = late(
 )
 # What a manifest can name as a definition. No suffix may be a link to a folder.
 NAMEABLE = ("", ".md", ".toml", ".json", ".yml", ".yaml")
-# What else a role's file may be called. Source code is left out, to spare it a request.
-SETTINGS = ("", ".cfg", ".conf", ".config", ".ini", ".txt")
+# Files that can name a role's file, a hook's script or a server's, anywhere in the project.
+SETTINGS = late(
+    rf"""(?:^|/)(?:
+        (?:{any_of(host_folders())}|hooks)/(?!plugin\.|marketplace\.)[^/]+\.jsonc?
+      | \.?mcp\.json
+      | {any_of(settings_files())}
+    )\Z""",
+    re.VERBOSE,
+)
+# What a definition's own hook may run. Finding out would take reading every definition.
+SCRIPT = late(r"\.(?:sh|bash|zsh|ps1)\Z|(?:^|/)(?:hooks|scripts|bin)/(?!.*\.md\Z)", re.IGNORECASE)
+# Markdown that is a definition by its content, wherever it lies.
+NAMED_FRONTMATTER = late(r"\ufeff?---.*\n(?:(?!---).*\n){0,200}?name[ \t]*:")
+ADDS_A_NAME = late(r"^\+(?:\ufeff?---|name[ \t]*:)", re.MULTILINE)
+MOST_OPENED = 100  # Markdown files; with more, the audit is as quick
 
 
 def is_relevant(
@@ -68,10 +81,10 @@ def is_relevant(
 ) -> bool:
     """`changed` holds every added, edited and removed path.
 
-    Only symbolic links, eval suites and hosts' settings are read. While the snapshot lacks one the
-    answer is "yes", and it is noted as missing: fetch it and ask again.
+    Only the files that `first_reads` lists are read. While the snapshot lacks one the answer is
+    "yes", and it is noted as missing: fetch it and ask again.
     """
-    if any(_is_named(path, config) for path in changed):
+    if any(is_named(path, config) for path in changed):
         return True
     defining = [path for path in base.entries if DEFINING.search(path) or _collected(path, config)]
     # What lies behind a link to a host's folder is listed under another name.
@@ -80,12 +93,12 @@ def is_relevant(
     guides = base.from_names(guide_paths)
     if removed and (defining or guides):
         return True  # a definition or a guide may link to any file
-    if any(_owned(changed, defining)):
+    if any(_owned(changed, defining)) or (defining and any(map(SCRIPT.search, changed))):
         return True
     try:
-        if _is_in_a_fixture(base, changed):
+        if _is_in_a_fixture(base, changed) or holds_a_definition(base, changed):
             return True
-        if _is_a_target(base, changed) or _is_a_role(base, changed, defining):
+        if _is_a_target(base, changed) or _is_in_settings(base, changed, defining):
             return True
         targets = _link_targets(base, defining, config)
     except Unreadable:
@@ -93,12 +106,42 @@ def is_relevant(
     return any(_on_one_branch(path, target) for target in targets for path in changed)
 
 
+def first_reads(base: Snapshot, changed: Collection[str]) -> list[Entry]:
+    """The files that `is_relevant` reads, so that they can be fetched together beforehand."""
+    paths = [*base.links, *_markdown(base, changed)]
+    paths += (path for path in base.entries if _is_settings(path) or is_suite(path))
+    return [base.entries[p] for p in paths if base.entries[p].mode is not Mode.SUBMODULE]
+
+
+def holds_a_definition(tree: Snapshot, paths: Iterable[str]) -> bool:
+    """Whether any of these is Markdown whose frontmatter has a name. In doubt it is "yes"."""
+    entries = [tree.entries[path] for path in _markdown(tree, paths)]
+    if len(entries) > MOST_OPENED:
+        return True
+    try:
+        return any(map(NAMED_FRONTMATTER.match, _texts(tree, entries)))
+    except Unreadable:
+        return True
+
+
+def may_become_definitions(changed: Iterable[str], patches: Mapping[str, str]) -> list[str]:
+    """The Markdown files that `holds_a_definition` must be asked about at the head as well."""
+    markdown = (path for path in changed if path.lower().endswith(".md"))
+    return [path for path in markdown if path not in patches or ADDS_A_NAME.search(patches[path])]
+
+
+def _markdown(tree: Snapshot, paths: Iterable[str]) -> list[str]:
+    present = (path for path in paths if path.lower().endswith(".md") and path in tree.entries)
+    return [path for path in present if tree.entries[path].mode is Mode.FILE]
+
+
 def likely_read(path: str, config: Config) -> bool:
     """Whether a changed file is worth fetching before the audit asks for it."""
-    return path.endswith(NAMEABLE[1:]) and _is_named(path, config) and not config.ignores(path)
+    return path.endswith(NAMEABLE[1:]) and is_named(path, config) and not config.ignores(path)
 
 
-def _is_named(path: str, config: Config) -> bool:
+def is_named(path: str, config: Config) -> bool:
+    """Whether the path alone makes a change relevant."""
     is_known = DEFINING.search(path) or CONTEXT.search(path) or path in NEAR_PATHS
     return bool(is_known) or _collected(path, config)
 
@@ -116,7 +159,7 @@ def _leads(folder: str) -> tuple[str, ...]:
 
 
 def _is_a_target(base: Snapshot, changed: Iterable[str]) -> bool:
-    """An eval suite's target can lie anywhere. Raises Unreadable."""
+    """Whether an eval suite may name a changed file as its target. Raises Unreadable."""
     names = {posixpath.basename(p) for p in changed if p.lower().endswith((".md", ".toml"))}
     suites = [entry for path, entry in base.entries.items() if is_suite(path)] if names else []
     text = "\n".join(_texts(base, (entry for entry in suites if entry.mode is not Mode.SUBMODULE)))
@@ -139,16 +182,19 @@ def _is_in_a_fixture(base: Snapshot, changed: Iterable[str]) -> bool:
     return any(_on_one_branch(path, folder) for folder in folders for path in changed)
 
 
-def _is_a_role(base: Snapshot, changed: Iterable[str], defining: Iterable[str]) -> bool:
-    """A host reads a role's file whatever its name ends in. Raises Unreadable."""
-    names = {posixpath.basename(p) for p in changed if posixpath.splitext(p)[1].lower() in SETTINGS}
-    configs = [p for p in defining if names and p.endswith(settings_files()) and base.exists(p)]
-    text = "\n".join(_texts(base, map(base.entry, configs)))
-    return any(f"/{name}{quote}" in text for name in names for quote in "\"'")
+def _is_in_settings(base: Snapshot, changed: Iterable[str], defining: Iterable[str]) -> bool:
+    """Whether a host's settings mention a changed file, by any path. Raises Unreadable."""
+    paths = {path for path in (*defining, *base.entries) if _is_settings(path)}
+    text = "\n".join(_texts(base, [base.entry(path) for path in paths if base.exists(path)]))
+    return any(posixpath.basename(path) in text for path in changed)
+
+
+def _is_settings(path: str) -> bool:
+    return path.endswith((".json", ".jsonc", *settings_files())) and bool(SETTINGS.search(path))
 
 
 def _texts(base: Snapshot, entries: Iterable[Entry]) -> list[str]:
-    """Raises Unreadable, after noting all that are missing, so that one fetch brings them."""
+    """Their content. Raises Unreadable after noting all that are missing, for a single fetch."""
     entries = list(entries)
     for entry in entries:
         with suppress(Unreadable):
@@ -176,7 +222,7 @@ def _owned(paths: Iterable[str], defining: Collection[str]) -> Iterator[str]:
 def _link_targets(base: Snapshot, defining: Collection[str], config: Config) -> set[str]:
     """Where links lead from the places that matter, and on from there. Raises Unreadable."""
     links = {path for path, entry in base.entries.items() if entry.mode is Mode.LINK}
-    pending = {link for link in links if config.collections or _is_named(link, config)}
+    pending = {link for link in links if config.collections or is_named(link, config)}
     pending.update(_owned(links, defining))
     targets: set[str] = set()
     while pending:

@@ -3,6 +3,9 @@ import pytest
 from rules.checks.registry import all_rules
 from rules.engine.relevance import is_relevant
 from rules.model.config import Collection, Config
+from rules.model.snapshot import Blobs, Snapshot
+from rules.model.sources import Sources
+from rules.review import Request, build_report
 from tests.support.files import agent, snapshot
 
 PROJECT = {
@@ -46,6 +49,20 @@ def test_the_step_from_each_good_example_to_its_bad_one_is_relevant(rule):
     assert is_relevant(snapshot(rule.good), changed, changed - rule.bad.keys(), Config())
 
 
+@pytest.mark.parametrize("rule", all_rules().values(), ids=lambda rule: rule.id)
+def test_every_file_that_the_audit_of_an_example_reads_is_relevant(rule):
+    for files in (rule.good, rule.bad):
+        full, read = snapshot(files), set()
+
+        def note(entry, full=full, read=read):
+            read.add(entry.path)
+            return full.blobs.known[entry.oid]
+
+        project = Snapshot(full.entries.values(), Blobs(at_hand=note))
+        build_report(Request(Sources(project), Config()))
+        assert [path for path in read if not is_relevant(full, [path], (), Config())] == []
+
+
 @pytest.mark.parametrize(
     ("files", "path", "other"),
     [
@@ -53,6 +70,14 @@ def test_the_step_from_each_good_example_to_its_bad_one_is_relevant(rule):
         ({"kit/.claude-plugin": {"symlink": "../meta"}, "meta/x": ""}, "kit/a.md", "README.md"),
         ({".codex/config.toml": "[agents.r]\nconfig_file = '../r.conf'\n"}, "r.conf", "other.conf"),
         ({"t/a.eval.yml": "tasks: [{id: a, fixture: app}]\n"}, "t/app/a.sql", "app/a.sql"),
+        (
+            {".claude/settings.json": '{"command": "python lib/guard.py"}'},
+            "lib/guard.py",
+            "lib/a.py",
+        ),
+        ({".mcp.json": '{"args": ["server/main.js"]}'}, "server/main.js", "server/other.js"),
+        ({".claude/agents/a.md": agent("a")}, "ci/check.sh", "ci/check.c"),
+        ({"team/a.md": agent("a"), "team/notes.md": "# Notes\n"}, "team/a.md", "team/notes.md"),
         ({"a.eval.yml": "target: docs/migrator.md\n"}, "docs/migrator.md", "docs/other.md"),
     ],
 )

@@ -15,6 +15,11 @@ from bot.sandbox.state import PullState, RepoState
 T = TypeVar("T")
 Field = Callable[..., Any]
 EMOJI = {"+1": "THUMBS_UP", "-1": "THUMBS_DOWN"}
+PULL_ORDERS: dict[str, Callable[[PullState], int]] = {
+    "COMMENTS": lambda pr: len(pr.comments),
+    "CREATED_AT": lambda pr: pr.number,
+    "UPDATED_AT": lambda pr: pr.last_event,
+}
 
 
 class QueryProblem(Exception):
@@ -125,6 +130,8 @@ class Viewer:
 
         def pulls(info: object, states: list[str] | None = None, **page: Any) -> Any:
             found = [pr for pr in repo.pulls.values() if not states or _state(pr) in states]
+            if order := page.pop("orderBy", None):
+                found.sort(key=PULL_ORDERS[order["field"]], reverse=order["direction"] == "DESC")
             return connection(lambda: found, self.pull)(info, **page)
 
         default, code = f"refs/heads/{repo.default_branch}", "contents=read"

@@ -40,7 +40,7 @@ async def test_enterprise_server(tmp_path):
         assert not any("/git/blobs/" in r.path for r in github.requests)  # GraphQL was found
 
 
-async def test_an_unrelated_change_costs_few_requests_and_reads_no_definition(github, app):
+async def test_an_unrelated_change_costs_six_requests_and_reads_no_definition(github, app):
     files = {REVIEWER: misspelt(), CONFIG: "fail-on: warning\n", "CLAUDE.md": Symlink("notes.md")}
     github.webhooks.hold()
     repo = github.create_repo("acme/shop", files | {"notes.md": "Be brief.\n"})
@@ -50,7 +50,7 @@ async def test_an_unrelated_change_costs_few_requests_and_reads_no_definition(gi
     await app.settle()
     assert pr.can_merge()
     assert pr.check.summary.strip() == "No agent or skill is affected."
-    assert len(github.requests) <= 7
+    assert len(github.requests) <= 6
     assert "allowed-tools" not in str([r.reply for r in github.requests])
 
 

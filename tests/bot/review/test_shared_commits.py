@@ -55,6 +55,25 @@ async def test_four_pairs_at_once_are_never_green(github, app, bases):
     assert {run.conclusion for run in repo.check_runs} == {"failure"}
 
 
+@pytest.mark.parametrize("obstacle", ["a hundred newer pull requests", "no GraphQL"])
+async def test_a_twin_that_the_database_has_forgotten(github, app, tmp_path, obstacle):
+    repo = two_branches(github, "strict", "main")
+    failing = propose(repo, "strict")
+    await app.settle()
+    app.env["REAUDIT_DATA_DIR"] = str(tmp_path / "empty")
+    await app.restart()
+    if obstacle == "no GraphQL":
+        github.faults.add("graphql-error", "POST /graphql", times=None)
+    else:
+        github.webhooks.muted.add("pull_request")
+        for _ in range(100):
+            repo.open_pr({"notes.txt": "More.\n"})
+        github.webhooks.muted.clear()
+    passing = propose(repo, "main")
+    await app.settle()
+    assert f"fails in pull request {failing.number}," in passing.check.summary
+
+
 async def test_a_green_check_that_lands_late_is_taken_back(github, app):
     repo, go = two_branches(github, "main", "lax"), asyncio.Event()
     held = github.faults.add(go.wait, "POST */check-runs")
