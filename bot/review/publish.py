@@ -17,7 +17,7 @@ from bot.review.read import Audited
 from bot.review.record import Record
 from bot.review.suggestions import candidates, find_carriers, plan_comments, review_text, revise
 from bot.review.twins import post_verdict
-from rules.model.finding import Finding
+from rules.model.finding import Finding, Severity
 
 UNREAD = "The comments could not be read, so decisions made with `/reaudit keep` are not counted."
 
@@ -102,7 +102,8 @@ async def _passes(visit: Visit, twin: Pull) -> bool:
         report = (await visit.visit_other(twin)).audited.report
     except AuditFailed:
         return False
-    if report.passed or not (twin.has_comments or twin.has_threads):
+    has_error = any(finding.severity is Severity.ERROR for finding in report.failing)
+    if report.passed or has_error or not (twin.has_comments or twin.has_threads):
         return report.passed
     record = Record(Today(report), await recall(visit.repo, twin), twin.author)
     return record.accepted.issuperset(report.failing)

@@ -46,11 +46,12 @@ async def test_too_many_definitions_until_the_config_ignores_them(github, app):
 
 
 async def test_a_change_that_adds_no_definition_is_judged_past_the_limit(github, app):
-    linking = agent("planner") + "\nRead [the steps](../../src/steps.md).\n"
-    files = {"src/a.py": "a = 1\n", "src/steps.md": "Plan.\n", ".claude/agents/planner.md": linking}
+    steps = ".claude/skills/plan/steps.md"
+    files = {"src/a.py": "a = 1\n", steps: "Plan.\n"}
+    files[".claude/skills/plan/SKILL.md"] = agent("plan") + "\nFollow [the steps](steps.md).\n"
     repo = github.create_repo("acme/shop", CROWD | files)
     assert (await conclusion(app, repo, {"src/a.py": None, "src/b.py": "a = 1\n"}))[0] == "success"
-    assert "broken-reference" in (await conclusion(app, repo, {"src/steps.md": None}))[1]
+    assert "broken-reference" in (await conclusion(app, repo, {steps: None}))[1]
 
 
 def test_a_fleet_past_the_limit_can_shrink(monkeypatch):
