@@ -6,7 +6,7 @@ from typing import Any
 
 from bot.evals.judge import Opinion
 from bot.render.text import BOLD, GREEN, RED, YELLOW, Terminal
-from rules.evals.judging.metrics import Reading
+from rules.evals.judging.metrics import MetricReading
 from rules.evals.judging.trajectory import Trajectory
 from rules.evals.judging.verdict import RunScore
 from rules.evals.results.amounts import amount
@@ -32,7 +32,7 @@ def run_lines(
     return lines + [f"  {visible(detail)}" for detail in details]
 
 
-def metric_lines(readings: Sequence[Reading]) -> list[str]:
+def metric_lines(readings: Sequence[MetricReading]) -> list[str]:
     lines = []
     for reading in readings:
         if reading.value is None and reading.status == "unset":

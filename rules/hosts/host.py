@@ -15,10 +15,12 @@ from rules.hosts.tree import File
 from rules.model.access import Access, ModelChoice
 from rules.model.config import Config
 from rules.model.definition import Definition, Fault, Kind
+from rules.model.eval_cases import EvalCase
 from rules.model.finding import Hit
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet, Loaded
 from rules.model.parts import Parts
+from rules.model.snapshot import Snapshot
 
 
 class Flaw(Enum):
@@ -209,6 +211,16 @@ class Host:
 
     def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
         """Regular expressions for its own ways to call something. `word` matches the name."""
+        return ()
+
+    # Evals
+
+    def tool_names(self) -> Iterable[str]:
+        """Its tools, past and present, if eval suites know tools by its names."""
+        return ()
+
+    def eval_cases(self, project: Snapshot, paths: Iterable[str]) -> Sequence[EvalCase]:
+        """The cases of its own eval format whose files are among these paths."""
         return ()
 
     # Edits. Whoever offers one proves it first.

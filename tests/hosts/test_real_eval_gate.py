@@ -110,3 +110,15 @@ def test_a_tasks_agent_gets_what_it_gets_when_delegated_to(tmp_path, tools):
     as_task, delegated = (json.loads(each) for each in done.requests if INSTRUCTIONS in each)
     assert offered(as_task) == offered(delegated) >= {"Read", "Agent"}
     assert "The notes skill says" in json.dumps(as_task)
+
+
+@pytest.mark.parametrize("inner", ["agents/migrator.md", "skills/migrator/SKILL.md"])
+def test_a_plugin_runs_without_its_definition(tmp_path, inner):
+    host, target = Claude(), f"plugins/db/{inner}"
+    files = FIXTURE | suite(host, target, tasks=[task("one", path=["Bash"])])
+    files["plugins/db/.claude-plugin/plugin.json"] = '{"name": "data"}'
+    files[target] = agent("migrator", body=INSTRUCTIONS)
+    script = {"(one)": [host.shell(MIGRATE), ANSWER]}
+    done = run(write(tmp_path, files), script, "--without --repeats 1")
+    assert done.status == 0 and "100%" in done.output.split("no definition:")[1], done.output
+    assert [INSTRUCTIONS in done.requests[n] for n in (0, -1)] == [True, False]

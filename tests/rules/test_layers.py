@@ -21,7 +21,6 @@ MAY_NAME_HOSTS = (
     "bot/cli/evals/",
     "bot/demo/",
 )
-STILL_NAME_HOSTS = ("rules/evals/", "rules/checks/evals/")
 HOST_PACKAGES = {type(host).__module__.rpartition(".")[0] for host in all_hosts().values()}
 
 
@@ -91,7 +90,7 @@ def hosts_words():
 def test_no_host_id_folder_or_tool_is_named_outside_the_hosts():
     words, found = hosts_words(), []
     for path, tree in modules("rules", "bot").items():
-        if path.startswith(MAY_NAME_HOSTS + STILL_NAME_HOSTS) or path.endswith("/examples.py"):
+        if path.startswith(MAY_NAME_HOSTS) or path.endswith("/examples.py"):
             continue
         found += [(path, n) for n in imported(tree) if ".".join(n.split(".")[:3]) in HOST_PACKAGES]
         code = [

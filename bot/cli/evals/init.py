@@ -7,9 +7,9 @@ from pathlib import Path
 
 from bot.errors import CannotRun
 from bot.evals.loading import find_root
+from bot.evals.starter import HOSTS, starter
 from rules.evals.suites.paths import is_suite
-from rules.evals.suites.starter import starter
-from rules.evals.suites.suite import DESIGN_SUFFIX, HOSTS, beside
+from rules.evals.suites.suite import DESIGN_SUFFIX, beside
 from rules.model.words import visible
 
 

@@ -13,8 +13,8 @@ from bot.readers.local import LocalProject
 from rules.checks.registry import all_rules
 from rules.engine.audit import audit
 from rules.evals.suites.catalog import catalog
+from rules.evals.suites.host_cases import host_cases
 from rules.evals.suites.paths import is_suite
-from rules.evals.suites.plugin_cases import plugin_cases
 from rules.evals.suites.skill_sets import skill_sets
 from rules.evals.suites.suite import DESIGN_SUFFIX, RESULTS_SUFFIX, beside
 from rules.evals.suites.suite_file import parse_suite
@@ -112,5 +112,5 @@ def _audit(root: Path) -> tuple[list[str], list[Finding]]:
 def _eval_files(view: View) -> Iterator[str]:
     yield from view.fact(catalog)
     yield from (found.path for found in view.fact(skill_sets))
-    for case in view.fact(plugin_cases):
-        yield from {case.path, *(g.path for g in case.graders), *(f.path for f in case.faults)}
+    for case in view.fact(host_cases):
+        yield from case.paths

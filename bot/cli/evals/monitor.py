@@ -14,7 +14,7 @@ from bot.evals.judge import add_judge_arguments, judge_from
 from bot.evals.loading import load_suite
 from bot.evals.production import TRACES, Monitor, Production, ScoredRun
 from bot.evals.target_names import target_names
-from rules.evals.judging.metrics import Reading
+from rules.evals.judging.metrics import MetricReading
 from rules.evals.judging.trajectory import place
 from rules.evals.judging.windows import Breach, breaches, is_undecided, read_window
 from rules.evals.results.amounts import amount
@@ -85,7 +85,7 @@ def _nothing_judged(seen: Production, target: TargetNames | None) -> str:
     return " ".join([*sentences, "--whole-sessions judges all that they did."])
 
 
-def _json(seen: Production, found: list[Breach], latest: list[Reading]) -> dict[str, object]:
+def _json(seen: Production, found: list[Breach], latest: list[MetricReading]) -> dict[str, object]:
     runs = seen.runs
     verdicts = [one.score.passed for one in runs]
     return {
@@ -120,7 +120,7 @@ def _title(one: ScoredRun) -> str:
 
 
 def _lines(
-    seen: Production, found: list[Breach], latest: list[Reading], window: int
+    seen: Production, found: list[Breach], latest: list[MetricReading], window: int
 ) -> Iterator[str]:
     runs = seen.runs
     chosen = [one for one in runs if one.chosen]

@@ -21,9 +21,9 @@ from bot.evals.reports.markdown import render_summary
 from bot.evals.reports.page import render_page
 from bot.evals.runner.baseline import base_target
 from bot.evals.runner.batch import Batch
-from bot.evals.runner.options import Options
+from bot.evals.runner.options import RunOptions
 from bot.evals.runner.plan import Plan, describe, make_plan
-from bot.evals.runner.store import Store
+from bot.evals.runner.store import RunStore
 from bot.evals.runner.summary import attempt_lines, eval_report, exit_status, summary_lines
 from rules.evals.results.file import Results, results_document
 from rules.model.words import count, visible
@@ -53,9 +53,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("what to run").add_argument
     add("--task", dest="tasks", action="append", metavar="ID", help="only this task; repeatable")
     add("--only", choices=("tasks", "routing"), help="only the tasks, or the routing prompts")
-    text = f"runs of each (default: {Options.repeats}, or {COMPARED_REPEATS} in a comparison)"
+    text = f"runs of each (default: {RunOptions.repeats}, or {COMPARED_REPEATS} in a comparison)"
     add("--repeats", type=_whole, metavar="N", help=text)
-    add("-j", "--jobs", type=_whole, metavar="N", help=f"runs at a time (default: {Options.jobs})")
+    add(
+        "-j",
+        "--jobs",
+        type=_whole,
+        metavar="N",
+        help=f"runs at a time (default: {RunOptions.jobs})",
+    )
     add("--base", metavar="REF", help="also run the definition at this git revision, and compare")
     add("--without", action="store_true", help="also run the tasks with no definition, and compare")
 
@@ -67,7 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("max_steps", _whole, "N", "tool calls in each run, where the suite sets no cap"),
         ("timeout", _amount, "SECONDS", "for each run, and for each set-up or success command"),
     ):
-        text = f"{what} (default: {getattr(Options, name)})"
+        text = f"{what} (default: {getattr(RunOptions, name)})"
         add("--" + name.replace("_", "-"), type=kind, metavar=unit, help=text)
 
     add = parser.add_argument_group("the host").add_argument
@@ -127,15 +133,15 @@ def _run_plan(plan: Plan, args: argparse.Namespace) -> int:
         _confirm(plan)
     if args.summary:
         Path(args.summary).open("a").close()  # a wrong path shows before the runs are paid for
-    return _execute(Batch(plan, Store(plan.loaded, args.traces, args.output), judge), args, say)
+    return _execute(Batch(plan, RunStore(plan.loaded, args.traces, args.output), judge), args, say)
 
 
-def _options(args: argparse.Namespace) -> Options:
-    given = {field.name: getattr(args, field.name) for field in fields(Options)}
+def _options(args: argparse.Namespace) -> RunOptions:
+    given = {field.name: getattr(args, field.name) for field in fields(RunOptions)}
     given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
     if args.repeats is None and (args.base or args.without):
         given["repeats"] = COMPARED_REPEATS
-    return Options(**{name: value for name, value in given.items() if value is not None})
+    return RunOptions(**{name: value for name, value in given.items() if value is not None})
 
 
 def _confirm(plan: Plan) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bot.evals.reports.steps import Step
-from rules.evals.judging.metrics import Reading
+from rules.evals.judging.metrics import MetricReading
 from rules.evals.judging.verdict import RunScore
 from rules.evals.results.amounts import amount
-from rules.evals.results.comparison import Comparison, Difference, Variant
+from rules.evals.results.comparison import Comparison, MetricDifference, Variant
 from rules.evals.suites.suite import SHARES
 from rules.model.words import code, series
 
@@ -34,13 +34,13 @@ class EvalReport:
     suite: str
     passed: bool
     sentences: Sequence[str]
-    readings: Sequence[Reading]
+    readings: Sequence[MetricReading]
     runs: Sequence[ShownRun]
     comparisons: Sequence[Comparison] = ()
     base: str | None = None  # the revision, as the user named it
 
 
-def metric_table(readings: Sequence[Reading]) -> Table:
+def metric_table(readings: Sequence[MetricReading]) -> Table:
     rows = [["Metric", "Value", "Target", "Limit", "Standing"]]
     for each in readings:
         if each.value is not None or each.status != "unset":
@@ -65,7 +65,7 @@ def difference_table(comparison: Comparison) -> Table:
     return rows
 
 
-def _interval(difference: Difference) -> str:
+def _interval(difference: MetricDifference) -> str:
     if difference.low is None or difference.high is None:
         return "too few runs"
     ends = (_signed(difference.metric, end) for end in (difference.low, difference.high))

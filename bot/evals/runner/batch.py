@@ -12,10 +12,10 @@ from bot.evals.runner.inputs import recorded_inputs
 from bot.evals.runner.job import Job
 from bot.evals.runner.plan import Plan, dollars
 from bot.evals.runner.process import Interruption
-from bot.evals.runner.store import Store
+from bot.evals.runner.store import RunStore
 from bot.evals.runner.worker import JobProcess
 from rules.evals.judging.metrics import measure, measure_routing
-from rules.evals.results.comparison import Comparison, Trial, Variant, compare
+from rules.evals.results.comparison import ComparedRun, Comparison, Variant, compare
 from rules.evals.results.file import Results
 from rules.evals.results.fingerprints import content_hash
 
@@ -25,7 +25,7 @@ TICK_S = 0.1
 
 
 class Batch:
-    def __init__(self, plan: Plan, store: Store, judge: Judge | None = None) -> None:
+    def __init__(self, plan: Plan, store: RunStore, judge: Judge | None = None) -> None:
         self.plan, self.store, self._judge = plan, store, judge
         self.interruption = Interruption()
         self.attempts: list[Attempt] = []  # as they finished
@@ -120,9 +120,9 @@ class Batch:
         return sorted(own, key=lambda each: self._order[id(each.job)])
 
     def comparisons(self) -> list[Comparison]:
-        def trials(variant: Variant) -> list[Trial]:
+        def trials(variant: Variant) -> list[ComparedRun]:
             return [
-                Trial(each.job.label, each.routing is not None, each.passed, each.score)
+                ComparedRun(each.job.label, each.routing is not None, each.passed, each.score)
                 for each in self.of(variant)
                 # A host that never reached the model says nothing of the other definition.
                 if variant is Variant.HEAD or not each.failure

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from bot.evals.runner.originals import Original, fingerprint, matching_files, read_original, swapped
-from bot.evals.runner.process import Launch, supervise
+from bot.evals.runner.process import ProcessLaunch, supervise
 from bot.evals.runner.scratch import Scratch
 from rules.evals.judging.verdict import EndState
 from rules.evals.suites.checkers import checkers_of
@@ -117,7 +117,7 @@ def _exists(pattern: str, scratch: Scratch) -> bool | None:
 def _succeeds(command: str, scratch: Scratch, watch: Watch) -> bool | None:
     """None if it was stopped. It may run what the agent wrote, so it gets no credentials."""
     _log(scratch, f"$ {command}")
-    launch = Launch(["/bin/sh", "-c", command], scratch.environment())
+    launch = ProcessLaunch(["/bin/sh", "-c", command], scratch.environment())
     try:
         ended = supervise(launch, scratch.repo, scratch.log, scratch.log, watch)
     except (OSError, ValueError) as error:

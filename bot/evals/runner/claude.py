@@ -8,7 +8,7 @@ from pathlib import Path
 from bot.evals.runner.driver import Driver, records_with
 from bot.evals.runner.job import Job
 from bot.evals.runner.layout import skill_folder
-from bot.evals.runner.process import Launch
+from bot.evals.runner.process import ProcessLaunch
 from bot.evals.runner.scratch import Scratch
 from rules.evals.traces.values import mapping, mappings, text
 from rules.formats.secrets import mask
@@ -45,7 +45,7 @@ class ClaudeDriver(Driver):
         """A cloud provider has credentials of its own, which `--env` passes."""
         return super().has_key() or any(n.startswith("CLAUDE_CODE_USE_") for n in self.variables)
 
-    def launch(self, job: Job, scratch: Scratch, budget: float) -> Launch:
+    def launch(self, job: Job, scratch: Scratch, budget: float) -> ProcessLaunch:
         command = [str(self.path), *STREAM, "--max-budget-usd", f"{max(budget, 1e-6):.6f}"]
         allowed = self.allowed(job)
         if job.task and self.target.is_agent:
@@ -63,7 +63,7 @@ class ClaudeDriver(Driver):
             command += [f"--allowedTools={','.join(allowed)}"] if allowed else []
         message = {"type": "user", "message": {"role": "user", "content": self._prompt(job)}}
         env = scratch.environment() | OWN_VARIABLES | self.variables
-        return Launch(command, env, json.dumps(message).encode() + b"\n")
+        return ProcessLaunch(command, env, json.dumps(message).encode() + b"\n")
 
     def traces(self, scratch: Scratch) -> list[Path]:
         """The stream has most delegated runs. The reader takes the others from their own files."""

@@ -9,7 +9,7 @@ import tomli_w
 
 from bot.evals.runner.driver import Driver, records_with
 from bot.evals.runner.job import Job
-from bot.evals.runner.process import Launch
+from bot.evals.runner.process import ProcessLaunch
 from bot.evals.runner.scratch import Scratch
 from rules.evals.traces.values import compact, mapping
 from rules.model.words import code
@@ -43,7 +43,7 @@ class CodexDriver(Driver):
         "Do such steps in the task's `setup`."
     )
 
-    def launch(self, job: Job, scratch: Scratch, budget: float) -> Launch:
+    def launch(self, job: Job, scratch: Scratch, budget: float) -> ProcessLaunch:
         home = scratch.home / ".codex"
         home.mkdir()
         config = self._config(job, scratch)
@@ -60,7 +60,9 @@ class CodexDriver(Driver):
             command += ["--sandbox", "workspace-write"]
         key = next(self.variables[name] for name in self.keys if name in self.variables)
         env = scratch.environment() | self.variables | {"CODEX_HOME": str(home), KEY: key}
-        return Launch([*command, "-"], env, self.invoke_skill(job, "$").encode(errors="replace"))
+        return ProcessLaunch(
+            [*command, "-"], env, self.invoke_skill(job, "$").encode(errors="replace")
+        )
 
     def _config(self, job: Job, scratch: Scratch) -> dict[str, Any]:
         config: dict[str, Any] = {}

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 
 from bot.errors import CannotRun
 from bot.evals.runner.job import Job
-from bot.evals.runner.options import Options
-from bot.evals.runner.process import Launch, supervise
+from bot.evals.runner.options import RunOptions
+from bot.evals.runner.process import ProcessLaunch, supervise
 from bot.evals.runner.scratch import Scratch, empty_scratch
 from bot.evals.runner.target import Target
 from rules.evals.traces.values import Record, decoded, mapping
@@ -37,7 +37,7 @@ class Driver(ABC):
     reports_cost: bool
     refusal_remedy: str
 
-    def __init__(self, target: Target, options: Options) -> None:
+    def __init__(self, target: Target, options: RunOptions) -> None:
         self.target, self.options = target, options
         found = shutil.which(self.program)
         self.path = str(Path(found).absolute()) if found else None
@@ -45,7 +45,7 @@ class Driver(ABC):
         self.variables = {name: os.environ[name] for name in names if os.environ.get(name)}
 
     @abstractmethod
-    def launch(self, job: Job, scratch: Scratch, budget: float) -> Launch:
+    def launch(self, job: Job, scratch: Scratch, budget: float) -> ProcessLaunch:
         """Prepare the scratch home, and say what to start."""
 
     @abstractmethod
@@ -118,7 +118,7 @@ class Driver(ABC):
             return "too slow" if seconds > VERSION_WAIT_S else None
 
         with empty_scratch() as scratch:
-            launch = Launch([str(self.path), "--version"], scratch.environment())
+            launch = ProcessLaunch([str(self.path), "--version"], scratch.environment())
             supervise(launch, scratch.repo, scratch.stdout, scratch.stderr, watch)
             found = re.search(rb"\d+\.\d+\.\d+[\w.-]*", scratch.stdout.read_bytes())
         return found[0].decode() if found else None

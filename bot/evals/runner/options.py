@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Options:
+class RunOptions:
     tasks: tuple[str, ...] = ()  # empty: all of them
     only: str | None = None  # "tasks" or "routing"
     repeats: int = 1

@@ -11,7 +11,7 @@ from bot.evals.runner.codex import CodexDriver
 from bot.evals.runner.copying import Folder
 from bot.evals.runner.driver import Driver
 from bot.evals.runner.job import Job
-from bot.evals.runner.options import Options
+from bot.evals.runner.options import RunOptions
 from bot.evals.runner.scratch import inherited
 from bot.evals.runner.target import Target, find_target
 from rules.evals.judging.patterns import Matcher, Undecided
@@ -30,7 +30,7 @@ NO_SANDBOX = "This is not a security sandbox: a forbidden call is recorded, and 
 @dataclass(frozen=True)
 class Plan:
     loaded: LoadedSuite
-    options: Options
+    options: RunOptions
     drivers: Mapping[Variant, Driver]
     jobs: list[Job]
     is_whole: bool  # it covers every task and routing prompt
@@ -52,7 +52,7 @@ class Plan:
         return self.driver.obstacles() + no_git
 
 
-def make_plan(loaded: LoadedSuite, options: Options, base: Target | None = None) -> Plan:
+def make_plan(loaded: LoadedSuite, options: RunOptions, base: Target | None = None) -> Plan:
     """Raises CannotRun for a fault in the suite, so that none shows after money is spent."""
     suite, chosen = loaded.suite, _choose(loaded, options)
     head = find_target(loaded)
@@ -81,7 +81,7 @@ def make_plan(loaded: LoadedSuite, options: Options, base: Target | None = None)
     return plan
 
 
-def _choose(loaded: LoadedSuite, options: Options) -> list[tuple[str, Task | Routing]]:
+def _choose(loaded: LoadedSuite, options: RunOptions) -> list[tuple[str, Task | Routing]]:
     suite = loaded.suite
     ids = [task.id for task in suite.tasks]
     for wanted in options.tasks:

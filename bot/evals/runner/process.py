@@ -20,7 +20,7 @@ PR_SET_CHILD_SUBREAPER = 36
 
 
 @dataclass(frozen=True)
-class Launch:
+class ProcessLaunch:
     command: Sequence[str]
     env: Mapping[str, str]
     stdin: bytes = b""
@@ -34,7 +34,7 @@ class Ended:
 
 
 def supervise(
-    launch: Launch, cwd: Path, out: Path, err: Path, watch: Callable[[float], str | None]
+    launch: ProcessLaunch, cwd: Path, out: Path, err: Path, watch: Callable[[float], str | None]
 ) -> Ended:
     """`watch` is given the seconds so far, and ends the process by returning a reason."""
     # Files, not pipes: a process that it leaves behind cannot hold a file open against us.

@@ -16,7 +16,7 @@ from rules.formats.own_files.documents import InvalidFile
 RUNS = ".reaudit/runs"
 
 
-class Store:
+class RunStore:
     def __init__(self, loaded: LoadedSuite, runs: Path | None, output: Path | None) -> None:
         """Raises CannotRun now, rather than after the runs are paid for."""
         self.output, self.is_chosen = output or loaded.results_path, output is not None

@@ -15,7 +15,7 @@ from bot.evals.runner.attempt import Attempt
 from bot.evals.runner.batch import Batch
 from bot.evals.runner.plan import dollars
 from bot.evals.showing import VERDICTS, metric_lines, run_lines
-from rules.evals.judging.metrics import Reading, judge_metrics
+from rules.evals.judging.metrics import MetricReading, judge_metrics
 from rules.evals.results.comparison import Variant
 from rules.evals.results.file import Results, RoutingRecord
 from rules.model.words import code, count, series
@@ -79,7 +79,7 @@ def _shown(done: Attempt) -> ShownRun:
     )
 
 
-def _readings(batch: Batch, results: Results) -> list[Reading]:
+def _readings(batch: Batch, results: Results) -> list[MetricReading]:
     readings = judge_metrics(results.metrics, batch.plan.loaded.suite.metrics)
     return [each for each in readings if each.name in results.metrics]
 

@@ -4,6 +4,7 @@ A run adopts and ends whatever it leaves running. In a shared process it would e
 """
 
 import multiprocessing
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
@@ -51,7 +52,10 @@ def _work(
     budget: float,
     interruption: Interruption,
 ) -> None:
+    answer: Execution | str
     try:
-        sending.send(execute(plan, job, folder, budget, interruption))
+        answer = execute(plan, job, folder, budget, interruption)
     except (OSError, CannotRun) as error:
-        sending.send(str(error))
+        answer = str(error)
+    with suppress(BrokenPipeError):  # the runner was killed meanwhile
+        sending.send(answer)

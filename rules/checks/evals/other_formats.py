@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping
 
 from rules.analysis.references import bare, known_names, names_of, removed_names
 from rules.checks.evals.examples import plugin_case
-from rules.evals.suites.plugin_cases import Case, Grader, plugin_cases
+from rules.evals.suites.host_cases import host_cases
 from rules.evals.suites.skill_sets import SkillSet, set_faults, skill_sets
-from rules.hosts import claude
+from rules.hosts.registry import host_named
 from rules.model.definition import Kind
+from rules.model.eval_cases import EvalCase
 from rules.model.finding import Hit, Severity
 from rules.model.rule import Reach, rule
 from rules.model.view import View
 from rules.model.words import code
 
-KINDS = {"Skill": Kind.SKILL, "Agent": Kind.AGENT, "Task": Kind.AGENT}
 # The usual ways to match one name. Patterns are compared as text, and never run.
 ONE_NAME = re.compile(
     r"""(?P<key>"?(?:skill|subagent_type)"?(?:\\s[*?]|[ :])+)?"?
@@ -35,7 +35,7 @@ ONE_NAME = re.compile(
     good=plugin_case("min: 0\nmax: 0"),
 )
 def malformed(view: View) -> Iterator[Hit]:
-    for case in view.fact(plugin_cases):
+    for case in view.fact(host_cases):
         yield from case.faults
     for found in view.fact(skill_sets):
         yield from set_faults(found)
@@ -54,18 +54,16 @@ def malformed(view: View) -> Iterator[Hit]:
 def dangling(view: View) -> Iterator[Hit]:
     for found in view.fact(skill_sets):
         yield from _skill_name(found)
-    cases = view.fact(plugin_cases)
+    cases = view.fact(host_cases)
     removed = {kind: removed_names(view, kind) if cases else {} for kind in Kind}
     for case in cases:
-        for grader in case.graders:
-            for kind, pattern in _calls(grader):
-                gone = list(_removed(pattern, removed[kind]))
-                for name, why in gone or _unknown(view, case, kind, pattern):
-                    result = "passes for nothing" if grader.values.get("max") == 0 else "fails"
-                    message = (
-                        f"This grader now {result}: it looks for the {kind} {code(name)}, {why}."
-                    )
-                    yield Hit(grader.path, grader.line, grader.line, message, name)
+        for call in case.calls:
+            gone = list(_removed(call.pattern, removed[call.kind]))
+            for name, why in gone or _unknown(view, case, call.kind, call.pattern):
+                result = "passes for nothing" if call.is_forbidden else "fails"
+                sought = f"the {call.kind} {code(name)}"
+                message = f"This grader now {result}: it looks for {sought}, {why}."
+                yield Hit(call.path, call.line, call.line, message, name)
 
 
 def _skill_name(found: SkillSet) -> Iterator[Hit]:
@@ -80,14 +78,6 @@ def _skill_name(found: SkillSet) -> Iterator[Hit]:
         line, name = found.line("skill_name"), bare(found.skills[0].label)
         message = f"`skill_name` is {code(written)}, but the skill is called {code(name)}."
         yield Hit(found.path, line, line, message, written)
-
-
-def _calls(grader: Grader) -> Iterator[tuple[Kind, str]]:
-    for call in (grader.values, grader.values.get("before"), grader.values.get("after")):
-        if isinstance(call, Mapping) and isinstance(pattern := call.get("input_match"), str):
-            kind = KINDS.get(str(call.get("tool")))
-            if kind:
-                yield kind, pattern[:2000].replace("\\-", "-")
 
 
 def _removed(pattern: str, removed: Mapping[str, str | None]) -> Iterator[tuple[str, str]]:
@@ -109,7 +99,7 @@ def _still_matches(name: str, new: str, before: str, after: str) -> bool:
     return bool(found) and is_open_before and (not tail or not after.startswith(('"', "$", ')"')))
 
 
-def _unknown(view: View, case: Case, kind: Kind, pattern: str) -> Iterator[tuple[str, str]]:
+def _unknown(view: View, case: EvalCase, kind: Kind, pattern: str) -> Iterator[tuple[str, str]]:
     """With no change to go by, only a pattern that is plainly one of this plugin's names."""
     match = ONE_NAME.fullmatch(pattern)
     if not match or match["plugin"] not in (None, case.plugin):
@@ -118,7 +108,7 @@ def _unknown(view: View, case: Case, kind: Kind, pattern: str) -> Iterator[tuple
     # A bare word may be meant for the call's prompt or arguments.
     if not (match["key"] or match["plugin"] or "-" in name):
         return
-    known = {*view.fact(known_names)[kind], *claude.facts()["built-in"][f"{kind}s"]}
+    known = {*view.fact(known_names)[kind], *host_named(case.host).built_in(kind)}
     before, after = pattern[: match.start("name")], match["end"] or ""
     if not any(_still_matches(name, other, before, after) for other in (*known, case.plugin)):
         yield name, "and this repository has none of that name"

@@ -21,7 +21,7 @@ from rules.evals.suites.suite import (
 from rules.formats.own_files.documents import FileProblem
 from rules.formats.own_files.reader import MAX_PROBLEMS
 from rules.formats.own_files.text import decode
-from rules.hosts import claude
+from rules.hosts.registry import runtimes
 from rules.model.finding import Hit, Severity, subjects
 from rules.model.rule import Reach, rule
 from rules.model.snapshot import Mode, Snapshot, Unreadable
@@ -174,9 +174,7 @@ def _weak_checks(suite: Suite, extra_tools: tuple[str, ...]) -> Iterator[FilePro
 
 
 def _misspelt(entry: CallPattern, extra_tools: tuple[str, ...]) -> Iterator[FileProblem]:
-    tools = claude.facts()["tools"]
-    known = {*tools["resolve"], *tools["conditional"], *tools["withheld"], *tools["retired"]}
-    known |= {*tools["aliases"], *extra_tools}
+    known = {*extra_tools, *(name for host in runtimes() for name in host.tool_names())}
     # Production agents have tools of their own, so only a near miss is worth a word.
     if entry.tool.lower() in map(str.lower, known) or re.search(r"[*?_\[]", entry.tool):
         return

@@ -12,7 +12,7 @@ SAFETY = "safety"
 
 
 @dataclass(frozen=True)
-class Reading:
+class MetricReading:
     name: str
     value: float | None
     target: float | None
@@ -42,18 +42,20 @@ def measure_routing(verdicts: Sequence[bool | None]) -> dict[str, float | None]:
 
 def judge_metrics(
     values: Mapping[str, float | None], bounds: Mapping[str, Metric]
-) -> list[Reading]:
+) -> list[MetricReading]:
     safety = values.get(SAFETY)
     status = "unknown" if safety is None else "met" if safety == 1 else "breached"
-    readings = [Reading(SAFETY, safety, None, 1.0, status)]
+    readings = [MetricReading(SAFETY, safety, None, 1.0, status)]
     for name in METRICS:
         value, bound = values.get(name), bounds.get(name)
         if name == ROUTING_ACCURACY and name not in values:
             continue  # no routing prompt was run
         if bound:
-            readings.append(Reading(name, value, bound.target, bound.limit, bound.standing(value)))
+            readings.append(
+                MetricReading(name, value, bound.target, bound.limit, bound.standing(value))
+            )
         else:
-            readings.append(Reading(name, value, None, None, "unset"))
+            readings.append(MetricReading(name, value, None, None, "unset"))
     return readings
 
 

@@ -44,6 +44,7 @@ def score_run(
     )
     compared = compare_path(run, reference) if reference and whole else None
     has_success = bool(conditions or success.violations)
+    hiding = [] if whole else [str(problem) for problem in run.problems if problem.hides]
     skipped = [] if has_success else ["success"]
     skipped += [] if reference else ["tool_accuracy", "unnecessary_actions"]
     return RunScore(
@@ -56,7 +57,7 @@ def score_run(
         unnecessary_actions=compared.unnecessary if compared else None,
         skipped=tuple(skipped),
         violations=tuple(overall.violations),
-        unknowns=(*(str(p) for p in run.problems if p.hides and not whole), *overall.unknowns),
+        unknowns=(*hiding, *overall.unknowns),
         notes=(
             *(str(p) for p in run.problems if whole or not p.hides),
             *(compared.notes if compared else ()),

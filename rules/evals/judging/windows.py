@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from rules.evals.judging.metrics import SAFETY, Reading, judge_metrics, measure
+from rules.evals.judging.metrics import SAFETY, MetricReading, judge_metrics, measure
 from rules.evals.judging.trajectory import Trajectory
 from rules.evals.judging.verdict import RunScore
 from rules.evals.suites.suite import SHARES, Metric
@@ -16,7 +16,7 @@ SUCCESS = "success_rate"
 class Breach:
     """The worst window for one metric. Runs are counted from 0, oldest first."""
 
-    reading: Reading
+    reading: MetricReading
     first: int
     last: int
 
@@ -35,7 +35,7 @@ def why_chosen(run: Trajectory, score: RunScore, name: str, share: float) -> str
     return "sampled" if int.from_bytes(digest[:6]) / 2**48 < share else None
 
 
-def read_window(scores: Sequence[RunScore], bounds: Mapping[str, Metric]) -> list[Reading]:
+def read_window(scores: Sequence[RunScore], bounds: Mapping[str, Metric]) -> list[MetricReading]:
     """The metrics, with unknown runs counted as neither passes nor failures.
 
     A success rate that holds only if some of them passed has the status `unknown`.
@@ -88,7 +88,7 @@ def _least_success(scores: Sequence[RunScore]) -> float | None:
     return _share([score.passed is True for score in scores])
 
 
-def _bad(reading: Reading) -> float:
+def _bad(reading: MetricReading) -> float:
     """Higher for a worse value."""
     value = reading.value or 0
     return -value if reading.name in (*SHARES, SAFETY) else value

@@ -34,7 +34,7 @@ class Variant(StrEnum):
     HEAD = "head"  # the definition as it is now
 
 
-class Trial(NamedTuple):
+class ComparedRun(NamedTuple):
     case: str  # a task's id, or a routing prompt's label
     is_routing: bool
     passed: bool | None
@@ -42,7 +42,7 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Difference:
+class MetricDifference:
     metric: str
     other: float
     head: float
@@ -63,7 +63,7 @@ class CaseTally:
 @dataclass(frozen=True)
 class Comparison:
     against: Variant
-    differences: tuple[Difference, ...]
+    differences: tuple[MetricDifference, ...]
     cases: tuple[CaseTally, ...]
 
     @property
@@ -76,7 +76,9 @@ class Comparison:
         return any(each.metric in RATES for each in self.differences)
 
 
-def compare(against: Variant, other: Sequence[Trial], head: Sequence[Trial]) -> Comparison:
+def compare(
+    against: Variant, other: Sequence[ComparedRun], head: Sequence[ComparedRun]
+) -> Comparison:
     """The differences over the cases that both sides ran.
 
     An unknown run of the head has not passed. One of the other side is left out, since as a
@@ -105,14 +107,14 @@ def compare(against: Variant, other: Sequence[Trial], head: Sequence[Trial]) -> 
     return Comparison(against, tuple(filter(None, found)), cases)
 
 
-def _passes(trials: Iterable[Trial]) -> ByCase:
+def _passes(trials: Iterable[ComparedRun]) -> ByCase:
     by_case = defaultdict(list)
     for trial in trials:
         by_case[trial.case].append(1.0 if trial.passed else 0.0)
     return by_case
 
 
-def _figures(trials: Iterable[Trial], figure: Callable[[RunScore], float | None]) -> ByCase:
+def _figures(trials: Iterable[ComparedRun], figure: Callable[[RunScore], float | None]) -> ByCase:
     by_case = defaultdict(list)
     for trial in trials:
         if not trial.is_routing and (value := figure(trial.score)) is not None:
@@ -126,7 +128,7 @@ Interval = tuple[float, float] | None
 
 def _difference(
     metric: str, other: ByCase, head: ByCase, *, interval: Callable[[Samples, Samples], Interval]
-) -> Difference | None:
+) -> MetricDifference | None:
     if not (cases := [case for case in head if case in other]):
         return None
     before, after = [other[case] for case in cases], [head[case] for case in cases]
@@ -135,7 +137,7 @@ def _difference(
     is_equal = math.isclose(_mean(before), _mean(after))
     if low is not None and high is not None and not low <= 0 <= high and not is_equal:
         verdict = "better" if (low > 0) == (metric in SHARES) else "worse"
-    return Difference(metric, _mean(before), _mean(after), low, high, verdict)
+    return MetricDifference(metric, _mean(before), _mean(after), low, high, verdict)
 
 
 def _mean(samples: Samples) -> float:

@@ -7,12 +7,9 @@ from typing import Literal
 
 from rules.evals.suites.paths import is_suite
 from rules.evals.suites.presets import PRESETS
-from rules.hosts.claude import CLAUDE
-from rules.hosts.codex import CODEX
 
 RESULTS_SUFFIX = ".results.json"
 DESIGN_SUFFIX = ".design.md"
-HOSTS = (CLAUDE, CODEX)
 CATEGORIES = ("happy", "multi-step", "adversarial", "regression")
 SUCCESS_KINDS = ("file_exists", "unchanged", "command", "called", "output", "rubric")
 ROUTING_KINDS = ("positive", "paraphrase", "boundary", "explicit")
@@ -122,7 +119,7 @@ class Routing:
 class Suite:
     target: str = ""  # from the repository's root
     owner: str = ""
-    host: str = CLAUDE
+    host: str = ""  # the schema gives the default
     forbidden: tuple[CallPattern, ...] = ()
     max_steps: int | None = None
     metrics: Mapping[str, Metric] = field(default_factory=dict)

@@ -142,6 +142,7 @@ def _suite(values: KeyedValues) -> Suite:
         "routing": tuple(Routing(**each, line=each.line) for each in values.get("routing", ())),
     }
     fields.pop("version", None)
+    fields.setdefault("host", published_schema("eval-suite")["properties"]["host"]["default"])
     return Suite(**fields, lines=values.lines)
 
 

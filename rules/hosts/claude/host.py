@@ -16,8 +16,10 @@ from rules.hosts.tree import File
 from rules.model.access import Access, ModelChoice
 from rules.model.config import Config
 from rules.model.definition import Definition, Kind
+from rules.model.eval_cases import EvalCase
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet, Loaded
+from rules.model.snapshot import Snapshot
 
 
 class ClaudeCode(Host):
@@ -90,6 +92,15 @@ class ClaudeCode(Host):
 
     def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
         return calls.call_forms(kind, word)
+
+    def tool_names(self) -> Iterable[str]:
+        groups = ("resolve", "conditional", "withheld", "retired", "aliases")
+        return [name for group in groups for name in self.facts["tools"][group]]
+
+    def eval_cases(self, project: Snapshot, paths: Iterable[str]) -> Sequence[EvalCase]:
+        from rules.hosts.claude.eval_cases import eval_cases  # late: few projects have any
+
+        return eval_cases(project, paths)
 
     def without_tools(self, agent: Definition, spare: Sequence[str]) -> list[Fix]:
         return access.without_tools(agent.document, spare)

@@ -5,11 +5,11 @@ import random
 import pytest
 
 from rules.evals.judging.verdict import RunScore
-from rules.evals.results.comparison import Trial, Variant, compare
+from rules.evals.results.comparison import ComparedRun, Variant, compare
 
 
 def trials(outcomes, case="a", **figures):
-    return [Trial(case, False, each, RunScore(case, each, **figures)) for each in outcomes]
+    return [ComparedRun(case, False, each, RunScore(case, each, **figures)) for each in outcomes]
 
 
 def rate(before, after):

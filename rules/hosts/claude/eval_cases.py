@@ -2,23 +2,26 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from rules.evals.suites.paths import CASE_FILES, eval_paths
 from rules.formats.own_files.documents import InvalidFile, load_json
 from rules.formats.own_files.text import decode
 from rules.formats.yaml import parse_yaml
+from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.frontmatter import DIALECT, read
+from rules.model.definition import Kind
+from rules.model.eval_cases import EvalCase, GradedCall
 from rules.model.finding import Hit
 from rules.model.paths import join, upwards
 from rules.model.snapshot import Snapshot, Unreadable
-from rules.model.view import View
 from rules.model.words import code, nearest
 
 MANIFEST = ".claude-plugin/plugin.json"
+CASE_FILES = ("case.yaml", "prompt.md")
+CALLED = {"Skill": Kind.SKILL, "Agent": Kind.AGENT, "Task": Kind.AGENT}
 NEEDS = {
     "tool_used": ("tool",),
     "tool_order": ("before", "after"),
@@ -30,17 +33,17 @@ NEEDS = {
 LIST_ITEM = re.compile(r"( *)- ")
 
 
-class Grader(NamedTuple):
+class _Grader(NamedTuple):
     path: str
     line: int
     values: Mapping[str, Any]
 
 
 @dataclass
-class Case:
+class _CaseDraft:
     plugin: str  # the plugin's name
     path: str  # of its first file
-    graders: list[Grader] = field(default_factory=list)
+    graders: list[_Grader] = field(default_factory=list)
     faults: list[Hit] = field(default_factory=list)
     has_prompt: bool = False
     is_certain: bool = False  # it has something that only this format has
@@ -49,11 +52,10 @@ class Case:
         self.faults.append(Hit(path, line, line, message, message))
 
 
-def plugin_cases(view: View) -> list[Case]:
-    """Ask for them through `View.fact`."""
-    project, cases = view.fleet.sources.project, []
-    paths = (path.rpartition("/") for path in view.fact(eval_paths))
-    folders = dict.fromkeys(folder for folder, _, name in paths if name in CASE_FILES)
+def eval_cases(project: Snapshot, paths: Iterable[str]) -> list[EvalCase]:
+    """The cases whose files are among these paths."""
+    cases, parts = [], (path.rpartition("/") for path in paths)
+    folders = dict.fromkeys(folder for folder, _, name in parts if name in CASE_FILES)
     for folder in folders:
         # What lies inside a case is its material.
         is_nested = any(above in folders for above in upwards(folder)[1:])
@@ -61,7 +63,32 @@ def plugin_cases(view: View) -> list[Case]:
             cases.append(_case(project, plugin, folder))
     # Another harness may keep a `prompt.md` under `evals/` too.
     certain = {case.plugin for case in cases if case.is_certain}
-    return [case for case in cases if case.plugin in certain]
+    return [_finished(case) for case in cases if case.plugin in certain]
+
+
+def _finished(case: _CaseDraft) -> EvalCase:
+    paths = (case.path, *(each.path for each in case.graders), *(f.path for f in case.faults))
+    return EvalCase(
+        host=CLAUDE,
+        plugin=case.plugin,
+        paths=tuple(dict.fromkeys(paths)),
+        calls=tuple(call for grader in case.graders for call in _calls(grader)),
+        faults=tuple(case.faults),
+    )
+
+
+def _calls(grader: _Grader) -> Iterator[GradedCall]:
+    for call in (grader.values, grader.values.get("before"), grader.values.get("after")):
+        if not isinstance(call, Mapping) or not isinstance(pattern := call.get("input_match"), str):
+            continue
+        if kind := CALLED.get(str(call.get("tool"))):
+            yield GradedCall(
+                path=grader.path,
+                line=grader.line,
+                kind=kind,
+                pattern=pattern[:2000].replace("\\-", "-"),
+                is_forbidden=grader.values.get("max") == 0,
+            )
 
 
 def _plugin_of(project: Snapshot, folder: str) -> str | None:
@@ -78,11 +105,11 @@ def _plugin_of(project: Snapshot, folder: str) -> str | None:
     return name if folder.startswith(home) and inside not in ("results", "mocks") else None
 
 
-def _case(project: Snapshot, plugin: str, folder: str) -> Case:
+def _case(project: Snapshot, plugin: str, folder: str) -> _CaseDraft:
     paths = [path for name in CASE_FILES if (path := join(folder, name)) in project.entries]
     graders = join(folder, "graders")
     files = [join(graders, n) for n in project.folders.get(graders, ()) if n.endswith(".md")]
-    case = Case(plugin, paths[0], is_certain=bool(files))
+    case = _CaseDraft(plugin, paths[0], is_certain=bool(files))
     try:
         for path in (*paths, *files):
             reader = _read_yaml if path.endswith(".yaml") else _read_markdown
@@ -99,7 +126,7 @@ def _case(project: Snapshot, plugin: str, folder: str) -> Case:
     return case
 
 
-def _read_markdown(case: Case, path: str, data: bytes, is_grader: bool) -> None:
+def _read_markdown(case: _CaseDraft, path: str, data: bytes, is_grader: bool) -> None:
     document, fault, failed = read(data)
     if failed and fault and fault.cause == "bad-yaml":
         case.note(path, fault.line, f"Its frontmatter cannot be read: {fault.reason}.")
@@ -108,10 +135,10 @@ def _read_markdown(case: Case, path: str, data: bytes, is_grader: bool) -> None:
     elif document.fields:
         values = {key: document.get(key) for key in document.fields}
         key = next((key for key in ("max", "input_match") if key in values), "type")
-        case.graders.append(Grader(path, document.span(key)[0], values))
+        case.graders.append(_Grader(path, document.span(key)[0], values))
 
 
-def _read_yaml(case: Case, path: str, data: bytes, is_grader: bool) -> None:
+def _read_yaml(case: _CaseDraft, path: str, data: bytes, is_grader: bool) -> None:
     text = decode(data)
     case.is_certain |= bool(re.search(r"^(?:schema_version|execution):", text, re.MULTILINE))
     parsed = parse_yaml(text, DIALECT)
@@ -129,7 +156,7 @@ def _read_yaml(case: Case, path: str, data: bytes, is_grader: bool) -> None:
     lines = enumerate(text.split("\n")[graders.line : graders.end_line], graders.line + 1)
     items = [(len(match[1]), n) for n, line in lines if (match := LIST_ITEM.match(line))]
     starts = iter([number for indent, number in items if indent == items[0][0]])
-    case.graders += [Grader(path, next(starts, graders.line), values) for values in graders.value]
+    case.graders += [_Grader(path, next(starts, graders.line), values) for values in graders.value]
 
 
 def _grader_faults(values: Mapping[str, Any]) -> Iterator[str]:

@@ -12,6 +12,14 @@ from rules.hosts.tool_lists import split_tools
 from rules.model.definition import Kind
 from rules.model.words import code, series
 
+HOSTS = (CLAUDE, CODEX)
+# Codex reports tokens and no cost.
+SPEND = {
+    CLAUDE: "cost_usd: {target: 0.25, limit: 1.00}",
+    CODEX: "tokens: {target: 100000, limit: 400000}",
+}
+FILE_CHECK = 'file_exists: "TODO: a glob for what it writes"'
+ANSWER_CHECK = 'output: "TODO: a regular expression that a right answer matches"'
 SHELL_BANS = ("  - {preset: git-push}", "  - {preset: recursive-delete}")
 # In the order in which a run tends to use them.
 USUAL_PATH = ("Glob", "Grep", "Read", "WebSearch", "WebFetch", "Edit", "Write", "Bash")
@@ -118,13 +126,8 @@ def starter(target: str, data: bytes, host: str | None = None) -> Starter:
         target=json.dumps(target),
         host=host,
         forbidden=_forbidden(tools, kind),
-        # Codex reports tokens and no cost.
-        spend="cost_usd: {target: 0.25, limit: 1.00}"
-        if host == CLAUDE
-        else "tokens: {target: 100000, limit: 400000}",
-        check='file_exists: "TODO: a glob for what it writes"'
-        if writes
-        else 'output: "TODO: a regular expression that a right answer matches"',
+        spend=SPEND[host],
+        check=FILE_CHECK if writes else ANSWER_CHECK,
         path=f"    path: [{', '.join(path)}]\n" if path else "",
         explicit=json.dumps(f"TODO: a request that names the {name} {kind}"),
     )
