@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, Literal, NamedTuple
 
 from rules.formats.patterns import late
@@ -30,9 +31,12 @@ class Dialect:
     # "top" keeps the last value and leaves the verdict on `Parsed.repeated` to the caller.
     duplicates: Literal["error", "last", "top"] = "error"
     scalars: Literal["core", "text", "text-or-null"] = "core"
+    # A parser's own reading of what starts like a number, in place of the core schema's.
+    numbers: Callable[[str], Any] | None = None
     flow: bool = True  # `[a]` and `{a: b}`
     anchors: bool = True
     tags: bool = True  # a tagged scalar is a string, unless the tag is one of the core schema's
+    own_tags: bool = True  # a tag may be one that YAML does not define, as in `!important`
     merges: bool = False  # `<<`
     controls: bool = False  # control characters are ordinary text
     commas: bool = False  # an unquoted value may start with a comma
@@ -143,6 +147,8 @@ def resolve(plain: str, dialect: Dialect = STRICT) -> Any:
         return plain
     if plain[0] not in "+-.0123456789":
         return BOOLEANS.get(plain, plain)
+    if dialect.numbers:
+        return dialect.numbers(plain)
     if INTEGER.fullmatch(plain):
         return int(plain, 0 if plain[1:2] in ("x", "o") else 10)
     if FLOAT.fullmatch(plain):
@@ -154,5 +160,5 @@ def type_name(value: object) -> str:
     """What a value is, as in "`name` is a number"."""
     if value is None:
         return "empty"
-    names = {bool: "a boolean", str: "text", list: "a list", dict: "a mapping"}
+    names = {bool: "a boolean", str: "text", list: "a list", dict: "a mapping", date: "a date"}
     return names.get(type(value), "a number")

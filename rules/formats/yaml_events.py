@@ -30,6 +30,7 @@ BLOCK_OPENER = re.compile(r"[:-]\s+[|>][-+1-9]{0,2}\s*$")
 STRUCTURE = re.compile(r"""[-?](?:\s|$)|[^"'#\[{]*?:(?:\s|$)""")
 LEADING_COMMA = re.compile(r"^( *(?:[\w-]+:|-) +),", re.MULTILINE)
 QUOTED_RUN = re.compile(r"[!#-&(-\[\]-~]+(?: +[!#-&(-\[\]-~]+)*")  # ASCII, less quotes and `\`
+STANDARD_TAG = re.compile(r"!|tag:yaml\.org,2002:(?:null|bool|int|float|str|seq|map)")
 CORE_TAGS = tuple(f"tag:yaml.org,2002:{name}" for name in ("null", "bool", "int", "float"))
 
 
@@ -214,6 +215,9 @@ class _Builder:
         ):
             if used and not allowed:
                 raise _Refused("refused", f"{what} are not accepted", start)
+        tag = getattr(event, "tag", None)
+        if tag and not dialect.own_tags and not STANDARD_TAG.fullmatch(tag):
+            raise _Refused("syntax", "an unquoted value starts with `!`", start)
         if not (dialect.indented and self.open):
             return
         parent = self.open[-1]
