@@ -19,6 +19,8 @@ KNOWN_KEYS = (
     | {"name", "model", "color", "hooks", "mcpServers", "mcp-servers", "permissionMode", "effort"}
     | {"maxTurns", "memory", "isolation", "background", "argument-hint", "license", "metadata"}
     | {"disable-model-invocation", "user-invocable", "allowedTools", "disallowed-tools"}
+    | {"permission", "mode", "temperature", "top_p", "steps", "maxSteps", "disable", "hidden"}
+    | {"max_turns", "timeout_mins", "mcp_servers", "display_name", "subtask"}
 )
 
 

@@ -10,9 +10,12 @@ ESCAPE = re.compile(r"\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w|(\\ud[89a-f][\da-f]{2})",
 
 def parse_json(text: str) -> Any:
     """The value that a text holds. Raises ValueError or RecursionError."""
-    # No report could be written with half a pair in it.
-    whole = ESCAPE.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
-    return json.loads(whole, parse_constant=_no_constant)
+    return json.loads(without_half_pairs(text), parse_constant=_no_constant)
+
+
+def without_half_pairs(text: str) -> str:
+    """With each escape of half a surrogate pair replaced, as no report could hold one."""
+    return ESCAPE.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
 
 
 def _no_constant(name: str) -> None:
