@@ -72,6 +72,9 @@ def _in_unused_hosts(view: View, reported: set[str]) -> Iterator[Hit]:
 def _skipped(cause: Cause) -> str:
     if cause.fault.cause in UNCHECKED:  # what a host would do with it is not known
         return f"reaudit cannot check this {cause.kind}"
+    definition, fault = cause.met[0]
+    if fault.outcome and not definition.is_sound:
+        return f"{host_label(definition.host)} {fault.outcome}"
     lost = f", and {hosts_do(cause.losers, 'lose')} its fields" if cause.losers else ""
     return f"{hosts_do(cause.skippers, 'skip')} this {cause.kind}{lost}"
 
@@ -91,6 +94,6 @@ def _severity(fleet: Fleet, cause: Cause) -> Severity | None:
     presumed = fleet.presumed
     if cause.losers or not presumed.issuperset(cause.skippers):
         return None
-    # The project may use either of two hosts, and may well use the one that loads the file.
-    loads = any(d.is_sound and d.host in presumed for d in fleet.by_path[cause.path])
+    # Those that skip the file are only guessed, and the project may well use one that loads it.
+    loads = any(d.is_sound and d.is_hosted for d in fleet.by_path[cause.path])
     return Severity.WARNING if loads else None
