@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from rules.formats import edits, toml_edits
 from rules.formats.packaged import packaged_toml
+from rules.hosts.forms import Form
 from rules.hosts.layout import Layout
 from rules.hosts.models import own_or_parents
 from rules.hosts.registry import host_named
@@ -92,6 +93,7 @@ class Host:
     layout: ClassVar[Layout] = Layout()
     is_gate: bool = False  # a specification: it judges every skill, and runs nothing
     card: ClassVar[CardShape] = CardShape()
+    form: ClassVar[Form | None] = None  # how its agents are ported to and from other hosts
     tool_keys: ClassVar[tuple[str, ...]] = ()  # an agent's allow list, then its deny list
     effort_key: ClassVar[str] = ""
     is_strict_with_yaml: ClassVar[bool] = False  # it skips what another host would repair

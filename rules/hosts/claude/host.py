@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rules.hosts.claude import CLAUDE, access, calls, loader, settings
 from rules.hosts.claude.folders import HOME
+from rules.hosts.claude.form import ClaudeForm
 from rules.hosts.claude.inline_shell import inline_shell
 from rules.hosts.claude.manifests import FOLDER, MARKETPLACE, PLUGIN
 from rules.hosts.claude.text import limit
@@ -25,6 +26,7 @@ from rules.model.snapshot import Snapshot
 class ClaudeCode(Host):
     id = CLAUDE
     rank = 10
+    form = ClaudeForm()
     layout = Layout(
         folders=(HOME, FOLDER),
         signs=(HOME, FOLDER),

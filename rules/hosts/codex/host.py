@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from rules.hosts.codex import CODEX, agent_fields, loader
+from rules.hosts.codex.form import CodexForm
 from rules.hosts.codex.skills import FOLDERS
 from rules.hosts.host import CardShape, FieldFault, Flaw, Host, IdleField
 from rules.hosts.launches import standing_privileges
@@ -21,6 +22,7 @@ UNCHECKED = {"sandbox_mode": "danger-full-access", "approval_policy": "never"}
 class Codex(Host):
     id = CODEX
     rank = 20
+    form = CodexForm()
     layout = Layout(
         folders=(".codex", ".agents"),
         presumed_by=".agents/skills",

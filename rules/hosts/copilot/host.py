@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from rules.hosts.copilot import COPILOT, loader
 from rules.hosts.copilot.access import agent_access, main_alias
+from rules.hosts.copilot.form import CopilotForm
 from rules.hosts.host import Budget, Host
 from rules.hosts.layout import Layout
 from rules.hosts.site import Site
@@ -19,6 +20,7 @@ from rules.model.fleet import Loaded
 class Copilot(Host):
     id = COPILOT
     rank = 30
+    form = CopilotForm()
     layout = Layout(
         folders=(*loader.OWN, ".github/chatmodes", ".github/plugin", ".copilot"),
         signs=loader.OWN,
