@@ -5,6 +5,8 @@ of shapes by key, in which `_each` covers all other keys and `_needs` lists the 
 `{_either = [shapes]}` allows any of several.
 """
 
+import math
+import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
@@ -13,6 +15,10 @@ from rules.model.words import code, series
 
 def _whole(low: int, high: int) -> Callable[[Any], bool]:
     return lambda value: type(value) is int and low <= value < high
+
+
+def _spelt(pattern: str) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, str) and bool(re.fullmatch(pattern, value))
 
 
 SCALARS: Mapping[str, tuple[str, Callable[[Any], bool]]] = {
@@ -25,6 +31,11 @@ SCALARS: Mapping[str, tuple[str, Callable[[Any], bool]]] = {
     "byte": ("a whole number from 0 to 255", _whole(0, 2**8)),
     "port": ("a port number", _whole(0, 2**16)),
     "number": ("a number from 0", lambda value: type(value) in (int, float) and value >= 0),
+    "positive": ("a whole number above 0", lambda value: type(value) is int and value > 0),
+    "finite": ("a number", lambda value: type(value) in (int, float) and abs(value) < math.inf),
+    "double": ("a number", lambda value: type(value) in (int, float) and abs(value) <= math.inf),
+    "url": ("a URL", _spelt(r"\s*[A-Za-z][A-Za-z0-9+.-]*:(?!/*$).*")),
+    "hex-colour": ("a colour such as `#3b82f6`", _spelt(r"#[0-9a-fA-F]{6}")),
     "null": ("", lambda value: value is None),
     "empty-list": ("", lambda value: value == []),
 }

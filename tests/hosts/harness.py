@@ -41,7 +41,10 @@ def ask(observer, case):
 
 
 def serve(observe, reply):
-    """The observer's side of `ask`. `reply` is the events with which the mock model answers."""
+    """The observer's side of `ask`. `reply` is the events with which the mock model answers.
+
+    It may be a function that gives them for a request.
+    """
     if not all(name == "lo" or _is_down(name) for _, name in socket.if_nameindex()):
         sys.exit("an observer runs only in a network namespace of its own: use harness.ask")
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
@@ -84,11 +87,11 @@ class Run:
 
 
 class Mock(HTTPServer):
-    """A model endpoint that keeps each request and always gives the same answer."""
+    """A model endpoint that keeps each request and answers with `reply`."""
 
     def __init__(self, reply):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.reply, self.requests = reply, []
+        self.reply, self.requests, self.paths = reply, [], []
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
@@ -96,11 +99,14 @@ class Mock(HTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
-        self.server.requests.append(json.loads(body))
+        request, reply = json.loads(body), self.server.reply
+        self.server.requests.append(request)
+        self.server.paths.append(self.path)
+        events = reply(request) if callable(reply) else reply
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        self.wfile.write("".join(f"data: {event}\n\n" for event in self.server.reply).encode())
+        self.wfile.write("".join(f"data: {event}\n\n" for event in events).encode())
 
     def log_message(self, *args):
         pass

@@ -1,0 +1,111 @@
+"""Gemini CLI's answers to the audit."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+
+from rules.hosts.gemini import GEMINI, loader
+from rules.hosts.gemini.agents import CARD_KEYS
+from rules.hosts.gemini.form import FORM, suited_model
+from rules.hosts.gemini.settings import MANIFEST, SETTINGS
+from rules.hosts.gemini.tools import agent_tools, current_name, ignored_filters, withheld_tools
+from rules.hosts.host import FieldFault, Flaw, Host
+from rules.hosts.launches import standing_privileges
+from rules.hosts.layout import Layout
+from rules.hosts.models import choice, field_text, own_or_parents
+from rules.hosts.porting import set_or_inherit
+from rules.hosts.site import Site
+from rules.hosts.tool_lists import without_entries
+from rules.hosts.tree import File
+from rules.model.access import Access, ModelChoice
+from rules.model.config import Config
+from rules.model.definition import Definition, Kind
+from rules.model.finding import Hit
+from rules.model.fix import Fix
+from rules.model.fleet import Loaded
+from rules.model.words import code
+
+SKILL_FOLDERS = (".gemini/skills", ".agents/skills")
+# A name that is none of these may be an alias from somebody's settings.
+OTHER_MAKERS = re.compile(r"(?i)claude|sonnet|opus|haiku|fable|gpt-|/")
+
+
+class GeminiCli(Host):
+    id = GEMINI
+    rank = 40
+    layout = Layout(
+        folders=loader.SIGNS,
+        signs=(*loader.SIGNS, MANIFEST),
+        homes={
+            Kind.AGENT: (".gemini/agents",),
+            Kind.SKILL: SKILL_FOLDERS,
+            Kind.COMMAND: (".gemini/commands",),
+        },
+        user_paths=(".gemini/agents", ".gemini/commands", SETTINGS, *SKILL_FOLDERS),
+        manifests=(MANIFEST,),
+    )
+    form = FORM
+    tool_keys = ("tools",)
+
+    def load(self, site: Site) -> Loaded:
+        return loader.load(site)
+
+    def member(self, site: Site, file: File) -> Definition | None:
+        return loader.member(site, file)
+
+    def built_in(self, kind: Kind) -> Mapping[str, str]:
+        return dict.fromkeys(self.facts["built_in"][kind], "")
+
+    def field_faults(self, definition: Definition, config: Config) -> Iterator[FieldFault]:
+        if definition.kind is Kind.COMMAND and definition.claim:
+            yield FieldFault(Flaw.BAD_VALUE, self._renamed(definition))
+        if definition.kind is not Kind.AGENT:
+            return
+        yield from ignored_filters(definition)
+        yield from withheld_tools(definition)
+        model = field_text(definition, "model") or ""
+        is_foreign = OTHER_MAKERS.search(model.removeprefix("models/"))
+        if is_foreign and model not in config.extra_models:
+            yield FieldFault(Flaw.BAD_VALUE, _foreign_model(definition, model))
+
+    def _renamed(self, command: Definition) -> Hit:
+        is_built_in = command.claim in self.built_in(Kind.COMMAND)
+        message = (
+            f"Gemini CLI offers this command only as {code(f'/{command.name}')}, because "
+            f"{'a built-in' if is_built_in else 'another'} command is also called "
+            f"{code(command.claim)}. Rename the file."
+        )
+        return Hit(command.path, 1, 1, message, "name")
+
+    def access(self, definition: Definition) -> Access:
+        document = definition.document
+        if definition.kind is not Kind.AGENT or not document.fields.keys().isdisjoint(CARD_KEYS):
+            return Access()
+        return Access(agent_tools(document), standing_privileges(document, "mcp_servers", {}))
+
+    def model(self, site: Site, agent: Definition) -> ModelChoice:
+        if field_text(agent, "model") == "inherit":
+            return choice(agent, None, "The parent's model, as the agent asks.", self.effort_key)
+        return own_or_parents(agent, self.effort_key)
+
+    def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
+        return [rf"agent_name[\"'`*]*\s*[:=]\s*[\"'`]?{word}"] if kind is Kind.AGENT else []
+
+    def without_tools(self, agent: Definition, spare: Sequence[str]) -> list[Fix]:
+        return without_entries(agent.document, spare, current_name)
+
+
+def _foreign_model(agent: Definition, model: str) -> Hit:
+    meant = suited_model(model)
+    way_out = f"Write {code(meant)}" if meant else "Name a Gemini model"
+    return Hit(
+        agent.path,
+        *agent.document.span("model"),
+        f"Gemini CLI asks Google's API for the model {code(model)} as written, which is no name of "
+        f"a Gemini model. {way_out}, or remove the line to use the parent's.",
+        subject="model",
+        fixes=partial(set_or_inherit, agent.document, meant),
+    )
+
+
+HOST = GeminiCli()
