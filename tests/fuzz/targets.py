@@ -24,6 +24,7 @@ from rules.formats.yaml import STRICT, parse_simple
 from rules.formats.yaml_events import parse_events
 from rules.hosts.claude.frontmatter import DIALECT as CLAUDE_YAML
 from rules.hosts.copilot.files import DIALECT as COPILOT_YAML
+from rules.hosts.js_yaml import VERSION_3, VERSION_4
 from rules.hosts.registry import all_hosts
 from rules.hosts.spec.validator import DIALECT as SPEC_YAML
 from rules.model.config import Config
@@ -48,13 +49,25 @@ PLACES = {
         ".agents/skills/probe/SKILL.md": {},
         "kit/agents/probe.md": PLUGIN,
         "skills/probe/SKILL.md": {},
+        ".gemini/agents/probe.md": {},
+        ".gemini/skills/probe/SKILL.md": {},
+        ".opencode/agents/probe.md": {},
+        ".opencode/commands/probe.md": {},
+        ".opencode/skills/probe/SKILL.md": {},
     },
-    "toml": {".codex/agents/probe.toml": {}, ".codex/config.toml": ROLE},
+    "toml": {
+        ".codex/agents/probe.toml": {},
+        ".codex/config.toml": ROLE,
+        ".gemini/commands/probe.toml": {},
+    },
     "manifests": {
         "kit/.claude-plugin/plugin.json": PLUGIN,
         ".claude-plugin/marketplace.json": PLUGIN,
         "kit/hooks/hooks.json": PLUGIN,
         ".claude/settings.json": {".claude/agents/helper.md": agent("helper")},
+        ".gemini/settings.json": {".gemini/agents/helper.md": agent("helper")},
+        "gemini-extension.json": {"agents/helper.md": agent("helper")},
+        "opencode.json": {".opencode/agents/helper.md": agent("helper")},
     },
     "evals": {suites.SUITE_PATH: suites.recorded(), suites.RESULTS_PATH: suites.recorded()},
 }
@@ -137,7 +150,7 @@ def frontmatter(data):
 def yaml(data):
     """The quick reader of simple YAML must agree with the full parser."""
     text = data.decode(errors="replace")
-    for dialect in (STRICT, CLAUDE_YAML, COPILOT_YAML, SPEC_YAML):
+    for dialect in (STRICT, CLAUDE_YAML, COPILOT_YAML, SPEC_YAML, VERSION_3, VERSION_4):
         full = parse_events(text, dialect, 1)
         if (quick := parse_simple(text, dialect, 1)) is not None:
             assert repr(quick.fields) == repr(full.fields), "the readers differ on the fields"

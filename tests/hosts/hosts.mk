@@ -13,7 +13,9 @@ $(HOSTS)/.ready: $(wildcard rules/hosts/*/facts.toml)
 	npm install --prefix $(HOSTS) --ignore-scripts --no-audit --no-fund --save-exact \
 		@anthropic-ai/claude-code@$(call host_version,claude) \
 		@openai/codex@$(call host_version,codex) \
-		@github/copilot@$(call host_version,copilot)
+		@github/copilot@$(call host_version,copilot) \
+		@google/gemini-cli@$(call host_version,gemini) \
+		opencode-ai@$(call host_version,opencode)
 	$(PYTHON) -m venv $(HOSTS)/venv
 	$(HOSTS)/venv/bin/pip install -q --disable-pip-version-check \
 		skills-ref==$(call host_version,spec)

@@ -2,7 +2,10 @@
 
 A case has `files` and `expect`, and may have `user_files`, `cwd`, `trusted` and `fatal` (the host
 does not start). An expectation has `path`, `kind` and `loads`, and for a file that loads any of
-`name`, `description`, `listed` and `real_path` (the link target that the host reports).
+`name`, `description`, `listed` and `real_path` (the link target that the host reports). `loads`
+is "undefined" where either of two files may win. An observer calls each agent that a case lists
+under `call`, which gives its `tools` (null if it cannot run), and `type` holds lines that a user
+types, each with what the model is then sent.
 """
 
 import base64
@@ -11,14 +14,16 @@ from pathlib import Path
 
 from rules.hosts.codex import CODEX
 from rules.hosts.copilot import COPILOT
+from rules.hosts.gemini import GEMINI
 from rules.hosts.load import load_fleet
+from rules.hosts.opencode import OPENCODE
 from rules.hosts.spec import SPEC
 from rules.model.config import Config
 from rules.model.definition import Kind, Status
 from rules.model.fix import apply_fixes
 from tests.support.files import content, is_link, report, sources
 
-HOSTS = (CODEX, COPILOT, SPEC)
+HOSTS = (CODEX, COPILOT, GEMINI, OPENCODE, SPEC)
 LIVE = (Status.LOADS, Status.DEGRADED)
 
 
@@ -47,10 +52,14 @@ def _setting(case):
     return case["files"] | home, Config(hosts=(host_of(case),)), options
 
 
-def live_definitions(case):
+def fleet_of(case):
     files, config, options = _setting(case)
-    fleet = load_fleet(sources(files, **options), config)
-    return [d for d in fleet.definitions if d.host == host_of(case) and d.status in LIVE]
+    return load_fleet(sources(files, **options), config)
+
+
+def live_definitions(case, statuses=LIVE):
+    found = fleet_of(case).definitions
+    return [d for d in found if d.host == host_of(case) and d.status in statuses]
 
 
 def expectations(case):
@@ -82,14 +91,15 @@ def fixed(case):
             data = apply_fixes(content(files[path]), [finding.fix])
             files[path] = {"base64": base64.b64encode(data).decode()}
             changed.add(path)
-    return case | {"files": files}, changed
+    return case | {"files": files, "call": [], "type": {}}, changed
 
 
 def disagreements(expected, seen):
     """Pair each expected load with an observed one. Anything left over disagrees."""
-    left = [item | {"kind": kind} for kind in ("agent", "skill") for item in seen[kind + "s"]]
+    kinds = [kind for kind in ("agent", "skill", "command") if kind + "s" in seen]
+    left = [item | {"kind": kind} for kind in kinds for item in seen[kind + "s"]]
     problems = []
-    for want in (want for want in expected if want["loads"] is not False):
+    for want in (want for want in expected if want["loads"] is not False and want["kind"] in kinds):
         facts = want | {"path": want.get("real_path", want["path"])}
         facts["kind"] = Kind(want["kind"]).traits.listed_with
         match = next((i for i in left if all(facts.get(k, v) == v for k, v in i.items())), None)

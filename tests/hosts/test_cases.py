@@ -1,7 +1,8 @@
-"""The loaders against the recorded verdicts of Codex, Copilot and the validator."""
+"""The loaders against the recorded verdicts of every host but Claude Code."""
 
 import pytest
 
+from rules.model.definition import Status
 from tests.hosts import probes
 
 CASES = probes.all_cases()
@@ -10,11 +11,35 @@ CASES = probes.all_cases()
 @pytest.mark.parametrize("case", CASES, ids=probes.case_id)
 def test_the_verdict_is_the_hosts(case):
     live = probes.live_definitions(case)
-    for want in case["expect"]:
+    undefined = {want["path"] for want in case["expect"] if want["loads"] == "undefined"}
+    assert {d.path for d in probes.live_definitions(case, [Status.AMBIGUOUS])} == undefined
+    expected = [want for want in case["expect"] if want["path"] not in undefined]
+    for want in expected:
         facts = {key: want[key] for key in ("name", "description", "listed") if key in want}
         got = [{key: getattr(d, key) for key in facts} for d in live if d.path == want["path"]]
         assert facts in got if want["loads"] else got == [], want["path"]
-    assert len(live) == sum(want["loads"] for want in case["expect"])
+    assert len(live) == sum(want["loads"] for want in expected)
+
+
+@pytest.mark.parametrize("case", [c for c in CASES if c.get("call")], ids=probes.case_id)
+def test_an_agent_writes_and_runs_commands_as_the_host_let_it(case):
+    agents = {d.name: d for d in probes.live_definitions(case) if d.kind == "agent"}
+    warned = {f.path for f in probes.findings(case) if " cannot run " in f.message}
+    for want in (want for want in case["expect"] if "tools" in want):
+        agent = agents[want["name"]]
+        assert (agent.path in warned) == (want["tools"] is None), want["name"]
+        # Only its own rules are read, and in these cases a config or a namesake adds some.
+        if want["tools"] is not None and case["id"] not in ("opencode/precedence", "opencode/json"):
+            tools = agent.access.tools
+            assert bool(tools.write) == bool({"edit", "replace"} & set(want["tools"])), want
+            assert bool(tools.shell) == bool({"bash", "run_shell_command"} & set(want["tools"]))
+
+
+@pytest.mark.parametrize("case", CASES, ids=probes.case_id)
+def test_a_host_that_does_not_start_is_reported_once(case):
+    faults = probes.fleet_of(case).manifest_faults
+    stops = [each for each in faults if each.fault.outcome == "does not start"]
+    assert len(stops) == case.get("fatal", False)
 
 
 # Through a config, one file can serve both a good role and a bad one.

@@ -1,4 +1,4 @@
-"""Hold the recorded cases and reaudit's fixes against Codex, Copilot and the validator."""
+"""Hold the recorded cases and reaudit's fixes against every host but Claude Code."""
 
 import json
 import subprocess
@@ -8,12 +8,20 @@ import pytest
 from rules.hosts.claude import CLAUDE
 from rules.hosts.codex import CODEX
 from rules.hosts.copilot import COPILOT
+from rules.hosts.gemini import GEMINI
+from rules.hosts.opencode import OPENCODE
 from rules.hosts.registry import host_named
 from rules.hosts.spec import SPEC
 from tests.hosts import harness, probes, validator
 
 pytestmark = pytest.mark.hosts
-PACKAGES = {CLAUDE: "@anthropic-ai/claude-code", CODEX: "@openai/codex", COPILOT: "@github/copilot"}
+PACKAGES = {
+    CLAUDE: "@anthropic-ai/claude-code",
+    CODEX: "@openai/codex",
+    COPILOT: "@github/copilot",
+    GEMINI: "@google/gemini-cli",
+    OPENCODE: "opencode-linux-x64",
+}
 
 
 def observe(case):
@@ -31,10 +39,12 @@ def test_the_installed_versions_are_those_that_verdicts_name():
 
 
 @pytest.mark.parametrize("case", probes.all_cases(trusted_only=False), ids=probes.case_id)
+@pytest.mark.timeout(900)
 def test_the_host_still_does_what_was_recorded(case):
     seen = observe(case)
     assert seen["fatal"] == case.get("fatal", False), seen["warnings"]
     assert probes.disagreements(case["expect"], seen) == []
+    assert seen.get("typed", {}) == case.get("type", {})
 
 
 @pytest.mark.parametrize("host", probes.HOSTS)

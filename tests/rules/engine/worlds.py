@@ -62,6 +62,13 @@ OTHERS = {
         "[agents]\nenabled = false\n",
         "[agents\n",
     ],
+    ".gemini/settings.json": ['{"skills": {"disabled": ["notes"]}}', "{"],
+    PLUGIN + "gemini-extension.json": ['{"name": "kit", "version": "1"}', '{"name": "kit"}'],
+    "opencode.json": [
+        '{"agent": {"notes": {"description": "Takes notes.", "prompt": "You take notes."}}}',
+        '{"agent": {"reviewer": {"disable": true}, "notes": {"mode": "primary"}}}',
+        '{"agent": {"notes": {"steps": 0}}}',
+    ],
     ".github/reaudit.yml": ["fail-on: warning\n", "fail-in: warning\n"],
     ".github/CODEOWNERS": ["* @acme/tools\n"],
     ".github/skills/SKILL.md": ["---\nname: top\ndescription: Use on top.\n---\nText.\n"],

@@ -1,0 +1,90 @@
+"""OpenCode's answers to the audit."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from rules.hosts.host import ExplicitCall, FieldFault, Host
+from rules.hosts.layout import Layout
+from rules.hosts.opencode import OPENCODE, fields, loader
+from rules.hosts.opencode.access import agent_tools, without_tools
+from rules.hosts.opencode.form import FORM
+from rules.hosts.site import Site
+from rules.hosts.tree import File
+from rules.model.access import Access
+from rules.model.config import Config
+from rules.model.definition import Definition, Kind
+from rules.model.fix import Fix
+from rules.model.fleet import Fleet, Loaded
+
+SHARED_SKILLS = tuple(f"{folder}/skills" for folder in loader.SHARED)
+
+
+class OpenCode(Host):
+    id = OPENCODE
+    rank = 50
+    layout = Layout(
+        folders=(loader.HOME,),
+        signs=loader.SIGNS,
+        homes={
+            Kind.AGENT: (".opencode/agents", ".opencode/agent"),
+            Kind.SKILL: (".opencode/skills", ".opencode/skill", *SHARED_SKILLS),
+            Kind.COMMAND: (".opencode/commands", ".opencode/command"),
+        },
+        user_paths=(
+            *(
+                f"{home}/{part}"
+                for home in (loader.USER_HOME, loader.HOME)
+                for part in loader.PARTS
+            ),
+            f"{loader.USER_HOME}/config.json",
+            *SHARED_SKILLS,
+        ),
+        settings=(*loader.CONFIGS, *(f"{loader.HOME}/{name}" for name in loader.CONFIGS)),
+    )
+    form = FORM
+
+    def load(self, site: Site) -> Loaded:
+        return loader.load(site)
+
+    def member(self, site: Site, file: File) -> Definition | None:
+        return loader.member(site, file)
+
+    def built_in(self, kind: Kind) -> Mapping[str, str]:
+        return dict.fromkeys(self.facts["built_in"][kind], "")
+
+    def known_keys(self, kind: Kind) -> Sequence[str]:
+        if kind is Kind.SKILL:
+            return ()
+        return ["name", *(key for key in self.facts[kind] if not key.startswith("_"))]
+
+    def keys_of_others(self, kind: Kind) -> Sequence[str]:
+        return ["permissions"] if kind is Kind.AGENT else []  # its next major version's
+
+    def field_faults(self, definition: Definition, config: Config) -> Iterable[FieldFault]:
+        return fields.field_faults(definition, config)
+
+    def access(self, definition: Definition) -> Access:
+        return Access(agent_tools(definition)) if definition.kind is Kind.AGENT else Access()
+
+    def is_main_agent(self, fleet: Fleet, agent: Definition) -> bool:
+        return not agent.listed
+
+    def calls(self, definition: Definition) -> Iterator[ExplicitCall]:
+        document = definition.document
+        if definition.kind is Kind.COMMAND and (agent := document.get("agent")):
+            yield ExplicitCall(Kind.AGENT, str(agent), document.span("agent")[0], "agent")
+
+    def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
+        return [rf"subagent_type[\"'`*]*\s*[:=]\s*[\"'`]?{word}"] if kind is Kind.AGENT else []
+
+    def set_field(
+        self, definition: Definition, key: str, value: Any, title: str | None = None
+    ) -> list[Fix]:
+        """An entry of a config is JSON, which is not edited."""
+        return [] if definition.role else super().set_field(definition, key, value, title)
+
+    def without_tools(self, agent: Definition, spare: Sequence[str]) -> list[Fix]:
+        return [] if agent.role else without_tools(agent.document, spare)
+
+
+HOST = OpenCode()
