@@ -1,8 +1,13 @@
+from itertools import combinations
+
 import pytest
 
 from rules.analysis.overlap.lexicon import terms
-from rules.analysis.overlap.pair import judge
+from rules.analysis.overlap.pair import judge, odds
 from rules.analysis.overlap.profile import Profile
+from rules.analysis.overlap.quotes import shared_claims
+from rules.analysis.overlap.signs import SIGNS
+from tests.overlap.fleets import described
 
 REVIEWER = (
     "code-reviewer",
@@ -172,3 +177,58 @@ def test_a_plain_word_names_the_other_only_where_it_is_used_as_a_name():
 def test_a_boundary_counts_at_the_end_of_a_long_description():
     text = REVIEWER[1] + " It reads each hunk twice." * 200
     assert level(("a-b", text), ("c-d", f"{text} For style, use a-b instead.")) is None
+
+
+def test_a_pair_needs_no_common_subject_in_its_names():
+    a = ("ui-designer", "Designs component libraries, design tokens and responsive layouts.")
+    b = ("theme-builder", "Builds a UI theme from design tokens, for component libraries.")
+    assert level(a, b)
+
+
+def test_one_quoted_trigger_in_both_counts_for_much():
+    a = ("cache-tuner", "Tunes the cache and its memory. Use when told {}, or for evictions.")
+    b = ("cache-doctor", "Repairs the cache after a restart. Use for {}, or for lost keys.")
+
+    def odds_with(trigger):
+        return odds(*(Profile(name, text.format(trigger)) for name, text in (a, b)))
+
+    assert odds_with('"the cache is slow"') > odds_with("the cache is slow") + 1
+
+
+def test_giving_up_early_changes_no_odds_that_are_within_reach():
+    profiles = [Profile(*text) for text in described(40, seed=1, vocabulary=40)]
+    for a, b in combinations(profiles, 2):
+        assert all(0 <= sign.measure(a, b) <= 1 + 1e-9 for sign in SIGNS)
+        assert max(odds(a, b, least=-1), -1) == max(odds(a, b), -1)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "said"),
+    [
+        (
+            "Use this agent when optimizing slow SQL queries with indexes, or for type/reference.",
+            "Speeds up a slow SQL query. Knows type/reference.",
+            "optimize slow SQL queries",
+        ),
+        (
+            "Handles search. Use when someone says 'my search is slow', or for tuning.",
+            "Finds out why a search is slow, and tunes it.",
+            "my search is slow",
+        ),
+        (
+            "Expert cloud architect specializing in cost reports and budgets.",
+            "Senior cloud architect for cost reports.",
+            "cost reports",
+        ),
+        ("Helps.", "Helps.", "Helps."),
+    ],
+)
+def test_the_contested_request_is_shown_as_a_person_would_say_it(one, other, said):
+    a, b = Profile("one", one), Profile("two", other)
+    assert shared_claims(a, b) == shared_claims(b, a) == (said,)
+
+
+def test_a_closing_sentence_that_both_have_is_not_the_request():
+    tail = " Prefers current vendor documentation over remembered knowledge."
+    a, b = Profile("one", f"Deploys edge workers.{tail}"), Profile("two", f"Edge workers.{tail}")
+    assert "edge workers" in shared_claims(a, b)[0].lower()

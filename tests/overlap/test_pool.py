@@ -4,8 +4,12 @@ from itertools import combinations
 import pytest
 
 from rules.analysis.overlap import pool
-from rules.analysis.overlap.pair import judge
+from rules.analysis.overlap.copies import is_copy
+from rules.analysis.overlap.index import Index
+from rules.analysis.overlap.pair import are_siblings, judge
 from rules.analysis.overlap.pool import OverlapPool
+from rules.analysis.overlap.profile import Profile
+from rules.analysis.overlap.signs import FLOOR, cosine
 from tests.overlap.fleets import described, fleet_of
 from tests.overlap.word_statistics import descriptions, statistics
 from tests.support.files import agent, write
@@ -32,6 +36,15 @@ def every_pair(members):
     return {frozenset((a.path, b.path)): v for a, b in pairs if (v := judge(a.profile, b.profile))}
 
 
+def retold(texts):
+    """For each, another that has some of its words, in another order."""
+    pick, found = random.Random(0), []
+    for number, (_, text) in enumerate(texts):
+        words = pick.sample(text.split(), len(text.split()) // 3)
+        found.append((f"{words[0]}-r{number}", " ".join([*words, "quietly", f"w{number}x"])))
+    return found
+
+
 @pytest.fixture
 def judged(monkeypatch):
     pairs = []
@@ -43,10 +56,26 @@ def judged(monkeypatch):
 def test_the_index_loses_no_verdict(vocabulary, monkeypatch):
     monkeypatch.setattr(pool, "ENOUGH", 1000)
     wordless = [("a", "Use it."), ("b", "use  it.")]
-    members = pool_of(described(150, seed=3, vocabulary=vocabulary) + wordless)
+    texts = described(110, seed=3, vocabulary=vocabulary)
+    members = pool_of(texts + retold(texts[:40]) + wordless)
     expected = every_pair(members)
-    assert {verdict.level for verdict in expected.values()} == {"warning", "related"}
+    assert {v.level for v in expected.values() if not v.is_copy} == {"warning", "related"}
     assert found(members) == expected
+
+
+@pytest.mark.parametrize("vocabulary", [30, 300, 1000])
+def test_the_index_keeps_each_pair_above_the_floor_and_few_below(vocabulary):
+    texts = [*described(120, seed=4, vocabulary=vocabulary), ("echo", "review code " * 700)]
+    profiles = [Profile(*text) for text in texts]
+    index, kept, due = Index(profiles), 0, 0
+    for one in profiles:
+        near = index.near(one)
+        for at, other in enumerate(profiles):
+            is_due = cosine(one, other) >= FLOOR or is_copy(one, other)
+            assert near >> at & 1 or not is_due or are_siblings(one, other)
+            due += is_due
+        kept += near.bit_count()
+    assert len(profiles) < due and kept < 3 * due
 
 
 def test_after_one_change_only_that_description_and_its_matches_are_judged(judged):

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ class Lexicon(NamedTuple):
     rivals: dict[str, list[tuple[str, str]]]  # a term to each (family, choice) that it makes
     name_rivals: dict[str, list[tuple[str, str]]]
     opposites: list[frozenset[str]]
+    verbs: dict[str, str]  # each form, to the one that gives an order
 
 
 @cache
@@ -64,12 +66,26 @@ def lexicon() -> Lexicon:
         rivals=choices(data["rivals"]),
         name_rivals=choices(data["name_rivals"]),
         opposites=[frozenset(terms(line.split())) for line in data["opposites"].values()],
+        verbs={form: verb for verb in data["verbs"].split() for form in _forms(verb)},
     )
 
 
+def _forms(verb: str) -> list[str]:
+    """Every regular spelling. Those that English does not have are never looked up."""
+    present = [f"{verb}s", f"{verb}es", f"{verb[:-1]}ies"]
+    return [verb, *present, f"{verb.removesuffix('e')}ing", f"{verb}{verb[-1]}ing"]
+
+
 def words(text: str) -> list[str]:
-    known = lexicon()
-    return WORD.findall(known.spelled.sub(lambda m: f" {known.spellings[m[1]]} ", text.lower()))
+    return WORD.findall(_respelled(text))
+
+
+def _respelled(text: str) -> str:
+    known, lower = lexicon(), text.lower()
+    # Few texts have any, and these tests are several times quicker than the pattern.
+    if not any(map(lower.__contains__, known.spellings)):
+        return lower
+    return known.spelled.sub(lambda match: f" {known.spellings[match[1]]} ", lower)
 
 
 @lru_cache(maxsize=32_768)
@@ -84,6 +100,12 @@ def term(word: str) -> str:
 
 def terms(text: str) -> list[str]:
     return list(filter(None, map(term, words(text))))
+
+
+def terms_of_each(lines: Sequence[str]) -> list[frozenset[str]]:
+    """The terms of each of many short texts, none of which has a line break."""
+    respelled = _respelled("\n".join(lines)).split("\n") if lines else []
+    return [frozenset(filter(None, map(term, WORD.findall(line)))) for line in respelled]
 
 
 @cache
@@ -101,3 +123,8 @@ def rarity(word: str) -> float:
     """A term's inverse document frequency in public collections, never in the fleet at hand."""
     table, unseen = _rarities()
     return table.get(word, unseen)
+
+
+def weigh(found: Iterable[str]) -> float:
+    """The terms' rarity, added up exactly: a set's order differs between runs."""
+    return math.fsum(map(rarity, found))

@@ -30,7 +30,7 @@ class Contender:
 
     @cached_property
     def place(self) -> tuple[object, ...]:
-        """Its place in a pool. The index filters hardest when the longer of two asks."""
+        """Its place in a pool. Copies are ruled out soonest when the longer of two asks."""
         profile = self.profile
         return len(profile.known), profile.name, profile.text, self.path, self.label
 

@@ -11,4 +11,4 @@ class Overlap(NamedTuple):
     b: str
     score: float
     level: Literal["warning", "related"]
-    shared: tuple[str, ...] = ()  # what both claim, in their own words
+    shared: tuple[str, ...] = ()  # a request that both claim, in the words of either

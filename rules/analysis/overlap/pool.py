@@ -50,7 +50,7 @@ class Match:
 
     @cached_property
     def shared(self) -> tuple[str, ...]:
-        """What both claim, in the words of the one whose path comes first."""
+        """A request that both claim."""
         first, second = self.by_path
         return shared_claims(first.profile, second.profile)
 

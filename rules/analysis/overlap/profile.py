@@ -7,11 +7,14 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from rules.analysis.overlap.clauses import split_claims
-from rules.analysis.overlap.lexicon import lexicon, rarity, term, terms, words
+from rules.analysis.overlap.lexicon import lexicon, rarity, term, terms, weigh, words
+from rules.analysis.overlap.requests import Claim, clauses_and_items, quoted_triggers
 
 PROPER_NOUN = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
 VERSION = re.compile(r"\d+(?![a-z\d])")
-LEAD = 5  # terms; a description opens with what it is mainly for
+OPENING = 5  # terms; a description opens with what it is mainly for
+FILE_NAME = re.compile(r"\w\.(?:md|json|ya?ml|toml|txt)\b")
+STEP = re.compile(r"\b(?:after|before|based on|input|output|phase|step)\b")
 
 Choices = dict[str, frozenset[str]]  # a family of rivals, to those of it that are picked
 
@@ -32,15 +35,45 @@ class Profile:
         self.named = _name_terms(self.name_words)
         # The rest of a name is a prefix or a brand, unless there is nothing else to go by.
         self.subject = (self.named & self.claimed) or self.named
-        self.vector = _vector(self.sequence, self.named)
+        self.counts = Counter([*self.sequence, *self.named])
+        weights = {word: rarity(word) * count**0.5 for word, count in self.counts.items()}
+        self.length = math.hypot(*sorted(weights.values()))
+        self.vector = {word: weight / self.length for word, weight in weights.items()}
         self.known = self.claimed | self.named
         # The description with its own name blanked out. Siblings are cast from one.
         blanks = frozenset(map(term, self.name_words))
         self.template = " ".join(["_" if t in blanks else t for t in self.sequence])
 
     @cached_property
-    def lead(self) -> frozenset[str]:
-        return frozenset(self.sequence[:LEAD])
+    def opening(self) -> frozenset[str]:
+        return frozenset(self.sequence[:OPENING])
+
+    @cached_property
+    def weight(self) -> float:
+        """The rarity of its terms, added up."""
+        return weigh(self.known)
+
+    @cached_property
+    def head(self) -> str:
+        """The last term of the name, if it has any."""
+        return next((t for t in map(term, reversed(self.name_words)) if t in self.named), "")
+
+    @cached_property
+    def requests(self) -> list[Claim]:
+        return quoted_triggers(self.claims) + clauses_and_items(self.claims)
+
+    @cached_property
+    def triggers(self) -> frozenset[frozenset[str]]:
+        """The terms of each request that it quotes."""
+        return frozenset(claim.terms for claim in quoted_triggers(self.claims))
+
+    @cached_property
+    def names_a_file(self) -> bool:
+        return bool(FILE_NAME.search(" ".join(self.claims)))
+
+    @cached_property
+    def is_a_step(self) -> bool:
+        return bool(STEP.search(" ".join(self.words)))
 
     @cached_property
     def refused(self) -> frozenset[str]:
@@ -86,14 +119,6 @@ def _name_terms(name: list[str]) -> frozenset[str]:
     if len(name) > 1 and name[0] in ("agent", "skill", "tool"):
         kept.append(name[0])
     return frozenset(filter(None, map(term, kept)))
-
-
-def _vector(sequence: Iterable[str], named: frozenset[str]) -> dict[str, float]:
-    """Each term by its rarity, heaviest first, scaled to length 1."""
-    counts = Counter([*sequence, *named])
-    weights = sorted([(rarity(word) * count**0.5, word) for word, count in counts.items()])
-    length = math.hypot(*[weight for weight, _ in weights])
-    return {word: weight / length for weight, word in reversed(weights)}
 
 
 def _choices(found: Iterable[str], rivals: Mapping[str, list[tuple[str, str]]]) -> Choices:

@@ -40,7 +40,7 @@ def test_a_finding_names_both_and_quotes_what_they_claim():
     assert (finding.path, finding.line, finding.end_line) == (path("pr-critic"), 3, 5)
     assert finding.related == (path("reviewer"),)
     assert finding.message.startswith("`pr-critic` overlaps `reviewer`: both claim ")
-    assert all(claim in finding.message for claim in ("pull request", "missing tests"))
+    assert "both claim `review pull requests for bugs`." in finding.message
     assert "races" not in finding.message
 
 
