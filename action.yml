@@ -19,6 +19,23 @@ inputs:
   sarif-file:
     description: Also write the findings to this file, as SARIF.
     default: ""
+  second-opinion:
+    description: >-
+      With "true", add a language model's opinion to the job's summary. It decides nothing, and a
+      pull request from a fork is never sent.
+    default: "false"
+  opinion-key:
+    description: The key for that model, from a secret.
+    default: ""
+  opinion-url:
+    description: The base address of its API.
+    default: ""
+  opinion-api:
+    description: The protocol that the address speaks, which is anthropic or openai.
+    default: ""
+  opinion-model:
+    description: The model's name.
+    default: ""
 
 runs:
   using: composite
@@ -42,6 +59,14 @@ runs:
           --no-deps --requirement "$GITHUB_ACTION_PATH/deploy/requirements-check.txt" \
           "$GITHUB_ACTION_PATH"
 
+    - id: answers
+      if: inputs.second-opinion == 'true'
+      uses: actions/cache/restore@v4
+      with:
+        path: ${{ runner.temp }}/reaudit-cache
+        key: reaudit-opinions-${{ github.run_id }}-${{ github.run_attempt }}
+        restore-keys: reaudit-opinions-
+
     - name: Audit
       shell: bash
       env:
@@ -53,6 +78,13 @@ runs:
         PULL_HEAD: ${{ github.event.pull_request.head.sha }}
         QUEUE_BASE: ${{ github.event.merge_group.base_sha }}
         QUEUE_HEAD: ${{ github.event.merge_group.head_sha }}
+        INPUT_SECOND_OPINION: ${{ inputs.second-opinion }}
+        REAUDIT_OPINION_KEY: ${{ inputs.opinion-key }}
+        REAUDIT_OPINION_URL: ${{ inputs.opinion-url }}
+        REAUDIT_OPINION_API: ${{ inputs.opinion-api }}
+        REAUDIT_OPINION_MODEL: ${{ inputs.opinion-model }}
+        PULL_HOME: ${{ github.event.pull_request.head.repo.full_name }}
+        RUN_HOME: ${{ github.event.workflow_run.head_repository.full_name }}
       run: |
         export LD_LIBRARY_PATH=${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 
@@ -104,4 +136,22 @@ runs:
           # Findings end the step below, once they are annotated.
           "${check[@]}" --format=sarif -- "$INPUT_PATH" > "$INPUT_SARIF_FILE" || [[ $? == 1 ]] || exit 2
         fi
+
+        if [[ $INPUT_SECOND_OPINION == true ]]; then
+          # Some events give a fork's change the repository's secrets. A deleted fork has no name.
+          home=${PULL_HOME:-$RUN_HOME}
+          if [[ -n $home${GITHUB_BASE_REF:-} && $home != "$GITHUB_REPOSITORY" ]]; then
+            echo "::notice title=reaudit::No opinion was had: a fork's change is not sent to a model."
+          else
+            check+=(--second-opinion)
+            export XDG_CACHE_HOME=$RUNNER_TEMP/reaudit-cache
+          fi
+        fi
         "${check[@]}" --format=github "--summary=$GITHUB_STEP_SUMMARY" -- "$INPUT_PATH"
+
+    # Also after findings, which fail the step above.
+    - if: ${{ !cancelled() && steps.answers.outputs.cache-primary-key }}
+      uses: actions/cache/save@v4
+      with:
+        path: ${{ runner.temp }}/reaudit-cache
+        key: ${{ steps.answers.outputs.cache-primary-key }}

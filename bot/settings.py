@@ -50,6 +50,8 @@ class ServerOptions:
     graphql_url: str
     data_dir: Path
     database_url: str = field(repr=False)  # may hold a password
+    # The variables that `bot.opinion.settings` reads, a key among them.
+    opinion: Mapping[str, str] = field(default_factory=dict, repr=False)
     host: str = "127.0.0.1"
     port: int = 3000
     public_url: str | None = None
@@ -125,6 +127,7 @@ def _options(env: Mapping[str, str]) -> dict[str, Any]:
         database_url=_database_url(env, data_dir),
         host=env.get("REAUDIT_HOST", ServerOptions.host).strip(),
         public_url=public_url and public_url.removesuffix("/webhook"),  # as GitHub shows it
+        opinion={name: env[name] for name in env if name.startswith("REAUDIT_OPINION_")},
         **numbers,
     )
 

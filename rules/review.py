@@ -1,6 +1,7 @@
 """The audit's one entry point: a request in, a report out."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from rules.analysis.overlap.model import Overlap
@@ -10,7 +11,7 @@ from rules.engine.compare import compare, is_about
 from rules.engine.index import Difference, FleetIndex, KeptIndexes
 from rules.engine.overlay import laid_over
 from rules.engine.proof import prove
-from rules.engine.reach import EVERYTHING, find_slice, own_files
+from rules.engine.reach import EVERYTHING, NOTHING, find_slice, own_files
 from rules.engine.renames import find_renames
 from rules.engine.trial import Bench
 from rules.evals.results.behaviour import behaviour
@@ -21,6 +22,7 @@ from rules.model.limits import check_definitions
 from rules.model.rule import Reach
 from rules.model.snapshot import Entry, Snapshot
 from rules.model.sources import Sources
+from rules.model.view import View
 from rules.model.words import code
 from rules.report import impact
 from rules.report.focus import focus_on
@@ -57,15 +59,35 @@ class BlobsNeeded(Exception):
 
 def build_report(request: Request) -> Report:
     """Raises BlobsNeeded until everything that the audit reads has been fetched."""
+    with _reading(request):
+        return _review(request, request.merge_base) if request.merge_base else _survey(request)
+
+
+@contextmanager
+def bench_of(request: Request) -> Iterator[Bench]:
+    """The head's fleet, to read and to try edits on. Raises BlobsNeeded, as `build_report` does."""
+    with _reading(request):
+        if request.merge_base:
+            difference = _difference(request, request.merge_base)
+            index, view = difference.after, _under_review(difference, difference.before.view())
+        else:
+            index = request.indexes.of(request.sources, request.config)
+            view = index.view()
+        _stop_for_blobs(request)
+        yield Bench(index, audit(view, NOTHING))
+
+
+@contextmanager
+def _reading(request: Request) -> Iterator[None]:
+    """Raises BlobsNeeded at its end if anything that was read inside is missing."""
     missing = request.sources.project.blobs.missing
     missing.clear()
     try:
-        report = _review(request, request.merge_base) if request.merge_base else _survey(request)
+        yield
         _stop_for_blobs(request)
     finally:
         if missing:
             request.indexes.forget_facts()
-    return report
 
 
 def _stop_for_blobs(request: Request) -> None:
@@ -97,9 +119,9 @@ def _review(request: Request, merge_base: Snapshot) -> Report:
     is_whole = request.whole or request.focus is not None
     reached = find_slice(difference, request.also)
     judged = EVERYTHING if is_whole else reached
-    changed, renames = impact.changed_paths(difference), find_renames(difference)
     before = difference.before.view()
-    after = replace(difference.after.view(), before=before, changed=changed, renames=renames)
+    after = _under_review(difference, before)
+    changed, renames = after.changed, after.renames
     audit_before, audit_after = audit(before, judged), audit(after, judged)
     findings = compare(audit_before, audit_after)
     overlaps = impact.compare_overlaps(after, before, judged.of(Reach.PAIR))
@@ -154,6 +176,11 @@ def _difference(request: Request, merge_base: Snapshot) -> Difference:
     head, base = request.sources.project, request.base or merge_base
     base, changes = laid_over(base, merge_base, head, request.config, index_of)
     return index_of(base).changed(changes)
+
+
+def _under_review(difference: Difference, before: View) -> View:
+    changed, renames = impact.changed_paths(difference), find_renames(difference)
+    return replace(difference.after.view(), before=before, changed=changed, renames=renames)
 
 
 def _is_among(overlap: Overlap, paths: Collection[str]) -> bool:

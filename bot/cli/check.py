@@ -7,7 +7,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from bot.cli.output import FORMATS, markdown, render, write_bytes
+from bot.cli.output import FORMATS, markdown, render, terminal, write_bytes
 from bot.errors import CannotRun
 from bot.readers.git import Git
 from bot.readers.local import LocalProject
@@ -21,6 +21,7 @@ from rules.review import Request
 FINDINGS_ONLY = ("github", "sarif")
 WHOLE_FLEET = ("json", "html")  # these hold every definition, even with --base
 MAX_SUMMARY_BYTES = 1_000_000  # GitHub drops a step's summary above 1 MiB
+MAX_OPINION_BYTES = 45_000  # what is left of that
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,6 +56,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         metavar="FILE",
         help="add another tool's findings: SARIF, or `ctxharness doctor` JSON; repeatable",
+    )
+    add(
+        "--second-opinion",
+        action="store_true",
+        help="also ask the language model that $REAUDIT_OPINION_* name, which decides nothing",
     )
     add("--summary", metavar="FILE", help="also append the Markdown report to FILE")
 
@@ -93,13 +99,33 @@ def run(args: argparse.Namespace) -> int:
         report = with_included(report, included, root, _home(args))
     prefix = _place_in_repository(root) if args.format in FINDINGS_ONLY else ""
     output = render(report, args.format, args.all, prefix)
-    if args.format == "text":
+    if not (args.second_opinion and args.format == "json"):  # which is one document, and waits
+        _print(output, args.format)
+    if args.summary:
+        _append(args.summary, markdown(report, args.all, MAX_SUMMARY_BYTES))
+    if args.second_opinion:
+        _add_opinion(project, request, report, args)
+    return int(not report.passed)
+
+
+def _print(output: str, format: str) -> None:
+    if format == "text":
         sys.stdout.write(output)
     else:
         write_bytes(output.encode(errors="backslashreplace"))
+
+
+def _add_opinion(
+    project: LocalProject, request: Request, report: Report, args: argparse.Namespace
+) -> None:
+    from bot.opinion.local import local_opinion, opinion_output
+    from bot.opinion.show import opinion_markdown
+
+    sys.stdout.flush()  # the verdict does not wait for the model
+    opinion = local_opinion(project, request, report)
+    _print(opinion_output(opinion, report, args.format, terminal()), args.format)
     if args.summary:
-        _append(args.summary, markdown(report, args.all, MAX_SUMMARY_BYTES))
-    return int(not report.passed)
+        _append(args.summary, "\n" + opinion_markdown(opinion, MAX_OPINION_BYTES))
 
 
 def _refuse_conflicts(args: argparse.Namespace) -> None:
@@ -109,8 +135,15 @@ def _refuse_conflicts(args: argparse.Namespace) -> None:
         raise CannotRun("--fix edits the whole project, so it cannot take --card")
     if args.include and args.format in FINDINGS_ONLY:
         raise CannotRun(f"--include adds to a report, and --format {args.format} is only findings")
+    if args.second_opinion and args.format in ("sarif", "html"):
+        raise CannotRun(f"--second-opinion has no {args.format} form. Use text, markdown or json.")
+    if args.second_opinion and args.format == "github" and not args.summary:
+        raise CannotRun("--format github is only findings, so --second-opinion needs --summary")
+    if args.second_opinion and args.fix:
+        raise CannotRun("--fix applies no model's wording, so it cannot take --second-opinion")
     reporting = {"--format": args.format != "text", "--all": args.all, "--card": args.card}
     reporting |= {"--include": args.include, "--summary": args.summary}
+    reporting |= {"--second-opinion": args.second_opinion}
     if args.diff and (flag := next((f for f, given in reporting.items() if given), None)):
         raise CannotRun(f"--diff prints a patch and no report, so it cannot take {flag}")
 

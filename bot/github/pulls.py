@@ -20,6 +20,7 @@ class Pull:
     author: str
     is_open: bool
     is_draft: bool
+    is_fork: bool
     head_ref: str
     head_home: str | None  # the web address of the branch's repository; None for a deleted fork
     has_comments: bool  # in the conversation
@@ -46,6 +47,7 @@ async def read_pull(repo: Repository, number: int) -> Pull:
         author=(data["user"] or {}).get("login", ""),
         is_open=data["state"] == "open",
         is_draft=bool(data.get("draft")),
+        is_fork=(data["head"].get("repo") or {}).get("id") != data["base"]["repo"]["id"],
         head_ref=data["head"]["ref"],
         head_home=(data["head"].get("repo") or {}).get("html_url"),
         has_comments=data.get("comments") != 0,

@@ -49,6 +49,21 @@ marks = sa.Table(
     sa.Column("value", sa.Text, nullable=False),
     sa.Column("at", sa.Double, nullable=False),
 )
+answers = sa.Table(
+    "reaudit_answers",
+    tables,
+    sa.Column("digest", sa.Text, primary_key=True),
+    sa.Column("answer", sa.LargeBinary, nullable=False),  # PostgreSQL's text takes no NUL
+    sa.Column("at", sa.Double, nullable=False),
+)
+spending = sa.Table(
+    "reaudit_spending",
+    tables,
+    sa.Column("account", sa.Text, primary_key=True),
+    sa.Column("calls", sa.BigInteger, nullable=False),
+    sa.Column("tokens", sa.BigInteger, nullable=False),
+    sa.Column("at", sa.Double, nullable=False),
+)
 
 
 def cause(error: Exception) -> str:

@@ -5,22 +5,23 @@ with DBOS. Each call here waits out an outage of the database.
 """
 
 import asyncio
-import threading
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID, WorkflowStatus
 
+from bot.daemons import Daemons
 from bot.jobs.database import patiently
+from bot.jobs.model import ASIDE
 from bot.settings import Settings
 
 T = TypeVar("T")
 Stored = dict[str, Any]
 
 QUEUE = "jobs"
+OPINIONS = "opinions"  # with places of its own, so that a slow model takes none from a verdict
 # DBOS recovers only jobs of its own application version, so this never follows the release.
 APPLICATION_VERSION = "1"
 RUNNING = "PENDING"
@@ -35,32 +36,12 @@ class Interrupted(BaseException):
     """Ends a job that must be taken up again. DBOS would record an Exception as its outcome."""
 
 
-class _Daemons(Executor):
-    """Runs each call on a daemon thread.
-
-    DBOS retries for ever in an outage, and a pool's threads would keep the process alive.
-    """
-
-    def submit(self, work: Callable[..., T], /, *args: Any, **options: Any) -> Future[T]:
-        future: Future[T] = Future()
-
-        def run() -> None:
-            if future.set_running_or_notify_cancel():
-                try:
-                    future.set_result(work(*args, **options))
-                except BaseException as error:
-                    future.set_exception(error)
-
-        threading.Thread(target=run, daemon=True).start()
-        return future
-
-
 class Engine:
     current: ClassVar["Engine | None"] = None  # DBOS allows one instance in a process
 
     def __init__(self, perform: Callable[[str, Stored], None]) -> None:
         self.perform = perform
-        self._threads = _Daemons()
+        self._threads = Daemons()  # DBOS retries for ever in an outage
 
     def launch(self, settings: Settings, replica: str) -> None:
         """Start DBOS. This blocks, and jobs may start before it returns."""
@@ -81,13 +62,14 @@ class Engine:
             }
         )
         DBOS.launch()
-        DBOS.register_queue(
-            QUEUE,
-            worker_concurrency=settings.jobs_at_once,
-            partition_concurrency=1,
-            polling_interval_sec=settings.poll,
-            on_conflict="always_update",
-        )
+        for name in (QUEUE, OPINIONS):
+            DBOS.register_queue(
+                name,
+                worker_concurrency=settings.jobs_at_once,
+                partition_concurrency=1,
+                polling_interval_sec=settings.poll,
+                on_conflict="always_update",
+            )
 
     async def stop(self, wait: int) -> None:
         """Take no more jobs, and close once those that run have ended or `wait` seconds pass."""
@@ -103,9 +85,10 @@ class Engine:
 
         def enqueue() -> None:
             options = SetEnqueueOptions(queue_partition_key=lane, delay_seconds=delay or None)
+            queue = OPINIONS if lane.startswith(ASIDE) else QUEUE
             with SetWorkflowID(run_id), options:
-                DBOS.enqueue_workflow(QUEUE, _workflow, stored)
-            DBOS.wake_queue(QUEUE)
+                DBOS.enqueue_workflow(queue, _workflow, stored)
+            DBOS.wake_queue(queue)
 
         await self._call(enqueue)
 

@@ -30,7 +30,8 @@ class Waiting:
 
 def lane_of(job: model.QueuedJob) -> str:
     """`INSTALLATION/REPOSITORY/...`, which is all that sharing out the places needs."""
-    return f"{job.installation}/{job.lane}"
+    aside = model.ASIDE if isinstance(job, model.AskModel) else ""
+    return f"{aside}{job.installation}/{job.lane}"
 
 
 class Inbox:

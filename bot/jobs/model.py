@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal
 
 VERSION = 1
+ASIDE = "opinion-"  # starts the lanes of jobs that must never take a place from an audit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,14 @@ class RunCommand(PullJob):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AskModel(PullJob):
+    """A second opinion on a head that has been audited."""
+
+    head: str
+    comment: int = 0  # the command that led to it, if one did
+
+
+@dataclass(frozen=True, kw_only=True)
 class CommitJob(QueuedJob):
     head: str
 
@@ -78,6 +87,7 @@ class Recheck(CommitJob):
 KINDS: dict[str, type[QueuedJob]] = {
     "audit-pull": AuditPull,
     "audit-all": AuditAll,
+    "ask-model": AskModel,
     "audit-group": AuditGroup,
     "command": RunCommand,
     "recheck": Recheck,

@@ -42,7 +42,7 @@ class Queue:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._loop = asyncio.get_running_loop()
-        self._database = Database(settings.database_url)
+        self.database = self._database = Database(settings.database_url)
         self.inbox, self.marks = Inbox(self._database), Marks(self._database)
         self._engine = Engine(self._perform_blocking)
         self._replica = Replica(

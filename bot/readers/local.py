@@ -105,10 +105,14 @@ class LocalProject:
         return self.settle(look)
 
     def report(self, request: Request) -> Report:
+        return self.compute(build_report, request)
+
+    def compute(self, function: Callable[[Request], T], request: Request) -> T:
+        """`function(request)`, once it has all that it reads."""
         try:
             while True:
                 try:
-                    return build_report(request)
+                    return function(request)
                 except BlobsNeeded as needed:
                     self._fetch(needed.entries)
         except OverLimit as error:

@@ -20,7 +20,7 @@ SCHEMA = 1
 Object = dict[str, Any]
 
 
-def render_json(report: Report) -> str:
+def render_json(report: Report, **additions: Object) -> str:
     hosts = report.targets | {d.host for d in report.definitions}
     document = {
         "schema": SCHEMA,
@@ -43,7 +43,7 @@ def render_json(report: Report) -> str:
         "left_out": report.left_out,
         "notes": report.notes,
     }
-    return _layout(document)
+    return _layout(document | additions)
 
 
 def _layout(document: Object) -> str:

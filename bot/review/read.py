@@ -55,6 +55,7 @@ class ChangeReader:
         self._blobs = Blobs()
         self._homes: dict[str, Repository] = {}  # of blobs that are not the project's
         self._bytes = 0
+        self.request: Request  # once an audit has needed one
 
     async def audit(
         self, comparison: BranchComparison, *, author: str | None = None, focus: str | None = None
@@ -107,7 +108,7 @@ class ChangeReader:
             focus=focus,
             revision=comparison.head,
         )
-
+        self.request = request
         dotfiles = self._neighbour(found, _dotfiles_of(author))
 
         async def audited(also: frozenset[str]) -> Audited:

@@ -9,7 +9,7 @@ from functools import partial
 from bot.github.client import GitHub, Repository
 from bot.github.errors import GitHubError, NotVisible, RateLimited, RequestRefused, Unavailable
 from bot.github.pulls import Pull, compare, pulls_with_head, read_pull
-from bot.jobs.model import AuditAll, AuditGroup, AuditPull, Recheck, RunCommand
+from bot.jobs.model import AuditAll, AuditGroup, AuditPull, PullJob, Recheck, RunCommand
 from bot.jobs.queue import Queue
 from bot.jobs.run import HandBack, JobRun, TryLater
 from bot.readers.github import GitHubReader
@@ -28,6 +28,7 @@ LAG_ATTEMPTS = 3  # how often the job comes back if it shows it for longer
 QUIET_ATTEMPTS = 3  # how often a passing fault is met before a check reports it
 # The job's notes.
 AUDITED = "audited"  # it has audited the pull request once
+OPINION_DUE = "opinion-due"  # a head on which the base branch wants a second opinion
 EXPLAINED = "explained"  # the head has a check, if only one that says what went wrong
 
 
@@ -127,6 +128,10 @@ class Reviewer:
         comparison = await compare(repo, pull.base_ref, pull.head)
         reading = ChangeReader(repo, self._reader, self._pool)
         audited = await reading.audit(comparison, author=pull.author, focus=focus)
+        is_own = isinstance(run.job, PullJob) and run.job.number == pull.number
+        is_read = audited.report.is_affected or focus is not None
+        if is_own and is_read and audited.report.config.second_opinion:
+            run.notes[OPINION_DUE] = pull.head
         visit_other = partial(self._visit, repo, run, focus=None)
         return Visit(repo, run, pull, comparison, audited, visit_other)
 

@@ -16,8 +16,13 @@ from bot.errors import CannotRun
 from bot.github.client import GitHub
 from bot.github.transport import Sleep
 from bot.jobs.chores import repeating
+from bot.jobs.model import AskModel
 from bot.jobs.queue import Queue
 from bot.jobs.run import JobRun
+from bot.opinion.job import Consultant
+from bot.opinion.settings import read_opinion_settings
+from bot.opinion.tables import PRUNE_PERIOD, SharedLedger
+from bot.readers.github import GitHubReader
 from bot.review.pool import Pool
 from bot.review.reviewer import Reviewer
 from bot.server.catch_up import CatchUp
@@ -88,6 +93,8 @@ class Server:
     async def working(self, settings: Settings, sleep: Sleep = asyncio.sleep) -> AsyncIterator[App]:
         """The App at work on this port, until the block ends. Raises CannotRun."""
         logs.hide(settings.credentials.webhook_secret, settings.credentials.previous_secret)
+        opinion = read_opinion_settings(settings.opinion)
+        logs.hide(opinion.client.key if opinion else "")
         async with AsyncExitStack() as stack:
             session = aiohttp.ClientSession(
                 timeout=aiohttp.ClientTimeout(total=settings.request_timeout),
@@ -103,13 +110,20 @@ class Server:
             transport.metrics = self._metrics
             github = GitHub(settings, transport)
             reviewer = Reviewer(github, pool, queue, run_command)
+            consultant = Consultant(opinion, github, pool, queue, GitHubReader())
 
             async def handle(run: JobRun) -> None:
                 logs.about(delivery=run.job.delivery, job=run.id, repository=run.job.repository)
                 with self._metrics.job(run):
-                    await reviewer.handle(run)
+                    if isinstance(run.job, AskModel):
+                        await consultant.handle(run, run.job)
+                    else:
+                        await reviewer.handle(run)
+                        await consultant.follow_up(run)
 
             await stack.enter_async_context(queue.running(handle))
+            prune = SharedLedger(queue.database).prune
+            await stack.enter_async_context(repeating(prune, PRUNE_PERIOD))
             self._routes.intake = Intake(settings.credentials, queue, pool)
             url = await self.listen()
             if settings.catch_up:  # once listening, so that nothing falls between the two

@@ -7,14 +7,14 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 # From the bottom up. A package or a loose module imports only from the layers below its own.
 LAYERS = [
-    {"atomic", "errors", "language_model", "manifest"},
+    {"atomic", "daemons", "errors", "language_model", "manifest"},
     {"registration", "render", "sandbox"},
     {"settings"},
     {"github", "jobs", "logs"},
     {"readers"},
     {"evals", "review"},
     {"commands"},
-    {"setup"},
+    {"opinion", "setup"},
     {"server"},
     {"demo"},
     {"cli"},

@@ -11,7 +11,7 @@ from rules.hosts.registry import all_hosts, host_named
 ROOT = Path(__file__).parents[2]
 LAYERS = [
     *("model", "formats", "config", "hosts", "analysis", "evals", "scoring", "checks", "engine"),
-    *("report", "review"),
+    *("report", "review", "opinion"),
 ]
 # The eval drivers run the hosts and read their transcripts, and the demo is an example.
 MAY_NAME_HOSTS = (

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from tests.support.adviser import serve_adviser
 from tests.support.files import agent, write
 from tests.support.repos import Checkout
 
@@ -192,3 +193,19 @@ def test_the_metadata_is_valid(tool):
         "check-jsonschema", "--builtin-schema", "vendor.github-actions", ROOT / "action.yml"
     )
     assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize("home", ["acme/shop", "stranger/shop", ""])
+def test_a_second_opinion_is_asked_for_but_never_about_a_fork(audit, tmp_path, home):
+    with serve_adviser() as model:
+        values = {
+            f"inputs.{name.removeprefix('REAUDIT_').lower().replace('_', '-')}": value
+            for name, value in model.env.items()
+        }
+        values["inputs.second-opinion"] = "true"
+        values["github.event.pull_request.head.repo.full_name"] = home
+        done = audit(values, GITHUB_BASE_REF="main", GITHUB_REPOSITORY="acme/shop")
+    assert done.returncode == 1 and annotated(done) == [NEW]
+    is_shown = "A model's opinion" in (tmp_path / "summary.md").read_text()
+    assert is_shown == bool(model.requests) == (home == "acme/shop")
+    assert is_shown != ("No opinion was had" in done.stdout)

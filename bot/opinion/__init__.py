@@ -1,0 +1,1 @@
+"""Ask a language model for a second opinion, within caps, and show it beside the verdict."""
