@@ -64,7 +64,8 @@ class ChangeReader:
         changed = comparison.changed
         may_skip = focus is None and not any(relevance.is_named(p, Config()) for p in changed)
         base, is_outline = await self._first_look(comparison, may_skip)
-        found = await self._survey(base, author, _deciding(base, changed, is_outline, may_skip))
+        early = await asyncio.to_thread(_deciding, base, changed, is_outline, may_skip)
+        found = await self._survey(base, author, early)
         if is_outline and not await self._settle(
             lambda: surroundings.are_enough(base, changed, comparison.patches)
         ):
