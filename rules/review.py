@@ -210,6 +210,7 @@ def _report(
         rows=rows,
         cards=cards,
         conflicts=conflicts_of(fleet, shown),
+        catalogues=fleet.catalogues,
         strays=fleet.strays,
         left_out=fleet.left_out,
         notes=request.notes,

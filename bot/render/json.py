@@ -39,6 +39,7 @@ def render_json(report: Report, **additions: Object) -> str:
         "included": [item._asdict() for item in report.included],
         "behaviour": _behaviour(report),
         "focus": [_focus(focus) for focus in report.focus],
+        "catalogues": [catalogue._asdict() for catalogue in report.catalogues],
         "strays": [asdict(stray) for stray in report.strays],
         "left_out": report.left_out,
         "notes": report.notes,

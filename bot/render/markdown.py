@@ -9,6 +9,7 @@ from bot.render.changes import effect_sentences, shift_sentences
 from bot.render.escape import cell, code_span, fence, prose
 from bot.render.findings import folded_findings, problems
 from bot.render.fit import Part, Rank, block, fit, folded
+from bot.render.outsiders import collection_advice
 from rules.model.finding import Finding, Severity
 from rules.model.words import clip, count
 from rules.report.counts import count_fleet
@@ -35,7 +36,7 @@ def render_markdown(
     notes = [block(Rank.COUNTS, prose(clip(note, 1000))) for note in report.notes]
     if not report.is_affected and not (everything and report.rows):
         verdict = block(Rank.VERDICT, f"{summary.headline(report)}.")
-        return fit([verdict, *notes, *extra, _strays(report, everything)], limit)
+        return fit([verdict, *notes, *extra, _outsiders(report, everything)], limit)
     parts = [
         block(Rank.VERDICT, f"## {summary.headline(report)}"),
         *notes,
@@ -45,7 +46,7 @@ def render_markdown(
         *extra,
         *_included(report.included),
         block(Rank.COUNTS, prose(" ".join(summary.count_sentences(report, count_fleet(report))))),
-        _strays(report, everything),
+        _outsiders(report, everything),
         *(_old(report) if everything else ()),
         _cards(report, everything),
         _related(report, everything),
@@ -103,11 +104,10 @@ def _included(included: Sequence[Included]) -> Iterator[Part]:
     return (part(tool, n) for tool, n in Counter(item.tool for item in included).items())
 
 
-def _strays(report: Report, everything: bool) -> Part:
-    if not (strays := summary.shown_strays(report, everything)):
+def _outsiders(report: Report, everything: bool) -> Part:
+    if not (advice := collection_advice(report, everything)):
         return block(Rank.SECTIONS, "")
-    sentence, config = summary.stray_advice(report, strays)
-    return block(Rank.SECTIONS, f"{prose(sentence)}\n\n{fence(config, 'yaml')}")
+    return block(Rank.SECTIONS, f"{prose(advice.sentences)}\n\n{fence(advice.config, 'yaml')}")
 
 
 def _cards(report: Report, everything: bool) -> Part:

@@ -1,17 +1,14 @@
 """Sentences that every format shares. They are messages in the sense of `rules.model.words`."""
 
-import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from rules.analysis.overlap.model import BUILT_IN, Overlap
 from rules.hosts.registry import host_label, specification
-from rules.model.config import CONFIG_PATH
 from rules.model.finding import Finding, Severity
-from rules.model.fleet import Stray
 from rules.model.sources import in_project
-from rules.model.words import code, count, series, visible
-from rules.report.counts import Counts, collections_for
+from rules.model.words import code, count, series
+from rules.report.counts import Counts
 from rules.report.model import Report
 from rules.scoring.model import Band
 
@@ -94,26 +91,6 @@ def _reading(counts: Counts) -> str:
     if counts.unhosted:
         shares.append(f"{counts.unhosted:,} for the {gate.title} alone")
     return f"{read}: {series(shares)}."
-
-
-def shown_strays(report: Report, everything: bool = False) -> Sequence[Stray]:
-    """A pull request hears only of those that it touches."""
-    if report.change is None or everything:
-        return report.strays
-    return [stray for stray in report.strays if stray.path in report.change.paths]
-
-
-def stray_advice(report: Report, strays: Sequence[Stray]) -> tuple[str, str]:
-    """A sentence, and the YAML to which it refers."""
-    one = len(strays) == 1
-    what = code(strays[0].path) if one else count(len(strays), "file")
-    sentence = (
-        f"{what} {'looks like an agent' if one else 'look like agents'} outside any host's folder. "
-        f"To audit {'it' if one else 'them'}, put this in {code(CONFIG_PATH)}:"
-    )
-    wanted = [*report.config.collections, *collections_for(strays)]
-    lines = (f"  - {{path: {json.dumps(c.path)}, host: {c.host}}}" for c in wanted)
-    return sentence, "\n".join(["collections:", *map(visible, lines)])
 
 
 def related_pairs(report: Report, everything: bool = False) -> list[Overlap]:

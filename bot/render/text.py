@@ -9,6 +9,7 @@ from bot.render import scorecard, summary
 from bot.render.changes import effect_sentences, shift_sentences
 from bot.render.diff import fix_lines, printable
 from bot.render.findings import by_file
+from bot.render.outsiders import collection_advice
 from rules.model.finding import Finding, Severity
 from rules.model.fix import Fix, decode, split_lines
 from rules.model.words import clip, count, visible
@@ -85,7 +86,7 @@ class ReportScreen:
         report, wrap = self.report, self.terminal.wrap
         yield map(wrap, report.notes)
         if not report.is_affected and not self.everything:
-            yield self._strays()
+            yield self._outsiders()
             return
         if change := report.change:
             sentences = (*shift_sentences(change), *effect_sentences(change))
@@ -103,7 +104,7 @@ class ReportScreen:
             yield behaviour_text(report.behaviour)
         yield self._included()
         yield from self._scores()
-        yield self._strays()
+        yield self._outsiders()
         yield self._closing()
 
     def _findings(self, findings: Sequence[Finding]) -> Iterator[Paragraph]:
@@ -202,11 +203,10 @@ class ReportScreen:
             if boundary := scorecard.boundary(card):
                 yield paint(wrap(boundary, "  "), DIM)
 
-    def _strays(self) -> Paragraph:
-        if strays := summary.shown_strays(self.report, self.everything):
-            sentence, config = summary.stray_advice(self.report, strays)
-            yield self.terminal.wrap(sentence)
-            yield textwrap.indent(config, "  ")
+    def _outsiders(self) -> Paragraph:
+        if advice := collection_advice(self.report, self.everything):
+            yield self.terminal.wrap(advice.sentences)
+            yield textwrap.indent(advice.config, "  ")
 
     def _closing(self) -> Paragraph:
         report = self.report

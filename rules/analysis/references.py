@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from rules.hosts.host import ExplicitCall, Host
@@ -37,8 +37,20 @@ def names_of(definition: Definition) -> set[str]:
 
 def known_names(view: View) -> Mapping[Kind, set[str]]:
     """For `View.fact`: by the kind that they are listed with."""
+    return _names_by_kind(view.fleet.definitions)
+
+
+def installed_names(view: View) -> Mapping[Kind, set[str]]:
+    """The same without those of catalogues, which no host reads where they lie."""
+    fleet = view.fleet
+    if not fleet.catalogues:
+        return view.fact(known_names)
+    return _names_by_kind(d for d in fleet.definitions if not fleet.guessed_hosts(d.path))
+
+
+def _names_by_kind(definitions: Iterable[Definition]) -> Mapping[Kind, set[str]]:
     names: dict[Kind, set[str]] = {kind: set() for kind in Kind}
-    for definition in view.fleet.definitions:
+    for definition in definitions:
         names[definition.kind.traits.listed_with] |= names_of(definition)
     return names
 
@@ -46,7 +58,7 @@ def known_names(view: View) -> Mapping[Kind, set[str]]:
 def agent_hosts(view: View) -> Mapping[str, set[str]]:
     """For `View.fact`: by name, the hosts that have such an agent. None can call another's."""
     hosts = defaultdict(set)
-    for definition in view.fleet.definitions:
+    for definition in (d for d in view.fleet.definitions if not d.is_guessed):
         for name in names_of(definition) if definition.kind is Kind.AGENT else ():
             hosts[name].add(definition.host)
     return dict(hosts)
@@ -103,8 +115,10 @@ def removed_names(view: View, kind: Kind) -> dict[str, str | None]:
     displaced = [old for old in listed if not _keeps_its_name(view, old)]
     for old in (old for old in displaced if old.path in view.changed):
         name = bare(old.label)
-        is_left = name in view.fact(known_names)[kind]
-        if not is_left or (kind is Kind.AGENT and old.host not in view.fact(agent_hosts)[name]):
+        is_left = name in view.fact(known_names if old.is_guessed else installed_names)[kind]
+        if is_left and kind is Kind.AGENT and not old.is_guessed:
+            is_left = old.host in view.fact(agent_hosts)[name]
+        if not is_left:
             gone[name] = next((bare(d.label) for d in _successors(view, old) if d.name), None)
     # A call that names the plugin breaks too when the name lives on, but in another plugin.
     for old in (old for old in displaced if old.scope is Scope.PLUGIN):

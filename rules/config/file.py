@@ -50,6 +50,7 @@ def parse_config(data: bytes, vocabulary: Vocabulary, defaults: Config | None = 
     values["scopes"] = replace(defaults.scopes, **_as_fields(read.get("scopes", {})))
     if "collections" in read:
         values["collections"] = tuple(Collection(**each) for each in read["collections"])
+        values["guesses_catalogues"] = bool(read["collections"])
     return ConfigFile(replace(defaults, **values))
 
 

@@ -93,6 +93,7 @@ def _finding(rule: Rule, hit: Hit, fleet: Fleet) -> Finding:
         subject=hit.subject,
         definition=definitions[0].label if definitions else "",
         related=hit.related,
+        is_guess=bool(fleet.guessed_hosts(hit.path) - fleet.targets),
     )
 
 
@@ -107,6 +108,13 @@ def _severity(rule: Rule, hit: Hit, fleet: Fleet) -> Severity:
     # A project cannot mend somebody's home folder, so that never blocks it.
     if not in_project(hit.path):
         return Severity.NOTICE
+    severity = _configured(rule, hit, fleet)
+    if severity is Severity.ERROR and fleet.guessed_hosts(hit.path):
+        return Severity.WARNING
+    return severity
+
+
+def _configured(rule: Rule, hit: Hit, fleet: Fleet) -> Severity:
     own = hit.severity or rule.severity
     if rule.id not in fleet.config.rules:
         return own
@@ -116,7 +124,8 @@ def _severity(rule: Rule, hit: Hit, fleet: Fleet) -> Severity:
 
 
 def _is_suppressed(rule: Rule, hit: Hit, view: View) -> bool:
-    if (hit.severity or rule.severity) is Severity.ERROR:
+    """An error cannot be, whether its rule makes it one or the config does."""
+    if Severity.ERROR in (hit.severity or rule.severity, _configured(rule, hit, view.fleet)):
         return False
     if rule.guard and view.before:
         return rule.id in suppressions(view.before.fleet, view.old_path(hit.path))

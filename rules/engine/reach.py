@@ -85,6 +85,8 @@ def _reaches_everything(difference: Difference) -> bool:
     before, after = _fleets(difference)
     if (before.targets, before.presumed) != (after.targets, after.presumed):
         return True
+    if before.catalogues != after.catalogues:
+        return True
     for path, entry in difference.changes.items():
         entries = entry, before.sources.project.entries.get(path)
         if path == CONFIG_PATH or any(each and each.mode is not Mode.FILE for each in entries):

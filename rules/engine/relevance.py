@@ -14,6 +14,8 @@ from rules.analysis.conventions.guides import guide_paths
 from rules.config.project import NEAR_PATHS
 from rules.evals.suites.paths import is_suite
 from rules.formats.patterns import late
+from rules.hosts.catalogues import may_be_catalogued
+from rules.hosts.likeness import likeness, may_be_described
 from rules.hosts.places import (
     any_of,
     host_folders,
@@ -72,8 +74,8 @@ SETTINGS = late(
 SCRIPT = late(r"\.(?:sh|bash|zsh|ps1)\Z|(?:^|/)(?:hooks|scripts|bin)/(?!.*\.md\Z)", re.IGNORECASE)
 # Markdown that is a definition by its content, wherever it lies.
 NAMED_FRONTMATTER = late(r"\ufeff?---.*\n(?:(?!---).*\n){0,200}?name[ \t]*:")
-ADDS_A_NAME = late(r"^\+(?:\ufeff?---|name[ \t]*:)", re.MULTILINE)
-MOST_OPENED = 100  # Markdown files; with more, the audit is as quick
+ADDS_A_NAME = late(r"^\+(?:\ufeff?---|(?:name|description)[ \t]*[:=])", re.MULTILINE)
+MOST_OPENED = 100  # files; with more, the audit is as quick
 
 
 def is_relevant(
@@ -108,30 +110,42 @@ def is_relevant(
 
 def first_reads(base: Snapshot, changed: Collection[str]) -> list[Entry]:
     """The files that `is_relevant` reads, so that they can be fetched together beforehand."""
-    paths = [*base.links, *_markdown(base, changed)]
+    paths = [*base.links, *_openable(base, changed)]
     paths += (path for path in base.entries if _is_settings(path) or is_suite(path))
     return [base.entries[p] for p in paths if base.entries[p].mode is not Mode.SUBMODULE]
 
 
 def holds_a_definition(tree: Snapshot, paths: Iterable[str]) -> bool:
-    """Whether any of these is Markdown whose frontmatter has a name. In doubt it is "yes"."""
-    entries = [tree.entries[path] for path in _markdown(tree, paths)]
+    """Whether any of these is a definition by its content. In doubt it is "yes"."""
+    entries = [tree.entries[path] for path in _openable(tree, paths)]
     if len(entries) > MOST_OPENED:
         return True
     try:
-        return any(map(NAMED_FRONTMATTER.match, _texts(tree, entries)))
+        return any(map(_is_a_definition, entries, _texts(tree, entries)))
     except Unreadable:
         return True
 
 
+def _is_a_definition(entry: Entry, text: str) -> bool:
+    if NAMED_FRONTMATTER.match(text):
+        return True
+    if not may_be_catalogued(entry.path):
+        return False
+    return may_be_described(text) or likeness(text.encode(), entry.path) is not None
+
+
 def may_become_definitions(changed: Iterable[str], patches: Mapping[str, str]) -> list[str]:
-    """The Markdown files that `holds_a_definition` must be asked about at the head as well."""
-    markdown = (path for path in changed if path.lower().endswith(".md"))
-    return [path for path in markdown if path not in patches or ADDS_A_NAME.search(patches[path])]
+    """The files that `holds_a_definition` must be asked about at the head as well."""
+    likely = filter(_may_define, changed)
+    return [path for path in likely if path not in patches or ADDS_A_NAME.search(patches[path])]
 
 
-def _markdown(tree: Snapshot, paths: Iterable[str]) -> list[str]:
-    present = (path for path in paths if path.lower().endswith(".md") and path in tree.entries)
+def _may_define(path: str) -> bool:
+    return path.lower().endswith(".md") or may_be_catalogued(path)
+
+
+def _openable(tree: Snapshot, paths: Iterable[str]) -> list[str]:
+    present = (path for path in paths if _may_define(path) and path in tree.entries)
     return [path for path in present if tree.entries[path].mode is Mode.FILE]
 
 

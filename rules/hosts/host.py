@@ -141,6 +141,10 @@ class Host:
         """One file of a collection, judged as if it were installed. None if it is no definition."""
         return None
 
+    def command_member(self, file: File, name: str) -> Definition | None:
+        """The same for a file that is meant as the slash command of this name."""
+        return None
+
     def keeps_namesakes(self, kind: Kind) -> bool:
         """Whether two of this kind with one name both stay in use."""
         return False

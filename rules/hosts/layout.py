@@ -6,6 +6,14 @@ from typing import NamedTuple
 from rules.model.definition import Kind
 
 
+class Telltale(NamedTuple):
+    """How to know a file that was written for the host, wherever it lies."""
+
+    kind: Kind
+    ending: str  # of its name
+    mark: str  # a regular expression for a line of its frontmatter or TOML; other hosts have none
+
+
 class Layout(NamedTuple):
     """Paths start at a project's root, or at any package inside it."""
 
@@ -18,6 +26,7 @@ class Layout(NamedTuple):
     watched: str = ""  # a folder that a running host sees only if it was there at the start
     user_paths: tuple[str, ...] = ()  # all that it reads in a home folder; the rest is private
     endings: tuple[str, ...] = ()  # of file names that are its definitions wherever they lie
+    telltales: tuple[Telltale, ...] = ()
     # Each makes a plugin, or a list of them, of the folder that it starts at. A plugin's is first.
     manifests: tuple[str, ...] = ()
     settings: tuple[str, ...] = ()  # files that can name a definition anywhere in the project

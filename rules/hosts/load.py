@@ -1,18 +1,19 @@
 """Run the hosts' loaders over one set of sources, or over the part that a change touches."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from rules.hosts.collections import load_collections
+from rules.hosts.catalogues import guess_catalogues
+from rules.hosts.collections import load_catalogues, load_collections
 from rules.hosts.consulted import Consulted
 from rules.hosts.outside import find_left_out, find_strays
 from rules.hosts.registry import all_hosts, host_named, host_of
 from rules.hosts.site import Site
-from rules.model.config import Config
+from rules.model.config import Config, matcher
 from rules.model.definition import Definition, Kind, Scope
-from rules.model.fleet import Clash, Fleet, Loaded
+from rules.model.fleet import Catalogue, Clash, Fleet, Loaded
 from rules.model.limits import MAX_LOADED, check_definitions
 from rules.model.sources import Sources
 
@@ -36,11 +37,12 @@ def load_whole(sources: Sources, config: Config) -> FleetLoad:
 def load_part(earlier: FleetLoad, sources: Sources, paths: frozenset[str]) -> FleetLoad | None:
     """The earlier load with the files at `paths` judged again, and none of the others.
 
-    None if that cannot be done soundly: a link was met, or one file costs others.
+    None if that cannot be done soundly: a link was met, one file costs others, or a catalogue
+    came or went.
     """
     old = earlier.fleet
     site = Site(sources, old.config, only=paths)
-    part = _load(site)
+    part = _load(site, old.catalogues)
     faults = (*old.manifest_faults, *part.manifest_faults)
     if site.consulted.has_links or any(
         fault.lost or fault.path in paths or fault.path in old.by_path for fault in faults
@@ -55,6 +57,9 @@ def load_part(earlier: FleetLoad, sources: Sources, paths: frozenset[str]) -> Fl
     if any(path in by_path and path not in old.by_path for path in paths):
         by_path = {path: by_path[path] for path in sorted(by_path)}
     check_definitions(len(by_path), MAX_LOADED)
+    is_free = _is_free(old.config, lambda path: any(map(_is_hosts_own, by_path.get(path, ()))))
+    if guess_catalogues(site, old.targets, is_free) != old.catalogues:
+        return None
     clashes = [clash for clash in old.clashes if paths.isdisjoint(clash.paths)]
     clashes += [clash for clash in part.clashes if not paths.isdisjoint(clash.paths)]
     fleet = replace(old, sources=sources, by_path=by_path, clashes=_in_order(clashes))
@@ -72,25 +77,49 @@ def _presumed_hosts(site: Site) -> frozenset[str]:
     return frozenset(host.id for host in readers if site.holders(host.layout.presumed_by))
 
 
-def _load(site: Site) -> Fleet:
+def _is_hosts_own(definition: Definition) -> bool:
+    return definition.is_hosted and not definition.is_guessed
+
+
+def _is_free(config: Config, is_loaded: Callable[[str], bool]) -> Callable[[str], bool]:
+    """Tells the files that a catalogue may take."""
+    named = tuple(collection.path for collection in config.collections)
+
+    def is_free(path: str) -> bool:
+        if is_loaded(path) or config.ignores(path):
+            return False
+        return not (named and matcher(named)(path))
+
+    return is_free
+
+
+def _load(site: Site, catalogues: tuple[Catalogue, ...] | None = None) -> Fleet:
+    """Without `catalogues`, they are guessed."""
     config, hosts = site.config, all_hosts().values()
     site.presumed = _presumed_hosts(site)
     running = site.presumed.union(config.hosts or [host.id for host in hosts if host.uses(site)])
     loaded = [host.load(site) for host in hosts if host.id in running or host.is_gate]
     loaded += load_collections(site, loaded)
+    collected = {c.host for c in config.collections if not host_named(c.host).is_gate}
+    targets = running if config.hosts else running | collected
+    own = [d for part in loaded for d in part.definitions if d.is_hosted]
+    is_free = _is_free(config, {path for d in own for path in (d.path, d.real)}.__contains__)
+    if catalogues is None:
+        catalogues = guess_catalogues(site, targets, is_free)
+    loaded += load_catalogues(site, catalogues, is_free)
     by_path = _by_path(_finished(site, d, part) for part in loaded for d in part.definitions)
     check_definitions(len(by_path), MAX_LOADED)  # reached before any of them has been fetched
-    collected = {c.host for c in config.collections if not host_named(c.host).is_gate}
     return Fleet(
         sources=site.sources,
         config=config,
-        targets=running if config.hosts else running | collected,
+        targets=targets,
         presumed=site.presumed,
         by_path=by_path,
         clashes=_in_order(clash for part in loaded for clash in part.clashes),
         manifest_faults=tuple(fault for part in loaded for fault in part.manifest_faults),
         plugins=tuple(plugin for part in loaded for plugin in part.plugins),
         marketplaces=tuple(market for part in loaded for market in part.marketplaces),
+        catalogues=catalogues,
     )
 
 

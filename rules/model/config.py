@@ -40,6 +40,7 @@ class Config:
     rules: Mapping[str, str] = field(default_factory=dict)  # id to a severity or "off"
     ignore: tuple[str, ...] = ()
     collections: tuple[Collection, ...] = ()
+    guesses_catalogues: bool = True  # False when `collections` is given and empty
     scopes: Scopes = Scopes()
     # What a host newer than the one that reaudit was checked against has added.
     extra_keys: tuple[str, ...] = ()

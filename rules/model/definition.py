@@ -142,6 +142,7 @@ class Definition:
     claim: str = ""  # what it competes under besides its name, such as an id from its path
     has_stand_in: bool = False  # nobody wrote a description, so the host made one up
     is_borrowed: bool = False  # written for another host as another kind, where it works
+    is_guessed: bool = False  # it lies in a catalogue that `collections` does not name
     # `rules.hosts.load` fills in the rest.
     starts: frozenset[str] = frozenset()  # started in these folders, the host offers it
     model: ModelChoice | None = None  # of an agent that loads

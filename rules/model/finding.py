@@ -50,6 +50,7 @@ class Finding:
     related: tuple[str, ...] = ()
     fix: Fix | None = None  # proven
     suggestible: bool = False  # the fix also holds as a GitHub suggestion, which is LF-only UTF-8
+    is_guess: bool = False  # nothing but the file's shape shows its host, so it never fails a check
 
     @property
     def order(self) -> tuple[int, str, int, str]:

@@ -1,7 +1,7 @@
 """What the hosts load from one set of sources."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -36,6 +36,9 @@ class Clash(NamedTuple):
     def paths(self) -> tuple[str, ...]:
         return tuple(member.path for member in self.members)
 
+    def concerns(self, targets: Container[str]) -> bool:
+        return self.host in targets or self.members[0].is_guessed
+
 
 class ManifestFault(NamedTuple):
     """A fault in one file that takes other definitions with it."""
@@ -67,6 +70,14 @@ class Loaded:
                 self.starts.setdefault((definition.path, definition.role), set()).add(start)
 
 
+class Catalogue(NamedTuple):
+    """A folder that seems to keep definitions for others to install."""
+
+    folder: str  # agents and commands lie in it, and skills anywhere below it
+    host: str
+    kind: Kind
+
+
 @dataclass(frozen=True)
 class Stray:
     """An agent-shaped file outside every host folder, which `collections` could name."""
@@ -86,6 +97,7 @@ class Fleet:
     manifest_faults: tuple[ManifestFault, ...] = ()
     plugins: tuple[Plugin, ...] = ()
     marketplaces: tuple[Marketplace, ...] = ()
+    catalogues: tuple[Catalogue, ...] = ()
     strays: tuple[Stray, ...] = ()
     left_out: tuple[str, ...] = ()  # definition files under fixtures, vendored or ignored paths
 
@@ -122,6 +134,10 @@ class Fleet:
             return (in_project(path) and self.sources.project.resolve(path)) or path
         except Unreadable:
             return path
+
+    def guessed_hosts(self, path: str) -> set[str]:
+        """The hosts for which a file is audited as part of a catalogue. Empty for any other."""
+        return {d.host for d in self.by_path.get(path, ()) if d.is_guessed}
 
     def with_links(self, paths: Iterable[str]) -> set[str]:
         """These paths, and every other by which hosts reach the same files."""

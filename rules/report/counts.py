@@ -1,14 +1,10 @@
-"""The figures of a report, and the config that would bring its strays in."""
+"""The figures of a report."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from rules.hosts.registry import host_named
-from rules.model.config import Collection
 from rules.model.definition import Kind, Status
-from rules.model.fleet import Stray
 from rules.report.model import Report
 from rules.scoring.model import Band
 
@@ -55,24 +51,3 @@ def count_fleet(report: Report) -> Counts:
         suppressed=len(report.suppressed),
         left_out=len(report.left_out),
     )
-
-
-def collections_for(strays: Iterable[Stray]) -> list[Collection]:
-    """A few patterns that match these files and little else."""
-    groups = defaultdict(list)
-    for stray in strays:
-        endings = host_named(stray.host).layout.endings
-        *folders, name = stray.path.split("/")
-        suffix = next(filter(name.endswith, endings), "." + name.rpartition(".")[2])
-        # `plugins/a/agents` and `plugins/b/agents` go together, but not with `plugins/a/docs`.
-        shape = tuple(f if i == 0 or f == "agents" else "" for i, f in enumerate(folders))
-        groups[stray.host, suffix, shape].append(folders)
-    found = []
-    for (host, suffix, _), members in sorted(groups.items()):
-        parts = [_literal(n[0]) if len(set(n)) == 1 else "*" for n in zip(*members, strict=True)]
-        found.append(Collection(f"{'/'.join(parts)}/*{suffix}", host))
-    return found
-
-
-def _literal(name: str) -> str:
-    return re.sub(r"[\\*?\[\]]|^[!#]", r"\\\g<0>", name)

@@ -13,7 +13,7 @@ from rules.hosts.registry import all_hosts, specification
 from rules.model.config import Config
 from rules.model.definition import Definition, Scope
 from rules.model.finding import Finding, Severity
-from rules.model.fleet import Fleet, Stray
+from rules.model.fleet import Catalogue, Fleet, Stray
 from rules.model.snapshot import BrokenLink, Unreadable
 from rules.model.sources import in_project
 from rules.report.focus import Focus
@@ -80,6 +80,7 @@ class Report:
     overlaps: tuple[Overlap, ...] = ()
     suppressed: tuple[Finding, ...] = ()
     change: Change | None = None
+    catalogues: tuple[Catalogue, ...] = ()
     strays: tuple[Stray, ...] = ()
     left_out: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # what was not checked, and why; written like messages
@@ -120,7 +121,7 @@ class Report:
         if self.config.fail_on == "never":
             return ()
         limit = Severity(self.config.fail_on).rank
-        return tuple(f for f in self.findings if f.severity.rank <= limit)
+        return tuple(f for f in self.findings if f.severity.rank <= limit and not f.is_guess)
 
     @property
     def passed(self) -> bool:
@@ -154,7 +155,7 @@ def conflicts_of(fleet: Fleet, paths: Set[str] | None) -> tuple[Conflict, ...]:
             winner=clash.winner.path if clash.winner else None,
         )
         for clash in fleet.clashes
-        if clash.host in fleet.targets and (paths is None or not paths.isdisjoint(clash.paths))
+        if clash.concerns(fleet.targets) and (paths is None or not paths.isdisjoint(clash.paths))
     )
     return tuple(dict.fromkeys(found))
 

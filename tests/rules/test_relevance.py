@@ -78,6 +78,8 @@ def test_every_file_that_the_audit_of_an_example_reads_is_relevant(rule):
         ({".mcp.json": '{"args": ["server/main.js"]}'}, "server/main.js", "server/other.js"),
         ({".claude/agents/a.md": agent("a")}, "ci/check.sh", "ci/check.c"),
         ({"team/a.md": agent("a"), "team/notes.md": "# Notes\n"}, "team/a.md", "team/notes.md"),
+        ({"x/a.toml": 'description = "A."\n', "x/b.toml": "a = 1\n"}, "x/a.toml", "x/b.toml"),
+        ({"x/a.md": "---\ndescription: A.\n---\n$ARGUMENTS"}, "x/a.md", "x/notes.md"),
         ({"a.eval.yml": "target: docs/migrator.md\n"}, "docs/migrator.md", "docs/other.md"),
     ],
 )

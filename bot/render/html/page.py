@@ -12,6 +12,7 @@ from bot.render.html.charts import competition, spread
 from bot.render.html.markup import Html, fold, join, lines, message, section, tag
 from bot.render.html.parts import ReportIndex, badge
 from bot.render.html.table import table
+from bot.render.outsiders import collection_advice
 from rules.model.words import clip, count
 from rules.report.counts import count_fleet
 from rules.report.model import Report
@@ -80,9 +81,9 @@ def _sections(index: ReportIndex) -> Iterator[Html]:
     yield section("Scores", spread(report))
     yield section("Overlapping and shadowed", competition(index))
     yield section("Definitions", table(index))
-    if strays := summary.shown_strays(report):
-        sentence, config = summary.stray_advice(report, strays)
-        yield section("Not audited", tag("p", message(sentence)), lines(config.split("\n")))
+    if advice := collection_advice(report):
+        title = "Catalogues" if report.catalogues else "Not audited"
+        yield section(title, tag("p", message(advice.sentences)), lines(advice.config.split("\n")))
 
 
 def _included(report: Report) -> Html:

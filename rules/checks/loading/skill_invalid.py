@@ -34,9 +34,9 @@ KEYS = ("name", "description", "compatibility")
 def check(view: View) -> Iterator[Hit]:
     fleet, gate = view.fleet, specification()
     asked = gate.id in fleet.targets or fleet.config.rules.get("skill-invalid") == "error"
-    strict = asked or not fleet.targets
     said = _said_by_hosts(view, asked)
     for skill in (d for d in view.definitions if d.faults and not d.is_hosted):
+        strict = asked or not (fleet.targets or fleet.guessed_hosts(skill.path))
         slips = near_misses(fleet.by_path[skill.path], fleet.config)
         for fault in skill.faults:
             if _topic(fault) in said.get(skill.real, ()):

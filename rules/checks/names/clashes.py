@@ -15,7 +15,7 @@ def clashes(view: View, *types: str) -> Iterator[tuple[Clash, str]]:
     """Each clash once, with the names of the hosts that settle it the same way."""
     alike: dict[object, list[Clash]] = defaultdict(list)
     for clash in view.clashes:
-        if clash.type in types and clash.host in view.fleet.targets:
+        if clash.type in types and clash.concerns(view.fleet.targets):
             paths = frozenset(clash.paths)
             alike[clash.type, paths, clash.winner and clash.winner.path].append(clash)
     for found in alike.values():

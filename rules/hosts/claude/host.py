@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rules.hosts.claude import CLAUDE, access, calls, loader, settings
+from rules.hosts.claude.commands import judge_command
 from rules.hosts.claude.folders import HOME
 from rules.hosts.claude.form import ClaudeForm
 from rules.hosts.claude.inline_shell import inline_shell
@@ -16,7 +17,7 @@ from rules.hosts.site import Site
 from rules.hosts.tree import File
 from rules.model.access import Access, ModelChoice
 from rules.model.config import Config
-from rules.model.definition import Definition, Kind
+from rules.model.definition import Definition, Kind, Scope
 from rules.model.eval_cases import EvalCase
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet, Loaded
@@ -53,6 +54,11 @@ class ClaudeCode(Host):
 
     def member(self, site: Site, file: File) -> Definition | None:
         return loader.member(site, file)
+
+    def command_member(self, file: File, name: str) -> Definition | None:
+        if not file.name.endswith(".md"):
+            return None
+        return judge_command(file, name).define(file, self.id, Kind.COMMAND, Scope.COLLECTION, "")
 
     def built_in(self, kind: Kind) -> Mapping[str, str]:
         return dict.fromkeys(self.facts["built-in"].get(f"{kind.traits.listed_with}s", ()), "")

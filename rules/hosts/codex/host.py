@@ -7,7 +7,7 @@ from rules.hosts.codex.form import CodexForm
 from rules.hosts.codex.skills import FOLDERS
 from rules.hosts.host import CardShape, FieldFault, Flaw, Host, IdleField
 from rules.hosts.launches import standing_privileges
-from rules.hosts.layout import Layout
+from rules.hosts.layout import Layout, Telltale
 from rules.hosts.site import Site
 from rules.hosts.tree import File
 from rules.model.access import Access, ModelChoice
@@ -28,6 +28,7 @@ class Codex(Host):
         presumed_by=".agents/skills",
         homes={Kind.AGENT: (".codex/agents",), Kind.SKILL: FOLDERS},
         user_paths=(".codex/agents", ".codex/config.toml", *FOLDERS),
+        telltales=(Telltale(Kind.AGENT, ".toml", r"^developer_instructions[ \t]*="),),
         settings=(".codex/config.toml",),
         guides=(r"AGENTS\.md",),
         guards=(r"\.codex/(?:config\.toml|hooks.*|rules/.*)",),

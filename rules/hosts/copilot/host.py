@@ -6,7 +6,7 @@ from rules.hosts.copilot import COPILOT, loader
 from rules.hosts.copilot.access import agent_access, main_alias
 from rules.hosts.copilot.form import CopilotForm
 from rules.hosts.host import Budget, Host
-from rules.hosts.layout import Layout
+from rules.hosts.layout import Layout, Telltale
 from rules.hosts.site import Site
 from rules.hosts.tool_lists import without_entries
 from rules.hosts.tree import File
@@ -28,6 +28,7 @@ class Copilot(Host):
         homes={Kind.AGENT: loader.AGENT_FOLDERS, Kind.SKILL: loader.SKILL_FOLDERS},
         user_paths=(".copilot/agents", *loader.USER_SKILL_FOLDERS),
         endings=(".agent.md", ".chatmode.md"),
+        telltales=(Telltale(Kind.AGENT, ".agent.md", "^description:"),),
         guides=(
             r"\.github/copilot-instructions\.md",
             r"\.github/instructions/.*\.instructions\.md",

@@ -11,7 +11,7 @@ from rules.hosts.gemini.settings import MANIFEST, SETTINGS
 from rules.hosts.gemini.tools import agent_tools, current_name, ignored_filters, withheld_tools
 from rules.hosts.host import FieldFault, Flaw, Host
 from rules.hosts.launches import standing_privileges
-from rules.hosts.layout import Layout
+from rules.hosts.layout import Layout, Telltale
 from rules.hosts.models import choice, field_text, own_or_parents
 from rules.hosts.porting import set_or_inherit
 from rules.hosts.site import Site
@@ -42,6 +42,13 @@ class GeminiCli(Host):
             Kind.COMMAND: (".gemini/commands",),
         },
         user_paths=(".gemini/agents", ".gemini/commands", SETTINGS, *SKILL_FOLDERS),
+        telltales=(
+            Telltale(Kind.AGENT, ".md", r"^(?:kind: *(?:local|remote)|max_turns:|timeout_mins:)"),
+            Telltale(
+                Kind.AGENT, ".md", r"^(?:tools:.*|\s*- )\b(?:run_shell_command|grep_search)\b"
+            ),
+            Telltale(Kind.COMMAND, ".toml", r"^prompt[ \t]*="),
+        ),
         manifests=(MANIFEST,),
     )
     form = FORM

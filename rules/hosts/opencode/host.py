@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from rules.hosts.host import ExplicitCall, FieldFault, Host
-from rules.hosts.layout import Layout
+from rules.hosts.layout import Layout, Telltale
 from rules.hosts.opencode import OPENCODE, fields, loader
 from rules.hosts.opencode.access import agent_tools, without_tools
 from rules.hosts.opencode.form import FORM
@@ -30,6 +30,7 @@ class OpenCode(Host):
             Kind.SKILL: (".opencode/skills", ".opencode/skill", *SHARED_SKILLS),
             Kind.COMMAND: (".opencode/commands", ".opencode/command"),
         },
+        telltales=(Telltale(Kind.AGENT, ".md", r"""^mode: *["']?(?:subagent|primary|all)\b"""),),
         user_paths=(
             *(
                 f"{home}/{part}"

@@ -82,11 +82,12 @@ def test_an_ignored_file_is_never_read():
     assert fleet(files, config).left_out == (".codex/agents/old/b.toml", "old/c/SKILL.md")
 
 
-def test_strays_are_found_without_reading_the_whole_repository():
+def test_with_the_guess_off_strays_are_found_without_reading_the_whole_repository():
     files = {f"docs/page{n}.md": f"Page {n}" for n in range(200)}
     files |= {f"agents/a{n}.toml": codex(f"a{n}") for n in range(50)}
-    assert len(requested(files)) <= 2
-    assert [stray.host for stray in fleet(files).strays] == ["codex"] * 50
+    config = Config(guesses_catalogues=False)
+    assert len(requested(files, config)) <= 2
+    assert [stray.host for stray in fleet(files, config).strays] == ["codex"] * 50
 
 
 def test_a_collection_is_judged_as_if_installed():
