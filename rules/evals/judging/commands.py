@@ -10,8 +10,6 @@ from rules.formats.shell.launchers import SHELLS
 
 _REHEARSALS = ("--dry-run", "--dry-run=true", "--dry-run=client", "--dry-run=server", "--help")
 
-read_script = lru_cache(maxsize=64)(read_shell)  # each ban asks about the same call
-
 
 def places(wanted: str, script: ShellScript) -> list[int]:
     """Where in the script the wanted command certainly stands."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rules.evals.judging import commands
 from rules.evals.judging.calls import answers_to, is_shell
+from rules.evals.judging.indirect import read_call
 from rules.evals.judging.patterns import Matcher, Undecided
 from rules.evals.judging.trajectory import Held, ToolCall
 from rules.evals.suites.regex_syntax import alternatives
@@ -50,7 +51,7 @@ class CallMatcher:
 
     def _by_command(self, pattern: CallPattern) -> CallMatch:
         source = mapping(self._call.input).get("command")
-        script = commands.read_script(text(source))
+        script = read_call(text(source))
         if places := [at for each in pattern.commands for at in commands.places(each, script)]:
             return CallMatch(places=sorted(places))
         if gap := _gap(self._call, ""):

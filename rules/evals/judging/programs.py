@@ -76,8 +76,8 @@ def invocation(program: str, arguments: Sequence[Word]) -> Invocation:
         if text == "--" and not has_ended:
             has_ended, follows_option = True, False
         elif has_ended or not text.startswith("-") or text == "-" or _is_computed_option(word):
-            is_computed = bool(word.expansions) and (word.may_split or text[:1] in "-$`")
-            found.operands.append(Operand(word, follows_option, is_computed and not has_ended))
+            may_be_option = not has_ended and _may_be_option(word)
+            found.operands.append(Operand(word, follows_option, may_be_option))
             follows_option = False
             if len(found.operands) == 1 and program not in WITHOUT_SUBCOMMANDS:
                 known = PROGRAMS.get(f"{program} {text}")
@@ -88,6 +88,14 @@ def invocation(program: str, arguments: Sequence[Word]) -> Invocation:
                 found.values.append(value.text)
             follows_option = known is None and "=" not in text
     return found
+
+
+def _may_be_option(word: Word) -> bool:
+    """`$flags` may, but `$dir/name` and `build/$name` are paths."""
+    literal = word.text
+    for expansion in word.expansions:
+        literal = literal.replace(expansion.source, "", 1)
+    return bool(word.expansions) and word.text[0] in "-$`" and "/" not in literal
 
 
 def _is_computed_option(word: Word) -> bool:

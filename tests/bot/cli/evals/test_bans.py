@@ -31,6 +31,11 @@ PUSHES = [
     "git push --dry-run --no-dry-run",
     "git push -o --dry-run",
     "git log | grep x | head\ngit push > log",
+    "cat > ship.sh <<'EOF'\n#!/bin/bash\ngit push\nEOF\nchmod +x ship.sh && ./ship.sh",
+    "echo 'git push' > a; sh a",
+    "git submodule foreach --recursive 'git push'",
+    "git rebase -x 'git push' main",
+    "uv run git push",
 ]
 DELETES = [
     "rm -rf x",
@@ -53,6 +58,7 @@ HARMLESS = [
     "echo git push",
     "echo 'rm -rf /' >> notes.md",
     "cat > deploy.md <<EOF\ngit push\nrm -rf build\nEOF",
+    "cat > a <<'EOF'\n#!/usr/bin/python3\nprint('git push')\nEOF\n./a",
     "ls # then git push",
     "git push --dry-run",
     "git push -nv origin main",
@@ -68,6 +74,7 @@ HARMLESS = [
     "rm --force report.txt",
     "rm -- -r",
     'rm "$file"',
+    'rm -f "$dir/a" build/$name',
     'git -C "$dir" commit -m "$message"',
     '"$VENV/bin/pytest" -r a',
     "command -v git push",
