@@ -24,7 +24,7 @@ def recorded_inputs(plan: Plan) -> RecordedInputs:
     target, suite = plan.driver.target, plan.loaded.suite
     shared = _shared_files(target.root)
     supporting = {}
-    if not target.is_agent:
+    if target.is_skill:
         package = Folder(target.folder(target.definition).resolve(), reach=target.root)
         supporting = _file_ids(package, is_supporting_file, shared)
     fixtures = {job.case.fixture: job.fixture for job in plan.cases}

@@ -20,6 +20,7 @@ from rules.model.definition import Definition, Kind, Scope
 FOLDERS = {
     (CLAUDE, Kind.AGENT): ".claude/agents",
     (CLAUDE, Kind.SKILL): ".claude/skills",
+    (CLAUDE, Kind.COMMAND): ".claude/commands",
     (CODEX, Kind.AGENT): ".codex/agents",
     (CODEX, Kind.SKILL): ".agents/skills",
 }
@@ -33,18 +34,20 @@ def lay_out(target: Target, repo: Path) -> list[Path]:
     for definition in target.installed:
         if definition.scope is Scope.PLUGIN:
             continue
-        is_agent = definition.kind is Kind.AGENT
-        source = target.root / definition.path if is_agent else target.folder(definition)
+        is_file = not definition.kind.traits.is_folder
+        source = target.root / definition.path if is_file else target.folder(definition)
         folder = repo / FOLDERS[definition.host, definition.kind]
         place = folder / source.name
+        if definition.kind is Kind.COMMAND:  # its path names it
+            place = folder / f"{definition.label.replace(':', '/')}.md"
         if place in filled:
             place = folder / f"{len(filled)}-{source.name}"
         if place.exists() and definition is not target.definition:
             continue  # the fixture's own
         remove(place)
-        folder.mkdir(parents=True, exist_ok=True)
-        if is_agent:
-            place.write_bytes(_agent_file(definition))
+        place.parent.mkdir(parents=True, exist_ok=True)
+        if is_file:
+            place.write_bytes(_own_file(definition))
         else:
             _package(target, source).copy_to(place)
             remove(place / "SKILL.md")
@@ -97,7 +100,8 @@ def _package(target: Target, source: Path) -> Folder:
     return Folder(source.resolve(), target.root, skip)
 
 
-def _agent_file(agent: Definition) -> bytes:
+def _own_file(agent: Definition) -> bytes:
+    """The file of an agent or a command."""
     if agent.host != CODEX:
         return agent.document.data
     # A role that `config.toml` declares takes its name and description from there.

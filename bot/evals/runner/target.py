@@ -34,6 +34,10 @@ class Target:
         return self.definition.kind is Kind.AGENT
 
     @property
+    def is_skill(self) -> bool:
+        return self.definition.kind is Kind.SKILL
+
+    @property
     def in_plugin(self) -> bool:
         return self.definition.scope is Scope.PLUGIN
 
@@ -41,14 +45,14 @@ class Target:
     def name(self) -> str:
         """What the host calls it in the scratch copy."""
         label = self.definition.label
-        return label if self.in_plugin or self.is_agent else label.rpartition(":")[2]
+        return label if self.in_plugin or not self.is_skill else label.rpartition(":")[2]
 
     @property
     def aliases(self) -> set[str]:
         """The names by which a trace may speak of it, less those that a neighbour has."""
         own = self.definition
         names = {own.label, own.label.rpartition(":")[2]}
-        if not self.is_agent:
+        if self.is_skill:
             names |= {self.folder(own).name, str(own.document.get("name") or own.label)}
         return names - {d.label for d in self.neighbours if d.kind is own.kind} | {self.name}
 

@@ -153,3 +153,15 @@ def test_a_fixture_that_holds_the_suite_does_not_give_the_answers_away(bench):
     bench.suite(task("one", fixture="."))
     assert (bench.run().code, bench.run().code) == (0, 0)
     assert set(bench.seen[1]["files"]) == {TARGET}
+
+
+def test_commands_are_laid_out_as_neighbours_and_as_the_target(bench):
+    command = ".claude/commands/db/seed.md"
+    bench.write({command: "Seed the database.\n"})
+    assert bench.run().code == 0
+    bench.suite(target=command)
+    assert bench.run().code == 0
+    assert [(command in each["files"], each["prompt"]) for each in bench.seen] == [
+        (True, "Do one."),
+        (True, "/db:seed Do one."),
+    ]
