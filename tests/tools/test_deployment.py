@@ -113,6 +113,7 @@ async def test_set_up_review_and_replace_the_replicas(github, image, database, s
         await until(f"http://127.0.0.1:{port}/readyz")
     await until(f"{url}/readyz")
     assert (await visit(f"{url}/metrics")).status == 404
+    assert "/reaudit keep NAME" in (await visit(url)).text
     query = prometheus(start, tmp_path, ports)
 
     repo, pulls = github.create_repo("acme/shop", FLEET), []
