@@ -48,7 +48,7 @@ class Image:
 
     def _copy(self, arguments):
         *names, target = arguments.split()
-        (self._source / target).mkdir(exist_ok=True)
+        (self._source / target).mkdir(parents=True, exist_ok=True)
         for name in names:
             assert f"!{name}" in (ROOT / ".dockerignore").read_text().split()
             if (ROOT / name).is_dir():
