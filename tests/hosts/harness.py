@@ -81,6 +81,10 @@ class Run:
         """With paths as cases write them."""
         return text.replace(f"{self.repo}/", "").replace(f"{self.home}/", "~/").strip()
 
+    def marks(self):
+        """The files that a case's own hooks, servers and commands made to show that they ran."""
+        return sorted(path.name.removeprefix("ran-") for path in self.repo.glob("ran-*"))
+
     def refused(self, done):
         warnings = [self.short(done.stderr.decode())]
         return {"fatal": True, "agents": [], "skills": [], "warnings": warnings}

@@ -3,6 +3,7 @@
 Agents and skills are read from what the mock model is sent. The model then calls each agent that
 the case lists under `call`, which shows its tools. The CLI lists commands only on a terminal, so
 each line under `type` is typed in a run of its own. Each extension in the project is installed.
+If the case has `marks`, the model also runs `touch ran-tool`; with `asks`, nothing is pre-approved.
 """
 
 import hashlib
@@ -25,7 +26,7 @@ BUILT_IN = {
 }
 ITEM = r"<{0}>\s*<name>(.*?)</name>\s*<description>(.*?)</description>\s*(?:<location>(.*?)</loc)?"
 CALLED = re.compile(r"Called as (\S+?)\.")
-OPENING = "Call these: "
+OPENING, SHELL = "Call these: ", "!"
 
 
 def observe(run, mock):
@@ -36,7 +37,8 @@ def observe(run, mock):
     }
     _prepare_home(run)
     notes = [_install(run, path.parent) for path in sorted(run.repo.rglob("gemini-extension.json"))]
-    done = _prompt(run, OPENING + " ".join(run.case.get("call", [])))
+    wanted = [*run.case.get("call", []), *([SHELL] if "marks" in run.case else [])]
+    done = _prompt(run, OPENING + " ".join(wanted))
     if not mock.requests:
         return run.refused(done)
     listing, called = _system(mock.requests[0]), _called_agents(mock)
@@ -57,6 +59,7 @@ def observe(run, mock):
         "agents": agents,
         "skills": skills,
         "typed": typed,
+        "marks": run.marks(),
         "warnings": [run.short(note.stderr.decode()) for note in [*notes, done]],
     }
 
@@ -86,7 +89,8 @@ def _install(run, folder):
 
 def _prompt(run, text):
     # Without a terminal, only this mode offers the tools that would ask first.
-    options = ["-m", "gemini-3-pro-preview", "--approval-mode", "yolo"]
+    mode = [] if run.case.get("asks") else ["--approval-mode", "yolo"]
+    options = ["-m", "gemini-3-pro-preview", *mode]
     return run.call(shutil.which("node"), CLI, *options, "-p", text)
 
 
@@ -119,14 +123,19 @@ def _called_agents(mock):
     return called
 
 
+def _call(name):
+    if name == SHELL:
+        return {"name": "run_shell_command", "args": {"command": "touch ran-tool"}}
+    return {"name": "invoke_agent", "args": {"agent_name": name, "prompt": f"Called as {name}."}}
+
+
 def reply(request):
     text = _last_part(request).get("text", "")
     if CALLED.search(text):
         parts = [{"functionCall": {"name": "complete_task", "args": {"result": "ok"}}}]
     else:
         names = text.removeprefix(OPENING).split() if text.startswith(OPENING) else []
-        calls = ({"agent_name": name, "prompt": f"Called as {name}."} for name in names)
-        parts = [{"functionCall": {"name": "invoke_agent", "args": args}} for args in calls]
+        parts = [{"functionCall": _call(name)} for name in names]
     content = {"role": "model", "parts": parts or [{"text": "ok"}]}
     return [json.dumps({"candidates": [{"content": content, "finishReason": "STOP"}]})]
 

@@ -69,7 +69,7 @@ def observe(run, mock):
         ]
         listing = json.dumps(_ask(call, mock, "build"), ensure_ascii=False)
         tools = {name: _tools(_ask(call, mock, name)) for name in run.case.get("call", [])}
-        typed = {line: _sent(call, mock, line) for line in run.case.get("type", [])}
+        typed = {line: _sent(run, call, mock, line) for line in run.case.get("type", [])}
     return {
         "fatal": False,
         "agents": [
@@ -90,6 +90,7 @@ def observe(run, mock):
         ],
         "commands": commands,
         "typed": typed,
+        "marks": run.marks(),
         "warnings": [],
     }
 
@@ -118,11 +119,11 @@ def _tools(request):
     return request and sorted(tool["function"]["name"] for tool in request.get("tools", []))
 
 
-def _sent(call, mock, line):
+def _sent(run, call, mock, line):
     name, _, arguments = line.removeprefix("/").partition(" ")
     body = {"command": name, "arguments": arguments}
     request = _request(call, mock, "command", body)
-    return request and request["messages"][-1]["content"]
+    return request and run.short(request["messages"][-1]["content"])
 
 
 if __name__ == "__main__":

@@ -5,7 +5,8 @@ does not start). An expectation has `path`, `kind` and `loads`, and for a file t
 `name`, `description`, `listed` and `real_path` (the link target that the host reports). `loads`
 is "undefined" where either of two files may win. An observer calls each agent that a case lists
 under `call`, which gives its `tools` (null if it cannot run), and `type` holds lines that a user
-types, each with what the model is then sent.
+types, each with what the model is then sent. `marks` names the `ran-NAME` files that the case's
+own hooks, servers and commands make.
 """
 
 import base64

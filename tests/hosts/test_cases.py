@@ -28,8 +28,9 @@ def test_an_agent_writes_and_runs_commands_as_the_host_let_it(case):
     for want in (want for want in case["expect"] if "tools" in want):
         agent = agents[want["name"]]
         assert (agent.path in warned) == (want["tools"] is None), want["name"]
-        # Only its own rules are read, and in these cases a config or a namesake adds some.
-        if want["tools"] is not None and case["id"] not in ("opencode/precedence", "opencode/json"):
+        # Only its own rules are read. Here a config, a namesake or the lack of a user adds some.
+        is_limited = case["id"] in ("opencode/precedence", "opencode/json") or case.get("asks")
+        if want["tools"] is not None and not is_limited:
             tools = agent.access.tools
             assert bool(tools.write) == bool({"edit", "replace"} & set(want["tools"])), want
             assert bool(tools.shell) == bool({"bash", "run_shell_command"} & set(want["tools"]))

@@ -45,6 +45,7 @@ def test_the_host_still_does_what_was_recorded(case):
     assert seen["fatal"] == case.get("fatal", False), seen["warnings"]
     assert probes.disagreements(case["expect"], seen) == []
     assert seen.get("typed", {}) == case.get("type", {})
+    assert seen.get("marks", []) == case.get("marks", [])
 
 
 @pytest.mark.parametrize("host", probes.HOSTS)
