@@ -35,19 +35,15 @@ class Port(NamedTuple):
     @property
     def advice(self) -> str:
         if self.unkept:
-            return (
-                f"Translate it by hand: {self.target} has no way to keep "
-                f"{series([*map(code, self.unkept)])}."
-            )
+            kept = series([*map(code, self.unkept)])
+            return f"Translate it by hand: {self.target} has no way to keep {kept}."
         lost = series([code(name, 40) for name in self.dropped], "or")
         return "Translate it." + (f" {self.target} has no equivalent of {lost}." if lost else "")
 
-    def fault(self, first: Fault) -> Fault:
+    def fault(self, first: Fault, advice: str = "") -> Fault:
         """The one fault to report for a file that does not load, in place of each of its own."""
-        reason = f"it is written for {self.source} ({first.reason})"
-        return replace(
-            first, cause=OTHER_FORM, reason=reason, remedy=self.advice, fixes=self.fixes.copy
-        )
+        remedy = f"The agent is written for {self.source}. {advice or self.advice}"
+        return replace(first, cause=OTHER_FORM, remedy=remedy, fixes=self.fixes.copy)
 
 
 class _Original(NamedTuple):
@@ -103,8 +99,8 @@ def for_shared_file(verdict: Verdict, translation: Port | None) -> Verdict:
         return verdict
     faults = verdict.faults
     if translation and not verdict.is_sound:
-        remedy = f"Other hosts may read this file too, so give {translation.target} its own copy."
-        faults = (replace(translation.fault(faults[0]), remedy=remedy),)
+        advice = f"Other hosts may read this file too, so give {translation.target} its own copy."
+        faults = (translation.fault(faults[0], advice),)
     return verdict._replace(faults=tuple(replace(fault, fixes=None) for fault in faults))
 
 

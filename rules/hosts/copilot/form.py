@@ -40,13 +40,13 @@ class CopilotForm(Form):
         Ability.GREP: (*SEARCHES, "search/textSearch", "textSearch"),
         Ability.GLOB: (*SEARCHES, "search/fileSearch", "search/listDirectory", "fileSearch"),
         Ability.EDIT: EDITS,
-        Ability.CREATE: (*EDITS, "edit/createFile", "createFile"),
+        Ability.CREATE: (*EDITS, "edit/createFile", "createFile", "create"),
         Ability.SHELL: (
             *("execute", "shell", "runCommands", "runInTerminal"),
             *("execute/runInTerminal", "runCommands/runInTerminal"),
         ),
-        Ability.FETCH: ("web", "web/fetch", "fetch"),
-        Ability.WEB_SEARCH: ("web",),
+        Ability.FETCH: ("web", "web/fetch", "fetch", "web_fetch"),
+        Ability.WEB_SEARCH: ("web", "web_search"),
         Ability.DELEGATE: ("agent", "agent/runSubagent", "runSubagent", "custom-agent"),
         Ability.TODO: ("todo", "todos"),
     }

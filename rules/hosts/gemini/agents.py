@@ -120,7 +120,7 @@ def _unknown_keys(document: Document, keys: list[str], known: list[str]) -> Faul
     else:
         remedy = "Only `tools`, a list of what it may use, can hold an agent back"
     line = document.span(keys[0])[0]
-    reason = f"it accepts no key {series([*map(code, keys)], 'or')}"
+    reason = f"an agent has no key {series([*map(code, keys)], 'or')}"
     return Fault("unknown-key", reason, line, line, f"{remedy}.", fixes)
 
 

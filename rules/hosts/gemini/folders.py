@@ -99,15 +99,12 @@ def find_skills(folder: Folder) -> list[Definition]:
     return [folder.define(file, Kind.SKILL, judge_skill(file)) for file in files]
 
 
-def judge_command(file: File) -> Verdict:
-    return judge_file(file, read_command, command_name(file.parts))
-
-
 def find_commands(folder: Folder) -> list[Definition]:
     found = []
     for file in folder.tree.walk(folder.path("commands")):
         if file.name.endswith(".toml") or is_lost_folder(file):
-            found.append(folder.define(file, Kind.COMMAND, judge_command(file)))
+            verdict = judge_file(file, read_command, command_name(file.parts))
+            found.append(folder.define(file, Kind.COMMAND, verdict))
         elif folder.name and file.name.endswith(".md"):
             verdict = judge_file(file, _as_it_is)
             # Without frontmatter it may be text that a command takes in.

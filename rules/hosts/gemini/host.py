@@ -60,6 +60,9 @@ class GeminiCli(Host):
     def member(self, site: Site, file: File) -> Definition | None:
         return loader.member(site, file)
 
+    def command_member(self, file: File, name: str) -> Definition | None:
+        return loader.command_member(file, name)
+
     def built_in(self, kind: Kind) -> Mapping[str, str]:
         return dict.fromkeys(self.facts["built_in"][kind], "")
 

@@ -7,13 +7,13 @@ from functools import partial
 
 from rules.hosts.gemini import GEMINI, facts
 from rules.hosts.gemini.agents import extra_words
+from rules.hosts.gemini.commands import command_name, read_command
 from rules.hosts.gemini.folders import (
     Folder,
     find_agents,
     find_commands,
     find_skills,
     judge_agent,
-    judge_command,
     judge_skill,
 )
 from rules.hosts.gemini.settings import (
@@ -24,9 +24,11 @@ from rules.hosts.gemini.settings import (
     switches_off,
 )
 from rules.hosts.layers import Layer, lose_all, settle, switched_off
+from rules.hosts.outside import PLAIN_DOCUMENT
 from rules.hosts.places import plugin_manifests
 from rules.hosts.site import Site
 from rules.hosts.tree import File
+from rules.hosts.verdict import judge_file
 from rules.model.definition import SKILL_FILE, Definition, Kind, Scope, Status
 from rules.model.fleet import Clash, Loaded, ManifestFault
 from rules.model.paths import join
@@ -39,7 +41,7 @@ SIGNS = tuple(
 
 
 def load(site: Site) -> Loaded:
-    result = site.from_each_start(SIGNS, partial(_started_in, site))
+    result = site.from_each_start((*SIGNS, ".agents/skills"), partial(_started_in, site))
     for root in site.holders(MANIFEST):
         _add_extension(site, root, result)
     return result
@@ -131,9 +133,8 @@ def _add_extension(site: Site, root: str, result: Loaded) -> None:
 def member(site: Site, file: File) -> Definition | None:
     if file.name == SKILL_FILE:
         kind, verdict = Kind.SKILL, judge_skill(file, site.sources.name)
-    elif file.name.endswith(".toml") and "commands" in file.path.split("/"):
-        below = tuple(file.path.rpartition("commands/")[2].split("/"))
-        kind, verdict = Kind.COMMAND, judge_command(file._replace(parts=below))
+    elif file.name.endswith(".toml") and not PLAIN_DOCUMENT.fullmatch(file.name):
+        return command_member(file, command_name((file.name,)))
     elif file.name.endswith(".md") and not file.name.startswith("_"):
         extras = extra_words(site.config)
         kind, verdict = Kind.AGENT, judge_agent(file, extras, is_shared=False, is_shipped=True)
@@ -142,3 +143,10 @@ def member(site: Site, file: File) -> Definition | None:
     if not verdict.is_sound and not verdict.faults:
         return None
     return verdict.define(file, GEMINI, kind, Scope.COLLECTION, "")
+
+
+def command_member(file: File, name: str) -> Definition | None:
+    if not file.name.endswith(".toml"):
+        return None
+    verdict = judge_file(file, read_command, name)
+    return verdict.define(file, GEMINI, Kind.COMMAND, Scope.COLLECTION, "")

@@ -25,7 +25,7 @@ def variable_fault(document: Document, known: tuple[str, ...]) -> Fault | None:
     word = unknown[0][1]
     return Fault(
         "prompt-variable",
-        f"it takes {words} in the prompt, even in a code block, for an input that it lacks",
+        f"{words} in the prompt, even in a code block, is taken for an input that is not there",
         line,
         line,
         f"Write it another way, such as {code('$' + word)} or {code('${ ' + word + ' }')}.",

@@ -61,7 +61,7 @@ def tool_list_fault(document: Document, extras: Sequence[str]) -> Fault | None:
         remedy = f"Write {series(meant, limit=4)}."
     else:
         remedy = "Programs run through `run_shell_command`, and MCP tools are `mcp_server_tool`."
-    reason = f"it has no tool {series([*map(code, wrong)], 'or')}"
+    reason = f"there is no tool {series([*map(code, wrong)], 'or')}"
     return Fault("unknown-tool", reason, *span, remedy, fixes)
 
 

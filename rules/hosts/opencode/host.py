@@ -16,8 +16,6 @@ from rules.model.definition import Definition, Kind
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet, Loaded
 
-SHARED_SKILLS = tuple(f"{folder}/skills" for folder in loader.SHARED)
-
 
 class OpenCode(Host):
     id = OPENCODE
@@ -27,7 +25,7 @@ class OpenCode(Host):
         signs=loader.SIGNS,
         homes={
             Kind.AGENT: (".opencode/agents", ".opencode/agent"),
-            Kind.SKILL: (".opencode/skills", ".opencode/skill", *SHARED_SKILLS),
+            Kind.SKILL: (".opencode/skills", ".opencode/skill", *loader.SHARED_SKILLS),
             Kind.COMMAND: (".opencode/commands", ".opencode/command"),
         },
         telltales=(Telltale(Kind.AGENT, ".md", r"""^mode: *["']?(?:subagent|primary|all)\b"""),),
@@ -38,17 +36,23 @@ class OpenCode(Host):
                 for part in loader.PARTS
             ),
             f"{loader.USER_HOME}/config.json",
-            *SHARED_SKILLS,
+            *loader.SHARED_SKILLS,
         ),
         settings=(*loader.CONFIGS, *(f"{loader.HOME}/{name}" for name in loader.CONFIGS)),
     )
     form = FORM
+
+    def uses(self, site: Site) -> bool:
+        return bool(loader.packages(site))
 
     def load(self, site: Site) -> Loaded:
         return loader.load(site)
 
     def member(self, site: Site, file: File) -> Definition | None:
         return loader.member(site, file)
+
+    def command_member(self, file: File, name: str) -> Definition | None:
+        return loader.command_member(file, name)
 
     def built_in(self, kind: Kind) -> Mapping[str, str]:
         return dict.fromkeys(self.facts["built_in"][kind], "")

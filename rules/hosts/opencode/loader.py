@@ -19,32 +19,57 @@ from rules.hosts.opencode.folders import (
     judge_skill,
 )
 from rules.hosts.opencode.permissions import PermissionRule, action_for, permission_rules
+from rules.hosts.outside import PLAIN_DOCUMENT
 from rules.hosts.site import Site
 from rules.hosts.tree import File
 from rules.hosts.verdict import judge_file
 from rules.model.definition import SKILL_FILE, Definition, Kind, Scope
 from rules.model.fleet import Loaded, ManifestFault
+from rules.model.paths import join
 
 HOME, USER_HOME = ".opencode", ".config/opencode"
 CONFIGS = ("opencode.json", "opencode.jsonc")
 PARTS = ("agents", "agent", "modes", "mode", "commands", "command", "skills", "skill", *CONFIGS)
 SIGNS = (*(f"{HOME}/{part}" for part in PARTS), *CONFIGS)
 SHARED = (".claude", ".agents")
+SHARED_SKILLS = tuple(f"{folder}/skills" for folder in SHARED)
 
 # What OpenCode reads, in its order. Each overrides those before it.
 Source = Folder | FoundConfig
 
 
+def packages(site: Site) -> set[str]:
+    """The folders that are set up for OpenCode.
+
+    Below the root, a file may be called `opencode.json` for another reason. OpenCode writes the
+    address of its schema into each config that it has read.
+    """
+    found = set(site.holders(*(f"{HOME}/{part}" for part in PARTS)))
+    for root in site.holders(*CONFIGS):
+        if not root or any(site.parsed(join(root, name), _names_schema) for name in CONFIGS):
+            found.add(root)
+    return found
+
+
+def _names_schema(data: bytes) -> bool:
+    return b"opencode.ai/config" in data
+
+
 def load(site: Site) -> Loaded:
-    markers = (*SIGNS, *(f"{folder}/skills" for folder in SHARED))
-    own = site.holders(*SIGNS)
+    own, sharing = packages(site), set(site.holders(*SHARED_SKILLS))
 
     def view(start: str, roots: list[str]) -> Loaded:
-        # A package that is not set up for OpenCode is no place where it starts.
-        is_used = start in own or (start in ("", site.sources.cwd) and (roots[:1] or not own))
-        return _started_in(site, start, roots) if is_used else Loaded()
+        if start == site.sources.cwd:
+            return _started_in(site, start, roots)
+        roots = [root for root in roots if root in own or root in sharing]
+        is_used = not own or not own.isdisjoint(roots)
+        return (
+            _started_in(site, start, roots)
+            if is_used and (start in roots or not start)
+            else Loaded()
+        )
 
-    return site.from_each_start(markers, view)
+    return site.from_each_start((*SIGNS, *SHARED_SKILLS), view)
 
 
 def _started_in(site: Site, start: str, roots: list[str]) -> Loaded:
@@ -157,10 +182,17 @@ def member(site: Site, file: File) -> Definition | None:
     elif not file.name.endswith(".md"):
         return None
     elif {"command", "commands"} & set(file.path.split("/")):
-        kind, verdict = Kind.COMMAND, judge_file(file, read_command, name)
+        return command_member(file, name)
     else:
         kind, verdict = Kind.AGENT, judge_file(file, read_agent, name, False)
     if not verdict.document.fields and not verdict.faults:
         return None  # a document among the definitions
     definition = verdict.define(file, OPENCODE, kind, Scope.COLLECTION, "")
     return replace(definition, listed=verdict.listed and verdict.document.get("mode") != "primary")
+
+
+def command_member(file: File, name: str) -> Definition | None:
+    if not file.name.endswith(".md") or PLAIN_DOCUMENT.fullmatch(file.name):
+        return None
+    verdict = judge_file(file, read_command, name.replace(":", "/"))
+    return verdict.define(file, OPENCODE, Kind.COMMAND, Scope.COLLECTION, "")

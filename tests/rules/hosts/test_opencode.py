@@ -128,6 +128,7 @@ def test_a_missing_key_file_may_be_left_out_of_the_repository():
 
 def test_a_project_that_does_not_use_it_is_not_judged_for_it():
     files = {".claude/skills/s/SKILL.md": agent("s"), ".opencode/plugins/x.js": ""}
+    files["profiles/opencode.json"] = '{"plugin": "of another tool"}'
     assert "opencode" not in {d.host for d in report(files).definitions}
 
 
