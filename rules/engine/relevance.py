@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from rules.analysis.conventions.guides import guide_paths
+from rules.analysis.file_names import refusal
 from rules.config.project import NEAR_PATHS
 from rules.evals.suites.paths import is_suite
 from rules.formats.patterns import late
@@ -95,6 +96,8 @@ def is_relevant(
     guides = base.from_names(guide_paths)
     if removed and (defining or guides):
         return True  # a definition or a guide may link to any file
+    if defining and any(refusal(name) for path in changed for name in path.split("/")):
+        return True  # it stops the checkout by which a plugin is installed
     if any(_owned(changed, defining)) or (defining and any(map(SCRIPT.search, changed))):
         return True
     try:

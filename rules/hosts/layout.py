@@ -35,3 +35,5 @@ class Layout(NamedTuple):
     guards: tuple[str, ...] = ()  # regular expressions for its hooks and deny rules
     context: tuple[str, ...] = ()  # the same for other paths whose change calls for a review
     skill_variable: str = ""  # what stands for a skill's own folder in its prompt
+    plugin_variable: str = ""  # the same for the plugin's folder, in any prompt of a plugin
+    attachment_sign: str = ""  # what stands before a path to have the file sent with the prompt

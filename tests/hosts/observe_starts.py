@@ -31,6 +31,7 @@ def seen(run, requests, events):
     shown = [e.get("result") or e.get("message") for e in events if e["type"] != "system"]
     return {
         "sent": run.short("\n".join(strings([r["messages"] for r in requests]))),
+        "system": run.short("\n".join(strings([r.get("system") for r in requests]))),
         "tools": [sorted(tool["name"] for tool in r.get("tools", ())) for r in requests],
         "models": [request["model"] for request in requests],
         "shown": run.short("\n".join(strings(shown))),

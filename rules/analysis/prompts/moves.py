@@ -52,9 +52,15 @@ def _files(snapshot: Snapshot, folder: str) -> Iterator[str]:
 
 
 def repointing(data: bytes, lines: Iterable[int], old: str, new: str) -> list[Fix]:
-    path = re.compile(rf"(?:(?<![\w./-])|(?<=\}}/)|(?<=[^.]\./)){re.escape(old)}(?![\w/-]|\.\w)")
+    return rewriting(f"Point at {code(new)}", data, [(line, old, new) for line in lines])
+
+
+def rewriting(title: str, data: bytes, edits: Iterable[tuple[int, str, str]]) -> list[Fix]:
+    """One fix for all the edits, each of which is a line, a path on it, and its replacement."""
     text = split_lines(decode(data))
-    for index in {number - 1 for number in lines if number <= len(text)}:
-        text[index] = path.sub(lambda _: new, text[index])
-    fix = fix_between(f"Point at {code(new)}", data, encode("".join(text)))
+    for line, old, new in dict.fromkeys(edits):
+        path = rf"(?:(?<![\w./-])|(?<=\}}/)|(?<=[^.]\./)){re.escape(old)}(?![\w/-]|\.\w)"
+        if line <= len(text):
+            text[line - 1] = new.join(re.split(path, text[line - 1]))
+    fix = fix_between(title, data, encode("".join(text)))
     return [fix] if fix else []

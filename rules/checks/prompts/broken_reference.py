@@ -1,6 +1,10 @@
 import posixpath
 from collections.abc import Iterator
+from functools import partial
 
+from rules.analysis.prompts.bearings import prompts
+from rules.analysis.prompts.breakage import find_breakage, removed_paths
+from rules.analysis.prompts.dead_ends import find_dead_ends
 from rules.analysis.prompts.links import find_missing
 from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.moves import destination, left_behind
@@ -12,8 +16,7 @@ from rules.formats.markdown import read_markdown
 from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
-from rules.model.rule import Reach, rule
-from rules.model.sources import in_project
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
 from rules.model.words import code
 
@@ -28,38 +31,56 @@ def _example(path: str) -> dict[str, str]:
     "broken-reference",
     Severity.WARNING,
     reach=Reach.FILE,
-    kinds=[Kind.SKILL],
-    what="A skill points at a file that should ship with it, and the file is not there.",
-    why="The model's read fails, and it carries on without that material. Examples, outputs, "
-    "files of the user's project, files of another skill that is named, and paths that resolve "
-    "from the plugin's or the repository's root do not count. When a change removes one of the "
-    "skill's files, every mention counts, in commands too.",
+    kinds=ALL_PROMPTS,
+    what="A prompt points at a file that should be in the repository, and the file is not there.",
+    why="The model's read fails, and it carries on without that material. A name in another "
+    "letter case fails on Linux. Examples, outputs, files of the user's project, files of another "
+    "skill that is named, and paths that resolve from the plugin's or the repository's root do "
+    "not count. When a change moves or deletes a file, or rewrites a sound path, every mention "
+    "counts, in code too.",
     fix="Writes the path that the file has now.",
     bad=_example("checklist.md"),
     good=_example("references/checklist.md"),
 )
 def check(view: View) -> Iterator[Hit]:
-    for skill in _skills(view):
-        found, old = find_missing(view, skill), set()
-        if view.before and (was := view.earlier(skill)):
-            old = {missing.written for missing in find_missing(view.before, was)}
-            found = _in_change(view, view.before.fleet, was, skill, found)
+    removed = removed_paths(view)
+    for prompt in prompts(view):
+        found, old = _missing(view, prompt), set()
+        if view.before and (was := view.earlier(prompt)):
+            old = {missing.written for missing in _missing(view.before, was)}
+            if prompt.folder is not None:
+                found = _in_change(view, view.before.fleet, was, prompt, found)
+        found = _joined(found, find_breakage(view, prompt, removed))
         if found:
-            spots = list(path_spots(skill.document.data, found, _fault))
-            yield from gather(skill.path, spots, "", old)
+            spots = list(path_spots(prompt.document.data, found, partial(_fault, prompt.kind)))
+            yield from gather(prompt.path, spots, "", old)
 
 
-def _fault(missing: Missing) -> str:
-    return f"This skill points at {code(missing.written)}, which the model will not find."
+def _fault(kind: Kind, missing: Missing) -> str:
+    return f"This {kind} points at {code(missing.written)}, which the model will not find."
 
 
-def _skills(view: View) -> list[Definition]:
-    """One for each real file, under its own path if a host reads it there."""
-    found: dict[str, Definition] = {}
-    for skill in sorted(view.definitions, key=lambda d: (d.path != d.real, d.interpreter.rank)):
-        if skill.folder is not None and skill.document.body and in_project(skill.path):
-            found.setdefault(skill.real, skill)
-    return list(found.values())
+def _missing(view: View, prompt: Definition) -> list[Missing]:
+    own = find_missing(view, prompt) if prompt.folder is not None else []
+    return _joined(own, find_dead_ends(view, prompt))
+
+
+def _joined(first: list[Missing], more: list[Missing]) -> list[Missing]:
+    """By line. A path that both lists have stands once, with its new place if either knows it."""
+    found = list(first)
+    for missing in more:
+        twins = (i for i, known in enumerate(found) if _is_twin(known, missing))
+        if (index := next(twins, None)) is None:
+            found.append(missing)
+        elif not found[index].moved and found[index].written == missing.written:
+            found[index] = missing
+    return sorted(found, key=lambda missing: missing[:2])
+
+
+def _is_twin(one: Missing, other: Missing) -> bool:
+    """One detector keeps a path's variable or its `./`, and another leaves it off."""
+    short, long = sorted((one.written, other.written), key=len)
+    return one.line == other.line and f"/{long}".endswith(f"/{short}")
 
 
 def _in_change(
@@ -73,6 +94,9 @@ def _in_change(
     lost = left_behind(page, base, old_folder, head, folder)
     result = []
     for missing in (*found, *(m for m in lost if (m.line, m.path) not in seen)):
+        if missing.written.startswith("$"):
+            result.append(missing)  # it starts at the plugin's folder
+            continue
         # If the skill itself moved, the file is where the path used to lead.
         old = locate(old_folder, missing.written) or missing.path
         new = destination(view, old) or (old if head.exists(old) else None)

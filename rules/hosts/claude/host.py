@@ -43,6 +43,8 @@ class ClaudeCode(Host):
         guards=(r"\.claude/(?:settings\.json|hooks/.*)",),
         context=(r"claude\.\w+\.md\Z",),
         skill_variable="CLAUDE_SKILL_DIR",
+        plugin_variable="CLAUDE_PLUGIN_ROOT",
+        attachment_sign="@",
     )
     card = CardShape(checks_instructions=False, model_point="declared", has_bonus=True)
     tool_keys = ("tools", "disallowedTools")

@@ -36,6 +36,7 @@ class Copilot(Host):
         scoped_guides=(".instructions.md", "applyTo"),
         guards=(r"\.github/hooks/.*",),
         context=(r"\.github/(?:instructions|prompts|hooks|copilot)",),
+        attachment_sign="#file:",
     )
     tool_keys = ("tools",)
     effort_key = "reasoning-effort"

@@ -1,0 +1,155 @@
+"""Paths in any kind of prompt that are meant to lead to a file of the repository, and do not."""
+
+import re
+from collections.abc import Iterator
+
+from rules.analysis.prompts.bearings import Bearings, bearings_of
+from rules.analysis.prompts.links import UNTRACKED
+from rules.analysis.prompts.mentions import linked
+from rules.analysis.prompts.model import Missing
+from rules.analysis.prompts.path_words import PathWord, bare_names, may_be_absent, path_words
+from rules.analysis.prompts.paths import (
+    closest,
+    locate,
+    may_exist,
+    namesakes,
+    relative,
+    with_tail,
+)
+from rules.formats.markdown import Block, Markdown, read_markdown
+from rules.hosts.places import layouts
+from rules.hosts.registry import host_of
+from rules.model.definition import Definition
+from rules.model.fleet import Fleet
+from rules.model.paths import join, lies_in
+from rules.model.view import View
+
+MAX_NEIGHBOURS = 100
+# Names that the user's project has too, or that any text about skills uses.
+COMMON_NAMES = frozenset(
+    f"{name}.md"
+    for name in ("readme", "skill", "agents", "claude", "changelog", "contributing", "license")
+)
+# What a repository ships for its prompts. Its other files may share a path with the user's.
+SHIPPED = (".md", ".sh", ".py")
+SHELLS = ("", "sh", "bash", "zsh", "shell", "console")
+
+
+def find_dead_ends(view: View, prompt: Definition) -> list[Missing]:
+    """Those that `find_missing`, which knows a skill's own files, does not look for."""
+    fleet, page = view.fleet, read_markdown(prompt.document)
+    bearings = bearings_of(fleet, prompt)
+    found = [*_in_plugin(fleet, page, bearings), *_attached(fleet, prompt, page, bearings)]
+    if bearings.is_skill:
+        found += _in_another_case(fleet, page, bearings)
+    else:
+        found += _linked(fleet, page, bearings)
+    if "../" in page.text:
+        found += _climbing(fleet, page, bearings)
+    return found
+
+
+def is_example(page: Markdown, word: PathWord) -> bool:
+    """Whether it stands in a specimen. A block of shell is there to be run, and is none."""
+    region = page.region_at(word.offset)
+    return region is not None and not (region.kind is Block.FENCE and region.language in SHELLS)
+
+
+def _is_dead(fleet: Fleet, page: Markdown, bearings: Bearings, word: PathWord) -> bool:
+    if bearings.target(fleet.sources.project, word) or UNTRACKED.search(word.path):
+        return False
+    return not (is_example(page, word) or may_be_absent(page.line_at(word.offset), word))
+
+
+def _in_plugin(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterator[Missing]:
+    """Paths that start with the variable for the plugin's folder."""
+    root = bearings.plugin
+    names = [name for layout in layouts() if (name := layout.plugin_variable) and name in page.text]
+    if root is None or not names:
+        return
+    words = [word for word in page.derive(path_words) if word.variable in names]
+    dead = [word for word in words if _is_dead(fleet, page, bearings, word)]
+    # A prompt that explains the variable gives paths of the plugin that its user is writing.
+    teaches = any(re.search(rf"(?<!\w){name}\}}?[`\s.,]", page.text) for name in names)
+    absent = [word for word in words if not bearings.target(fleet.sources.project, word)]
+    is_manual = teaches and len(absent) > len(words) / 2
+    for word in dead:
+        if (path := locate(root, word.path)) is None:
+            continue
+        inside = [other for other in namesakes(fleet, word.path) if lies_in(other, root)]
+        found = _only([other for other in with_tail(fleet, word.path) if other in inside] or inside)
+        if word.name.lower() in COMMON_NAMES and found and found.lower() != path.lower():
+            found = None
+        if found or (word.has_extension and not is_manual):
+            moved = found and word.anchor + relative(found, root, word.path)
+            yield Missing(page.number(word.offset), word.written, path, moved)
+
+
+def _only(paths: list[str]) -> str | None:
+    return paths[0] if len(paths) == 1 else None
+
+
+def _attached(
+    fleet: Fleet, prompt: Definition, page: Markdown, bearings: Bearings
+) -> Iterator[Missing]:
+    """Files of the project that the host is told to send along with the prompt."""
+    signs = {host_of(d).layout.attachment_sign for d in fleet.readings_of(prompt.real)}
+    root = bearings.project
+    if root is None or not any(sign and sign in page.text for sign in signs):
+        return
+    for word in page.derive(path_words):
+        if not (word.sign and word.sign in signs and word.has_extension) or word.anchor:
+            continue
+        path, others = locate(root, word.path), with_tail(fleet, word.path)
+        # `@scope/package.js` has the same shape, and no such folder in the project.
+        is_ours = others or fleet.sources.project.exists(join(root, word.path.partition("/")[0]))
+        is_said = page.region_at(word.offset) is None
+        if path and is_ours and is_said and _is_dead(fleet, page, bearings, word):
+            found = _only(others)
+            moved = found and relative(found, root, word.path)
+            yield Missing(page.number(word.offset), word.path, path, moved)
+
+
+def _linked(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterator[Missing]:
+    """An agent's or a command's links. Most that ship to other projects speak of those."""
+    for mention in page.derive(linked):
+        path = locate(bearings.folder, mention.path)
+        word = PathWord(0, "", "", mention.path)
+        if not path or UNTRACKED.search(path) or bearings.target(fleet.sources.project, word):
+            continue
+        others = with_tail(fleet, mention.path)
+        if word.name.lower() in COMMON_NAMES and "/" not in mention.path.lstrip("./"):
+            others = []
+        if mention.path.startswith("../") or (others and bearings.project is not None):
+            found = closest(bearings.folder, others)
+            moved = found and relative(found, bearings.folder, mention.written)
+            yield Missing(mention.line, mention.written, path, moved)
+
+
+def _climbing(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterator[Missing]:
+    """Plain paths that climb from the prompt's folder towards a file which lies elsewhere."""
+    for word in page.derive(path_words):
+        if word.anchor or not word.path.startswith("../") or not word.has_extension:
+            continue
+        path = locate(bearings.folder, word.path)
+        if not path or not word.path.endswith(SHIPPED) or word.name.lower() in COMMON_NAMES:
+            continue
+        others = with_tail(fleet, word.path) or with_tail(fleet, "/".join(path.split("/")[-2:]))
+        if others and _is_dead(fleet, page, bearings, word):
+            found = _only(others)
+            moved = found and relative(found, bearings.folder, word.path)
+            yield Missing(page.number(word.offset), word.path, path, moved)
+
+
+def _in_another_case(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterator[Missing]:
+    """A file beside the skill's own, named so that only a Mac or Windows finds it."""
+    project = fleet.sources.project
+    beside = project.folders.get(bearings.folder, ())[:MAX_NEIGHBOURS]
+    documents = (name for name in beside if name.endswith(".md"))
+    by_folded = {name.lower(): name for name in documents if name.lower() not in COMMON_NAMES}
+    named = [name for name in by_folded if name in page.folded]
+    for word in bare_names(page, named, re.IGNORECASE | re.ASCII):
+        path = join(bearings.folder, word.path)
+        if not may_exist(project, path) and _is_dead(fleet, page, bearings, word):
+            moved = by_folded[word.path.lower()]
+            yield Missing(page.number(word.offset), word.path, path, moved)

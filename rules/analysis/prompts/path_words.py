@@ -1,0 +1,100 @@
+"""Every word of a prompt that has the shape of a path, whether or not it is meant as one."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from rules.analysis.prompts.mentions import IF_THERE, MADE, OPTIONAL, STAND_IN, UNMEANT
+from rules.formats.markdown import Line, Markdown
+from rules.formats.patterns import late
+from rules.hosts.places import any_of, layouts
+
+MAX_WORDS, MAX_LEAD = 3000, 120
+# A path from its first slash on. A pattern that starts with a letter is many times slower.
+FROM_SLASH = late(r'/(?<=[\w.~}"-]/)[\w./-]{0,200}+', re.ASCII)
+SIGN = any_of(filter(None, (layout.attachment_sign for layout in layouts())))
+# What may stand before a path's first name, at the end of the text that leads up to it.
+OPENING = late(
+    rf"""(?:^|[\s`"'(\[*|=,;]|(?<!\w)[<>])(?P<sign>{SIGN})?
+        (?P<anchor>\$\{{\w+(?::?-[^}}]*)?\}}"?|\$\w+"?|~)?(?P<name>[\w.-]*)\Z""",
+    re.VERBOSE | re.ASCII,
+)
+UNFINISHED = frozenset("*<{[$%\\")  # what follows the start of a pattern, or of a template
+NAME_END = r"(?![\w/-]|\.\w)"
+
+
+class PathWord(NamedTuple):
+    offset: int  # of `written`
+    sign: str  # the host's mark for a file that is sent with the prompt
+    anchor: str  # a variable or `~`, as written and with its slash
+    path: str  # what follows the anchor
+
+    @property
+    def written(self) -> str:
+        return self.anchor + self.path
+
+    @property
+    def variable(self) -> str:
+        """The name in the anchor, if there is one."""
+        name = re.search(r"\w+", self.anchor)
+        return name[0] if name else ""
+
+    @property
+    def name(self) -> str:
+        return self.path.rstrip("/").rpartition("/")[2]
+
+    @property
+    def has_extension(self) -> bool:
+        return bool(re.search(r"\w\.[A-Za-z]\w{0,7}\Z", self.path))
+
+
+def path_words(page: Markdown) -> tuple[PathWord, ...]:
+    """Those with a slash, in prose and in code. Addresses and absolute paths are left out."""
+    found = (_word_at(page.text, match) for match in FROM_SLASH.finditer(page.text))
+    return tuple(filter(None, islice(found, MAX_WORDS)))
+
+
+def _word_at(text: str, match: re.Match[str]) -> PathWord | None:
+    if text[match.end() : match.end() + 1] in UNFINISHED:
+        return None
+    slash = match.start()
+    opening = OPENING.search(text, _word_start(text, slash), slash)
+    if not opening or bool(opening["anchor"]) == bool(opening["name"]):
+        return None
+    rest = match[0] if match[0].endswith("/..") else match[0].rstrip(".")
+    sign = opening["sign"] or ""
+    if opening["anchor"]:
+        return PathWord(opening.start("anchor"), sign, opening["anchor"] + "/", rest[1:])
+    return PathWord(opening.start("name"), sign, "", opening["name"] + rest)
+
+
+def _word_start(text: str, offset: int) -> int:
+    """The offset of the space or line feed before the word that holds `offset`."""
+    floor = max(offset - MAX_LEAD, 0)
+    return max(text.rfind(" ", floor, offset), text.rfind("\n", floor, offset), floor)
+
+
+def bare_names(page: Markdown, names: Iterable[str], flags: int = 0) -> Iterator[PathWord]:
+    """Where one of these file names stands with no folder before it."""
+    for name in names:
+        for match in islice(re.finditer(re.escape(name) + NAME_END, page.text, flags), MAX_WORDS):
+            start = match.start()
+            opening = OPENING.search(page.text, _word_start(page.text, start), start)
+            if opening and not (opening["anchor"] or opening["name"]):
+                yield PathWord(start, opening["sign"] or "", "", match[0])
+
+
+def around(line: Line, word: PathWord) -> tuple[str, str]:
+    """The text of its line just before a word, and just after it."""
+    start = word.offset - line.start
+    end = start + len(word.written)
+    return line.raw[max(start - 100, 0) : start - len(word.sign)], line.raw[end : end + 100]
+
+
+def may_be_absent(line: Line, word: PathWord) -> bool:
+    """Whether the words around it show an example, an output, or a file that is optional."""
+    before, after = around(line, word)
+    if STAND_IN.search(word.path) or "..." in word.path or IF_THERE.match(after):
+        return True
+    return bool(MADE.search(before) or UNMEANT.search(before) or OPTIONAL.search(before + after))

@@ -1,0 +1,1 @@
+"""Faults in how a file is written or named, whatever it says."""
