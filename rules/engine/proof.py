@@ -10,8 +10,10 @@ from itertools import islice
 
 from rules.engine.audit import Audit
 from rules.engine.trial import Bench, Trial, TrialOutcome, editable_file, written_keys
+from rules.hosts.registry import host_title
 from rules.model.finding import Finding
 from rules.model.fix import Fix, apply_fixes, decode, fix_between, split_lines
+from rules.model.words import series
 
 MAX_CANDIDATES = 4
 MAX_STEPS = 5  # edits in a row, when each fault hid the next
@@ -34,6 +36,7 @@ def prove(bench: Bench, findings: list[Finding]) -> list[Finding]:
         for file, found in by_file.items()
     }
     proven: Proven = {}
+    refused: dict[Finding, Finding] = {}
     outcomes: dict[str, TrialOutcome] = {}
     while searches:
         trials = {}
@@ -44,7 +47,17 @@ def prove(bench: Bench, findings: list[Finding]) -> list[Finding]:
                 proven.update(done.value)
                 del searches[file]
         outcomes = bench.run(trials) if trials else {}
-    return [proven.get(finding, finding) for finding in findings]
+        for file, outcome in outcomes.items():
+            for goal in trials[file].goals if outcome.payers else ():
+                refused.setdefault(goal, _with_payers(goal, outcome.payers))
+    return [proven.get(finding) or refused.get(finding, finding) for finding in findings]
+
+
+def _with_payers(finding: Finding, payers: Sequence[str]) -> Finding:
+    """The finding, with a caution for whoever would make its edit by hand."""
+    hosts = series([*map(host_title, payers)])
+    caution = f"That would change the file for {hosts} too, so each host may need its own copy."
+    return replace(finding, message=f"{finding.message} {caution}")
 
 
 def prove_edit(bench: Bench, path: str, fixes: Iterable[Fix]) -> Fix | None:

@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from rules.engine.audit import Audit, audit
+from rules.engine.bystanders import hosts_that_pay
 from rules.engine.compare import Known
 from rules.engine.index import Difference, FleetIndex
 from rules.engine.reach import EVERYTHING, NOTHING, Slice, find_slice
@@ -39,6 +40,7 @@ class TrialOutcome(NamedTuple):
     harmless: bool
     left: tuple[Finding, ...]  # goals that are still there, and breakage that has come to light
     audit: Audit
+    payers: Sequence[str] = ()  # other hosts that read the file, and that the edit would cost
 
     @property
     def proven(self) -> bool:
@@ -77,7 +79,12 @@ class Bench(NamedTuple):
             half = len(items) // 2
             return self.run(dict(items[:half])) | self.run(dict(items[half:]))
         harmed = {file for files in damage for file in files or trials}
-        return {f: TrialOutcome(f not in harmed, tuple(left[f]), again) for f in trials}
+        outcomes = {}
+        for file, trial in trials.items():
+            payers = hosts_that_pay(self.fleet, edited.fleet, file, trial.touches)
+            is_harmless = file not in harmed and not payers
+            outcomes[file] = TrialOutcome(is_harmless, tuple(left[file]), again, payers)
+        return outcomes
 
     def _sort_out(
         self, again: Audit, trials: Mapping[str, Trial]
