@@ -13,6 +13,7 @@ from rules.report.counts import count_fleet
 from rules.report.focus import Focus
 from rules.report.model import Change, Report
 from rules.report.rows import Row
+from rules.report.sharing import find_shared
 from rules.report.shifts import Shift
 from rules.scoring.model import Scorecard
 
@@ -39,6 +40,10 @@ def render_json(report: Report, **additions: Object) -> str:
         "included": [item._asdict() for item in report.included],
         "behaviour": _behaviour(report),
         "focus": [_focus(focus) for focus in report.focus],
+        "shared": [
+            {"kind": shared.kind, "paths": shared.paths, "hosts": dict(shared.verdicts)}
+            for shared in find_shared(report.rows)
+        ],
         "catalogues": [catalogue._asdict() for catalogue in report.catalogues],
         "strays": [asdict(stray) for stray in report.strays],
         "left_out": report.left_out,

@@ -10,6 +10,7 @@ from bot.render.escape import cell, code_span, fence, prose
 from bot.render.findings import folded_findings, problems
 from bot.render.fit import Part, Rank, block, fit, folded
 from bot.render.outsiders import collection_advice
+from bot.render.sharing import sharing_markdown
 from rules.model.finding import Finding, Severity
 from rules.model.words import clip, count
 from rules.report.counts import count_fleet
@@ -45,6 +46,7 @@ def render_markdown(
         *_behaviour(report),
         *extra,
         *_included(report.included),
+        sharing_markdown(report, everything),
         block(Rank.COUNTS, prose(" ".join(summary.count_sentences(report, count_fleet(report))))),
         _outsiders(report, everything),
         *(_old(report) if everything else ()),

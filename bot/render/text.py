@@ -10,6 +10,7 @@ from bot.render.changes import effect_sentences, shift_sentences
 from bot.render.diff import fix_lines, printable
 from bot.render.findings import by_file
 from bot.render.outsiders import collection_advice
+from bot.render.sharing import TITLE, sharing_table, sharing_text
 from rules.model.finding import Finding, Severity
 from rules.model.fix import Fix, decode, split_lines
 from rules.model.words import clip, count, visible
@@ -103,6 +104,8 @@ class ReportScreen:
 
             yield behaviour_text(report.behaviour)
         yield self._included()
+        if table := sharing_table(report, self.everything):
+            yield [self.terminal.paint(TITLE, BOLD), *sharing_text(table)]
         yield from self._scores()
         yield self._outsiders()
         yield self._closing()

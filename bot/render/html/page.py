@@ -11,6 +11,7 @@ from bot.render.changes import effect_sentences, shift_sentences
 from bot.render.html.charts import competition, spread
 from bot.render.html.markup import Html, fold, join, lines, message, section, tag
 from bot.render.html.parts import ReportIndex, badge
+from bot.render.html.sharing import sharing_section
 from bot.render.html.table import table
 from bot.render.outsiders import collection_advice
 from rules.model.words import clip, count
@@ -78,6 +79,7 @@ def _sections(index: ReportIndex) -> Iterator[Html]:
     if report.behaviour:
         yield section("Behaviour", lines(behaviour_text(report.behaviour)))
     yield section("From other tools", _included(report))
+    yield sharing_section(report)
     yield section("Scores", spread(report))
     yield section("Overlapping and shadowed", competition(index))
     yield section("Definitions", table(index))
