@@ -46,10 +46,12 @@ def draw(folders, size, seed):
         data = path.read_bytes()
         head = frontmatter(data)
         names = {path.name.partition(".")[0].lower(), value_of(head, "name").strip("'\" ").lower()}
-        if value_of(head, "description") and not STARTS_SOMETHING.search(head):
-            if path.name != "SKILL.md" and taken.isdisjoint(names) and len(drawn) < size:
-                drawn[path.name] = data
-                taken |= names - {""}
+        is_agent = path.name != "SKILL.md" and value_of(head, "description")
+        if is_agent and taken.isdisjoint(names) and not STARTS_SOMETHING.search(head):
+            drawn[path.name] = data
+            taken |= names - {""}
+        if len(drawn) == size:
+            break
     return drawn
 
 
