@@ -11,6 +11,7 @@ from rules.model.definition import Status
 from rules.model.words import code, count, series
 from rules.report.model import Change
 from rules.report.shifts import Shift
+from rules.scoring.model import Scorecard
 
 MAX_LISTED = 10
 MIN_TOKENS = 100  # about what one description takes; less is not worth a line
@@ -77,12 +78,17 @@ def _effects(shift: Shift) -> Iterator[str]:
     if shift.tools_gained:
         tools = series([*map(code, shift.tools_gained)])
         yield "gains " + ("all tools" if shift.tools_gained == (ALL_TOOLS,) else tools)
-    if card := shift.row.card:
-        old = shift.before and shift.before.card
-        moved = old and (old.points, old.max) != (card.points, card.max)
-        yield f"scores {card.points}/{card.max}" + (
-            f", was {old.points}/{old.max}" if old and moved else ""
-        )
+    card, old = shift.row.card, shift.before and shift.before.card
+    if card and old and card.points != old.points and (reason := _score_reason(old, card)):
+        yield f"scores {card.points}/{card.max}, was {old.points}/{old.max}, as it {reason}"
+
+
+def _score_reason(old: Scorecard, new: Scorecard) -> str:
+    """The points that came and went, as a clause."""
+    had, has = ({name for name, won in card.verdicts.items() if won} for card in (old, new))
+    moves = {"loses": sorted(had - has), "earns": sorted(has - had)}
+    clauses = (f"{verb} {series([*map(code, names)])}" for verb, names in moves.items() if names)
+    return ", and ".join(clauses)
 
 
 def effect_sentences(change: Change) -> Iterator[str]:

@@ -2,16 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
 from bot.render.diff import fix_lines
 from bot.render.escape import code_span, fence, prose
 from bot.render.fit import Part, Rank, folded
 from rules.model.finding import Finding, Severity
 from rules.model.fix import Fix
-from rules.model.words import clip
+from rules.model.words import clip, count, series
 from rules.report.model import Report
 
 MAX_MESSAGE_CHARACTERS = 2_000
+MANY_FILES, MAX_PLACES = 3, 20
 
 
 def by_file(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
@@ -22,10 +24,36 @@ def by_file(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
     return files
 
 
-def finding_line(finding: Finding) -> str:
-    place = code_span(f"{clip(finding.path, 300)}:{finding.line}", 320)
-    level = "" if finding.severity is Severity.NOTICE else f"**{finding.severity.title()}** "
-    return f"- {level}{place} {_message(finding)}"
+def by_message(findings: Sequence[Finding]) -> list[list[Finding]]:
+    """In order. Those that say the same of many files stand together, and any other alone."""
+    same = defaultdict(list)
+    for finding in findings:
+        same[finding.rule, finding.severity, finding.message].append(finding)
+    crowds = {key for key, found in same.items() if len(by_file(found)) >= MANY_FILES}
+    groups = []
+    for finding in findings:
+        key = finding.rule, finding.severity, finding.message
+        if key not in crowds:
+            groups.append([finding])
+        elif finding is same[key][0]:
+            groups.append(same[key])
+    return groups
+
+
+def _group_line(group: Sequence[Finding]) -> str:
+    first = group[0]
+    level = "" if first.severity is Severity.NOTICE else f"**{first.severity.title()}** "
+    if len(group) == 1:
+        return f"- {level}{_place(first)} {_message(first)}"
+    return f"- {level}{_message(first)} In {_places(group)}."
+
+
+def _place(finding: Finding) -> str:
+    return code_span(f"{clip(finding.path, 300)}:{finding.line}", 320)
+
+
+def _places(group: Sequence[Finding]) -> str:
+    return series([*map(_place, group)], limit=MAX_PLACES)
 
 
 def _message(finding: Finding) -> str:
@@ -37,27 +65,57 @@ def fix_block(report: Report, path: str, fix: Fix) -> str:
 
 
 def folded_findings(title: str, findings: Sequence[Finding], rank: Rank, noun: str) -> Part:
-    frame = folded(title)
-    return Part(rank, lambda: map(finding_line, findings), len(findings), noun, *frame, joiner="\n")
+    return _lines(by_message(findings), rank, noun, *folded(title))
+
+
+def _lines(groups: list[list[Finding]], rank: Rank, noun: str, head: str, tail: str = "") -> Part:
+    lines, sizes = partial(map, _group_line, groups), [*map(len, groups)]
+    return Part(rank, lines, len(groups), noun, head, tail, joiner="\n", sizes=sizes)
 
 
 def problems(
     report: Report, findings: Sequence[Finding], suggested: Collection[Finding], head: str = ""
 ) -> Part:
     """By file, with their fixes. Where that cannot fit, one line each."""
+    groups = by_message(findings)
+    files = by_file([group[0] for group in groups if len(group) == 1])
 
     def items() -> Iterator[str]:
-        for path, found in by_file(findings).items():
-            title = f"#### {code_span(path, 300)}\n\n"
-            for finding in found:
-                text = f"**{finding.severity.title()}**, line {finding.line}: {_message(finding)}"
-                # Findings can share a fix, which then follows the last of them.
-                sharers = [f for f in found if f.fix == finding.fix]
-                if finding.fix and finding is sharers[-1] and finding not in suggested:
-                    text += "\n\n" + fix_block(report, path, finding.fix)
-                yield title + text
-                title = ""
+        for first, *others in groups:
+            if others:
+                yield _of_many_files(report, [first, *others], suggested)
+            elif first is files[first.path][0]:
+                yield from _of_one_file(report, files[first.path], suggested)
 
-    total, lines = len(findings), lambda: map(finding_line, findings)
-    brief = Part(Rank.FINDINGS, lines, total, "finding", head, joiner="\n")
-    return Part(Rank.FINDINGS, items, total, "finding", head, brief=brief)
+    brief = _lines(groups, Rank.FINDINGS, "finding", head)
+    return Part(Rank.FINDINGS, items, len(groups), "finding", head, brief=brief, sizes=brief.sizes)
+
+
+def _of_one_file(
+    report: Report, found: Sequence[Finding], suggested: Collection[Finding]
+) -> Iterator[str]:
+    title = f"#### {code_span(found[0].path, 300)}\n\n"
+    for finding in found:
+        text = f"**{finding.severity.title()}**, line {finding.line}: {_message(finding)}"
+        # Findings can share a fix, which then follows the last of them.
+        sharers = [f for f in found if f.fix == finding.fix]
+        if finding.fix and finding is sharers[-1] and finding not in suggested:
+            text += "\n\n" + fix_block(report, finding.path, finding.fix)
+        yield title + text
+        title = ""
+
+
+def _of_many_files(report: Report, group: Sequence[Finding], suggested: Collection[Finding]) -> str:
+    """With one fix as a sample of the rest."""
+    first = group[0]
+    paragraphs = [
+        f"#### {count(len(by_file(group)), 'file')}",
+        f"**{first.severity.title()}**: {_message(first)}",
+        f"In {_places(group)}.",
+    ]
+    fixable = [(f.path, f.fix) for f in group if f.fix and f not in suggested]
+    if fixable:
+        path, fix = fixable[0]
+        mends = f"`reaudit check --fix` mends {len(fixable):,} of them"
+        paragraphs += f"{mends}, as in {code_span(path, 300)}.", fix_block(report, path, fix)
+    return "\n\n".join(paragraphs)

@@ -33,10 +33,12 @@ class Part:
     tail: str = ""
     joiner: str = GAP
     brief: "Part | None" = None  # a shorter form, to use before anything is cut
+    sizes: Sequence[int] = ()  # how many of `noun` each item stands for, where that is not one
 
     def omitted(self, shown: int) -> str:
         noun = f"more {self.noun}" if shown else self.noun
-        return f"{count(self.total - shown, noun)} did not fit."
+        left = sum(self.sizes[shown:]) if self.sizes else self.total - shown
+        return f"{count(left, noun)} did not fit."
 
 
 def block(rank: Rank, text: str) -> Part:
@@ -62,7 +64,7 @@ def fit(parts: Sequence[Part], limit: int | None) -> str:
         if text := _fill(part, room - len(GAP)):
             texts[index] = text
             room -= _size(text) + len(GAP)
-    return GAP.join(filter(None, texts)) + "\n" * any(texts)
+    return GAP.join(filter(None, texts)) + ("\n" if any(texts) else "")
 
 
 def _fill(part: Part, room: int) -> str:

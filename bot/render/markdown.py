@@ -1,7 +1,7 @@
 """The report as GitHub Markdown: the check's summary, and `--format markdown`."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from bot.render import scorecard, summary
 from bot.render.cards import render_card
@@ -41,8 +41,9 @@ def render_markdown(
     parts = [
         block(Rank.VERDICT, f"## {summary.headline(report)}"),
         *notes,
+        *_problems(report, suggested),
         _changes(report),
-        *_findings(report, suggested),
+        *_notices(report),
         *_behaviour(report),
         *extra,
         *_included(report.included),
@@ -61,20 +62,34 @@ def _changes(report: Report) -> Part:
     if report.change is None:
         return block(Rank.SECTIONS, "")
     shifts, effects = shift_sentences(report.change), list(effect_sentences(report.change))
+    has_problems = any(finding.severity is not Severity.NOTICE for finding in report.findings)
+    head = "### What changes\n\n" if has_problems else ""
     if len(shifts) <= 1:
-        return block(Rank.SECTIONS, prose(" ".join(shifts + effects)))
+        text = prose(" ".join(shifts + effects))
+        return block(Rank.SECTIONS, text and head + text)
     lines = [f"- {prose(sentence)}" for sentence in shifts + effects]
-    return Part(Rank.SECTIONS, lambda: lines, len(lines), "change", joiner="\n")
+    return Part(Rank.SECTIONS, lambda: lines, len(lines), "change", head, joiner="\n")
 
 
-def _findings(report: Report, suggested: Collection[Finding]) -> Iterator[Part]:
-    for apart in (False, True):
-        found = [f for f in report.findings if summary.is_convention(f) == apart]
-        notices = [f for f in found if f.severity is Severity.NOTICE]
-        serious = [f for f in found if f.severity is not Severity.NOTICE]
-        yield problems(report, serious, suggested, "### Repository conventions\n\n" * apart)
-        title = count(len(notices), "notice") + " on repository conventions" * apart
-        yield folded_findings(title, notices, Rank.NOTICES, "notice")
+def _problems(report: Report, suggested: Collection[Finding]) -> Iterator[Part]:
+    own, conventions = _apart(f for f in report.findings if f.severity is not Severity.NOTICE)
+    yield problems(report, own, suggested)
+    yield problems(report, conventions, suggested, "### Repository conventions\n\n")
+
+
+def _notices(report: Report) -> Iterator[Part]:
+    own, conventions = _apart(f for f in report.findings if f.severity is Severity.NOTICE)
+    yield folded_findings(count(len(own), "notice"), own, Rank.NOTICES, "notice")
+    title = f"{count(len(conventions), 'notice')} on repository conventions"
+    yield folded_findings(title, conventions, Rank.NOTICES, "notice")
+
+
+def _apart(findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
+    """Those on definitions, and those on the repository's conventions."""
+    own, conventions = list[Finding](), list[Finding]()
+    for finding in findings:
+        (conventions if summary.is_convention(finding) else own).append(finding)
+    return own, conventions
 
 
 def _behaviour(report: Report) -> Iterator[Part]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from bot.render import scorecard, summary
 from bot.render.changes import effect_sentences, shift_sentences
 from bot.render.diff import fix_lines, printable
-from bot.render.findings import by_file
+from bot.render.findings import by_file, by_message
 from bot.render.outsiders import collection_advice
 from bot.render.sharing import TITLE, sharing_table, sharing_text
 from rules.model.finding import Finding, Severity
@@ -89,13 +89,13 @@ class ReportScreen:
         if not report.is_affected and not self.everything:
             yield self._outsiders()
             return
-        if change := report.change:
-            sentences = (*shift_sentences(change), *effect_sentences(change))
-            yield (wrap(f"- {sentence}", hang=2) for sentence in sentences)
         yield from self._findings([f for f in report.findings if not summary.is_convention(f)])
         if conventions := [f for f in report.findings if summary.is_convention(f)]:
             yield [self.terminal.paint("Repository conventions", BOLD)]
             yield from self._findings(conventions)
+        if change := report.change:
+            sentences = (*shift_sentences(change), *effect_sentences(change))
+            yield (wrap(f"- {sentence}", hang=2) for sentence in sentences)
         if self.everything and change and change.old:
             yield [self.terminal.paint("Already there", BOLD)]
             yield from self._findings(change.old)
@@ -113,6 +113,10 @@ class ReportScreen:
     def _findings(self, findings: Sequence[Finding]) -> Iterator[Paragraph]:
         notices = [f for f in findings if f.severity is Severity.NOTICE]
         serious = [f for f in findings if f.severity is not Severity.NOTICE]
+        echoes: dict[Finding, list[Finding]] = {}  # of the first, in other files
+        if not self.everything:
+            echoes = {first: others for first, *others in by_message(serious)}
+            serious = list(echoes)
         seen: Counter[tuple[str, Severity]] = Counter()
         full, rest = list[Finding](), list[Finding]()
         for finding in serious:
@@ -123,7 +127,8 @@ class ReportScreen:
             else:
                 rest.append(finding)
         for found in by_file(full).values():
-            yield from map(self.finding, found)
+            yield from ([*self.finding(f), *self._echoes(echoes.get(f, []))] for f in found)
+        rest += [echo for finding in rest for echo in echoes.get(finding, [])]
         failing = set(self.report.failing)
         named = [f for f in rest if f.severity is Severity.ERROR or f in failing]
         yield map(self._title, named)
@@ -136,6 +141,17 @@ class ReportScreen:
             for noun, found in (("more warning", hidden), ("notice", notices))
             if found
         )
+
+    def _echoes(self, findings: Sequence[Finding]) -> Paragraph:
+        """The other places of which a message holds. Each that fails the check is named."""
+        if not findings:
+            return
+        yield "  The same holds in:"
+        must_name = findings[0].severity is Severity.ERROR or findings[0] in self.report.failing
+        named = findings if must_name else findings[:MAX_ROWS]
+        yield from map(self._title, named)
+        if len(findings) > len(named):
+            yield f"  and {count(len(findings) - len(named), 'more place')}."
 
     def _title(self, finding: Finding) -> str:
         label = f"{finding.severity}[{finding.rule}]"
@@ -186,7 +202,7 @@ class ReportScreen:
             if rows:
                 title.append(self.terminal.paint("Lowest scores", BOLD))
         elif self.report.change:
-            return  # the list of changes has given them
+            return  # the list of changes has given those that moved
         width = max((len(scorecard.standing(row)) for row in rows), default=0)
         yield title + [f"{scorecard.standing(r):<{width}}  {visible(r.path)}" for r in rows]
 

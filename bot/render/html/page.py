@@ -70,12 +70,12 @@ def _header(report: Report) -> Html:
 def _sections(index: ReportIndex) -> Iterator[Html]:
     report = index.report
     change = report.change
-    if said := [*shift_sentences(change), *effect_sentences(change)] if change else []:
-        yield section("The change", tag("ul", *(tag("li", message(text)) for text in said)))
     conventions = [finding for finding in report.findings if summary.is_convention(finding)]
     others = [finding for finding in report.findings if not summary.is_convention(finding)]
     yield section("Findings", index.finding_list(others))
     yield section("Repository conventions", index.finding_list(conventions))
+    if said := [*shift_sentences(change), *effect_sentences(change)] if change else []:
+        yield section("The change", tag("ul", *(tag("li", message(text)) for text in said)))
     if report.behaviour:
         yield section("Behaviour", lines(behaviour_text(report.behaviour)))
     yield section("From other tools", _included(report))

@@ -27,7 +27,8 @@ def test_the_terminal_counts_what_repeats_but_names_every_error(tmp_path):
     assert out.startswith("8 errors, 52 warnings\n")
     assert out.count("\n") < 90
     assert all(f"error[not-loaded] {path}" in out for path in broken)
-    assert "49 more warnings: `unknown-tool`" in out
+    assert out.count("has no tool") == 1
+    assert "and 46 more places." in out
     assert check(tmp_path, "--all").out.count("warning[unknown-tool]") == 52
 
 
@@ -90,7 +91,8 @@ def test_a_sarif_fingerprint_outlives_a_moved_line(tmp_path):
 def test_workflow_commands_keep_users_text_inside_them(tmp_path):
     name = "a,b:%0A\n::stop-commands::x.md"
     run = check(write(tmp_path, {f".claude/agents/{name}": OPEN}), "--format", "github")
-    command, *rest = run.out.splitlines()
+    command, on_its_name, *rest = run.out.splitlines()
+    assert "title=file-name" in on_its_name
     properties = re.fullmatch(r"::error (.*?)::.*allowed-tools.*", command)[1].split(",")
     assert dict(map(unquote, pair.split("=")) for pair in properties) == {
         "file": ".claude/agents/" + name.replace("\n", "\\n"),
@@ -98,7 +100,7 @@ def test_workflow_commands_keep_users_text_inside_them(tmp_path):
         "endLine": "4",
         "title": "wrong-tools-key",
     }
-    assert rest[0] == "reaudit: 1 error."
+    assert rest[0] == "reaudit: 1 error, 1 warning."
     assert run.code == 1
     assert not any("::" in line for line in rest)
 
