@@ -21,6 +21,9 @@ def path_spots(
         line, written, _, moved = missing
         if moved:
             fixes = partial(repointing, data, lines[written], written, moved)
-            yield Spot(line, written, f"{fault(missing)} It is at {code(moved)}.", fixes)
+            advice = f"It is at {code(moved)}."
+            if moved.replace(" ", "") == written:
+                advice = "The punctuation is taken for part of the path: put a space before it."
+            yield Spot(line, written, f"{fault(missing)} {advice}", fixes)
         else:
             yield Spot(line, written, f"{fault(missing)} Add it, or drop the reference.")

@@ -14,6 +14,14 @@ class Telltale(NamedTuple):
     mark: str  # a regular expression for a line of its frontmatter or TOML; other hosts have none
 
 
+class Attachment(NamedTuple):
+    """How a prompt has a file sent along with it."""
+
+    sign: str = ""  # stands before the path
+    is_from_own_folder: bool = False  # the path starts beside the prompt, not at the project's root
+    ends_at_space: bool = False  # so punctuation after the path is taken to be part of it
+
+
 class Layout(NamedTuple):
     """Paths start at a project's root, or at any package inside it."""
 
@@ -36,4 +44,4 @@ class Layout(NamedTuple):
     context: tuple[str, ...] = ()  # the same for other paths whose change calls for a review
     skill_variable: str = ""  # what stands for a skill's own folder in its prompt
     plugin_variable: str = ""  # the same for the plugin's folder, in any prompt of a plugin
-    attachment_sign: str = ""  # what stands before a path to have the file sent with the prompt
+    attachment: Attachment = Attachment()

@@ -17,6 +17,8 @@ from rules.analysis.prompts.paths import (
     with_tail,
 )
 from rules.formats.markdown import Block, Markdown, read_markdown
+from rules.formats.patterns import late
+from rules.hosts.layout import Attachment
 from rules.hosts.places import layouts
 from rules.hosts.registry import host_of
 from rules.model.definition import Definition
@@ -32,6 +34,7 @@ COMMON_NAMES = frozenset(
 )
 # What a repository ships for its prompts. Its other files may share a path with the user's.
 SHIPPED = (".md", ".sh", ".py")
+STUCK = late(r"[.,;:](?=\s|\Z)")
 SHELLS = ("", "sh", "bash", "zsh", "shell", "console")
 
 
@@ -92,22 +95,32 @@ def _only(paths: list[str]) -> str | None:
 def _attached(
     fleet: Fleet, prompt: Definition, page: Markdown, bearings: Bearings
 ) -> Iterator[Missing]:
-    """Files of the project that the host is told to send along with the prompt."""
-    signs = {host_of(d).layout.attachment_sign for d in fleet.readings_of(prompt.real)}
-    root = bearings.project
-    if root is None or not any(sign and sign in page.text for sign in signs):
+    """Files that the host is told to send along with the prompt."""
+    ways = {host_of(d).layout.attachment for d in fleet.readings_of(prompt.real)}
+    for way in sorted(way for way in ways if way.sign and way.sign in page.text):
+        words = (w for w in page.derive(path_words) if w.sign == way.sign and not w.anchor)
+        for word in words:
+            if word.has_extension and page.region_at(word.offset) is None:
+                yield from _attachment(fleet, page, bearings, word, way)
+
+
+def _attachment(
+    fleet: Fleet, page: Markdown, bearings: Bearings, word: PathWord, way: Attachment
+) -> Iterator[Missing]:
+    project, line = fleet.sources.project, page.number(word.offset)
+    is_beside = way.is_from_own_folder and word.path.startswith(("./", "../"))
+    start = bearings.folder if is_beside else bearings.project
+    if start is None or (path := locate(start, word.path)) is None:
         return
-    for word in page.derive(path_words):
-        if not (word.sign and word.sign in signs and word.has_extension) or word.anchor:
-            continue
-        path, others = locate(root, word.path), with_tail(fleet, word.path)
-        # `@scope/package.js` has the same shape, and no such folder in the project.
-        is_ours = others or fleet.sources.project.exists(join(root, word.path.partition("/")[0]))
-        is_said = page.region_at(word.offset) is None
-        if path and is_ours and is_said and _is_dead(fleet, page, bearings, word):
-            found = _only(others)
-            moved = found and relative(found, root, word.path)
-            yield Missing(page.number(word.offset), word.path, path, moved)
+    stuck = STUCK.match(page.text, word.offset + len(word.path))
+    if way.ends_at_space and stuck and project.exists(path):
+        yield Missing(line, word.path + stuck[0], path + stuck[0], f"{word.path} {stuck[0]}")
+    others = with_tail(fleet, word.path)
+    # `@scope/package.js` has the same shape, and no such folder in the project.
+    is_ours = others or project.exists(join(start, word.path.partition("/")[0]))
+    if is_ours and _is_dead(fleet, page, bearings, word):
+        found = _only(others)
+        yield Missing(line, word.path, path, found and relative(found, start, word.path))
 
 
 def _linked(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterator[Missing]:

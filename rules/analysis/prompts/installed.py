@@ -122,10 +122,12 @@ class _PathJudge:
 
     def relative(self, word: PathWord) -> Verdict:
         """A skill is told its own folder, so only its paths from elsewhere are at fault."""
-        if word.anchor or not self.layout.plugin_variable or not word.has_extension:
+        if word.anchor or not word.has_extension:
             return None
         if self.prompt.folder is not None and self._file(word.path, self.folder):
             return None
+        if not self.layout.plugin_variable and self.prompt.kind is not Kind.COMMAND:
+            return None  # the host may tell the model where the prompt lies
         path = self._file(word.path, self.folder, self.prompt.root, "")
         if not path or not lies_in(path, self.prompt.root) or not self._is_plugins_own(path, word):
             return None
@@ -137,7 +139,9 @@ class _PathJudge:
         """A plugin at the root shares its folder with a project that its prompts may speak of."""
         if self.prompt.root:
             return "/" in word.path.strip("./") or word.name.lower() not in COMMON_NAMES
-        return path.startswith(tuple(f"{kind}s/" for kind in Kind))
+        before, _ = around(self.page.line_at(word.offset), word)
+        is_run = self.prompt.kind is Kind.COMMAND and "/" in path and RUN.search(before)
+        return bool(is_run) or path.startswith(tuple(f"{kind}s/" for kind in Kind))
 
     def _file(self, written: str, *starts: str | None) -> str | None:
         paths = (locate(start, written) for start in starts if start is not None)

@@ -27,7 +27,7 @@ PATH_CUE = late(
     r"/(?:(?<=references/)|(?<=reference/)|(?<=assets/)|(?<=templates/)|(?<=scripts/)"
     r"|(?<=examples/)|(?<=resources/)|(?<=\.\./)|(?<=\}/))"
 )
-FILE = r"[\w./-]{1,200}\.[A-Za-z]\w{0,7}(?![\w/*<{\[$-]|\.\w)"
+FILE = r"[\w./-]{1,200}\.[A-Za-z]\w{0,7}(?![\w/<{\[$-]|\.\w|\*(?!\*(?!/)))"
 BUNDLED = late(
     rf"(?<![\w./~$@}}>\\\]-])(?:(?:\./)?(?:{FOLDERS})/{FILE}|\.\./[\w./-]{{1,200}}\.md\b)"
 )

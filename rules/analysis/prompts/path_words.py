@@ -13,14 +13,15 @@ from rules.hosts.places import any_of, layouts
 MAX_WORDS, MAX_LEAD = 3000, 120
 # A path from its first slash on. A pattern that starts with a letter is many times slower.
 FROM_SLASH = late(r'/(?<=[\w.~}"-]/)[\w./-]{0,200}+', re.ASCII)
-SIGN = any_of(filter(None, (layout.attachment_sign for layout in layouts())))
+SIGN = any_of(filter(None, (layout.attachment.sign for layout in layouts())))
 # What may stand before a path's first name, at the end of the text that leads up to it.
 OPENING = late(
     rf"""(?:^|[\s`"'(\[*|=,;]|(?<!\w)[<>])(?P<sign>{SIGN})?
         (?P<anchor>\$\{{\w+(?::?-[^}}]*)?\}}"?|\$\w+"?|~)?(?P<name>[\w.-]*)\Z""",
     re.VERBOSE | re.ASCII,
 )
-UNFINISHED = frozenset("*<{[$%\\")  # what follows the start of a pattern, or of a template
+# What follows the start of a pattern or of a template. Two stars after a name only close bold text.
+UNFINISHED = late(r"[<{\[$%\\]|(?<=/)\*|\*(?!\*(?!/))")
 NAME_END = r"(?![\w/-]|\.\w)"
 
 
@@ -56,7 +57,7 @@ def path_words(page: Markdown) -> tuple[PathWord, ...]:
 
 
 def _word_at(text: str, match: re.Match[str]) -> PathWord | None:
-    if text[match.end() : match.end() + 1] in UNFINISHED:
+    if UNFINISHED.match(text, match.end()):
         return None
     slash = match.start()
     opening = OPENING.search(text, _word_start(text, slash), slash)

@@ -12,7 +12,7 @@ from rules.hosts.claude.text import limit
 from rules.hosts.claude.tool_faults import tool_faults
 from rules.hosts.claude.values import bad_values, ignored_fields
 from rules.hosts.host import Budget, CardShape, ExplicitCall, FieldFault, Flaw, Host, InlineShell
-from rules.hosts.layout import Layout
+from rules.hosts.layout import Attachment, Layout
 from rules.hosts.site import Site
 from rules.hosts.tree import File
 from rules.model.access import Access, ModelChoice
@@ -44,7 +44,7 @@ class ClaudeCode(Host):
         context=(r"claude\.\w+\.md\Z",),
         skill_variable="CLAUDE_SKILL_DIR",
         plugin_variable="CLAUDE_PLUGIN_ROOT",
-        attachment_sign="@",
+        attachment=Attachment("@"),
     )
     card = CardShape(checks_instructions=False, model_point="declared", has_bonus=True)
     tool_keys = ("tools", "disallowedTools")

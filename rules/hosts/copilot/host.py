@@ -6,7 +6,7 @@ from rules.hosts.copilot import COPILOT, loader
 from rules.hosts.copilot.access import agent_access, main_alias
 from rules.hosts.copilot.form import CopilotForm
 from rules.hosts.host import Budget, Host
-from rules.hosts.layout import Layout, Telltale
+from rules.hosts.layout import Attachment, Layout, Telltale
 from rules.hosts.site import Site
 from rules.hosts.tool_lists import without_entries
 from rules.hosts.tree import File
@@ -36,7 +36,8 @@ class Copilot(Host):
         scoped_guides=(".instructions.md", "applyTo"),
         guards=(r"\.github/hooks/.*",),
         context=(r"\.github/(?:instructions|prompts|hooks|copilot)",),
-        attachment_sign="#file:",
+        # As VS Code's source reads it. The CLI leaves it to the model.
+        attachment=Attachment("#file:", is_from_own_folder=True, ends_at_space=True),
     )
     tool_keys = ("tools",)
     effort_key = "reasoning-effort"

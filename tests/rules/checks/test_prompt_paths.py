@@ -39,10 +39,18 @@ def mended(files, finding):
         ("command", "Read @{}, then go.", "docs/Beds.md", "docs/beds.md", "docs/beds.md"),
         (
             "copilot",
-            "Read #file:{}.",
+            "Read #file:{} first.",
             "guides/beds.md",
             "docs/guides/beds.md",
             "docs/guides/beds.md",
+        ),
+        ("copilot", "Use #file:{} then go.", "./b.md,", ".github/agents/b.md", "./b.md ,"),
+        (
+            "skill",
+            "- **{}**: the rest",
+            "assets/a.md",
+            ".claude/skills/ship/assets/A.md",
+            "assets/A.md",
         ),
         ("agent", "See [it]({}).", "../docs/beds.md", "docs/beds.md", "../../docs/beds.md"),
         ("agent", "```sh\npython {}\n```", "../../x/tag.py", "a/x/tag.py", "../../a/x/tag.py"),
@@ -162,3 +170,13 @@ def test_a_file_outside_the_plugin_is_not_installed(written):
 )
 def test_a_path_that_holds_once_installed_is_quiet(kind, body):
     assert found(project(kind, body, TAG), "install-path") == []
+
+
+def test_an_extensions_command_cannot_run_a_script_of_its_own_repository():
+    files = {
+        "gemini-extension.json": '{"name": "kit", "version": "1.0.0"}',
+        "commands/init.toml": 'prompt = "Run `node src/init.js` and report."\n',
+        "src/init.js": "",
+    }
+    [finding] = found(files, "install-path")
+    assert "`src/init.js` is looked for in the user's project" in finding.message
