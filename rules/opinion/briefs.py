@@ -11,7 +11,7 @@ from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import clip
 from rules.opinion.model import Brief, Listed
-from rules.opinion.questions import LONGEST_TEXT
+from rules.opinion.questions import CRITERIA, LONGEST_TEXT
 from rules.review import Request, bench_of
 
 LONGEST_DESCRIPTION = 1500
@@ -44,7 +44,7 @@ def main_reading(fleet: Fleet, path: str) -> Definition | None:
     fit = [
         reading
         for reading in fleet.readings_of(fleet.real(path))
-        if reading.is_sound and reading.kind.traits.is_scored and not reading.role
+        if reading.is_sound and reading.kind in CRITERIA and not reading.role
         if in_project(reading.path)
     ]
     return max(fit, key=lambda d: (d.is_hosted, d.path == d.real, is_described(d)), default=None)

@@ -3,10 +3,10 @@ from itertools import combinations
 
 import pytest
 
-from rules.analysis.overlap import pool
+from rules.analysis.overlap import pool, signs
 from rules.analysis.overlap.copies import is_copy
 from rules.analysis.overlap.index import Index
-from rules.analysis.overlap.pair import are_siblings, judge
+from rules.analysis.overlap.pair import BEST_ODDS, RELATED, are_siblings, judge
 from rules.analysis.overlap.pool import OverlapPool
 from rules.analysis.overlap.profile import Profile
 from rules.analysis.overlap.signs import FLOOR, cosine
@@ -71,11 +71,34 @@ def test_the_index_keeps_each_pair_above_the_floor_and_few_below(vocabulary):
     for one in profiles:
         near = index.near(one)
         for at, other in enumerate(profiles):
-            is_due = cosine(one, other) >= FLOOR or is_copy(one, other)
+            is_touching = signs.name_taken_up(one, other) or signs.role_claimed(one, other)
+            is_due = is_copy(one, other) or bool(is_touching and cosine(one, other) >= FLOOR)
             assert near >> at & 1 or not is_due or are_siblings(one, other)
             due += is_due
         kept += near.bit_count()
     assert len(profiles) < due and kept < 3 * due
+
+
+def test_no_verdict_is_within_reach_of_a_pair_that_the_index_takes_for_strangers():
+    absent = (signs.share_a_trigger, signs.name_taken_up, signs.role_claimed)
+    weights = dict(signs.SIGNS)
+    reach = BEST_ODDS + weights[signs.unclaimed_subjects] - sum(map(weights.get, absent))
+    assert reach < RELATED
+
+
+@pytest.mark.parametrize("names", [("agent", "pro"), ("tuner", "agent"), ("one-x", "two-y")])
+def test_the_index_keeps_a_pair_whose_names_say_nothing(names):
+    texts = 'Use for "cache is slow" and evictions.', 'Repairs a slow cache. Say "cache is slow".'
+    members = pool_of(list(zip(names, texts, strict=True)))
+    assert found(members) == every_pair(members) != {}
+
+
+def test_a_sentence_that_all_descriptions_share_makes_no_pairs_to_judge(judged):
+    text = "Owns aN, bN, cN, dN, eN, fN and gN. Built by Zorblax Quuxware for Frobnitz."
+    members = pool_of((f"a{n}x", text.replace("N", f"{n}x")) for n in range(200))
+    assert cosine(*(member.profile for member in members.members()[:2])) > FLOOR
+    assert not found(members)
+    assert not judged
 
 
 def test_after_one_change_only_that_description_and_its_matches_are_judged(judged):

@@ -2,7 +2,7 @@
 
 A set of descriptions is an integer with one bit for each, so one operation tests thousands. A
 number for each description is kept in binary, as a set for each digit, lowest first. Each filter
-is a condition that `rules.analysis.overlap.pair` itself requires.
+is a condition that a verdict of `rules.analysis.overlap.pair` needs.
 """
 
 import math
@@ -26,6 +26,7 @@ class Index:
         self.using = _sets(member.known for member in members)
         # For a term and a number from 2 up, those that use the term at least so often.
         self.repeating = _sets(map(_repeats, members))
+        self.anchored = _sets(map(_anchors, members))
         self.texts = _sets([member.text] for member in members)
         self.templates = _sets([member.template] for member in members)
         self.sequences = _sets([member.sequence] for member in members)
@@ -37,8 +38,22 @@ class Index:
 
     def near(self, one: Profile) -> int:
         """The members that a description may overlap."""
-        alike = self._close(one) | self._copying(one)
+        alike = (self._touching(one) & self._close(one)) | self._copying(one)
         return (alike & ~self._siblings(one)) | self.texts[one.text]
+
+    def _touching(self, one: Profile) -> int:
+        """Those that use one of its anchors, or have one that it uses.
+
+        For any other, the signs that are left cannot add up to a verdict. A test holds that.
+        """
+        if not one.subject:
+            return self._everyone
+        found = self.anchored.get("", 0)
+        for word in (*one.subject, one.head):
+            found |= self.using.get(word, 0)
+        for anchor in (*one.known, *one.triggers):
+            found |= self.anchored.get(anchor, 0)
+        return found
 
     def _close(self, one: Profile) -> int:
         """Those whose cosine with it may reach the floor."""
@@ -89,6 +104,11 @@ def _overflowing(columns: list[list[int]]) -> int:
 def _ones(number: int) -> list[int]:
     """The places of its binary ones."""
     return [place for place in range(number.bit_length()) if number >> place & 1]
+
+
+def _anchors(one: Profile) -> list[Hashable]:
+    """The triggers that it quotes, and the terms that its name is about: "" if there is none."""
+    return [*one.subject, one.head, *one.triggers]
 
 
 def _repeats(one: Profile) -> list[tuple[str, int]]:

@@ -32,10 +32,8 @@ def judge(a: Profile, b: Profile) -> Verdict | None:
     if is_copy(a, b):
         is_apart = are_opposites(a, b) or is_bounded(a, b, is_copy=True)
         return None if is_apart else Verdict(0.95, "warning", is_copy=True)
-    if cosine(a, b) < FLOOR:
-        return None
     found = odds(a, b, least=RELATED)
-    if found < RELATED or are_told_apart(a, b):
+    if found < RELATED or cosine(a, b) < FLOOR or are_told_apart(a, b):
         return None
     score = min(round(1 / (1 + math.exp(-found)), 2), 0.94)  # below any copy's
     return Verdict(score, "warning" if found >= WARNING and is_central(a, b) else "related")
