@@ -98,6 +98,8 @@ def _is_mirror(copy: Definition, original: Definition) -> bool:
     ours, theirs = ((d.folder or d.path).split("/") for d in (copy, original))
     if ours[-1] != theirs[-1] or not original.is_sound:
         return False
+    if len(theirs) > 1 and ours[: len(theirs) - 1] == theirs[:-1]:
+        return False  # it lies below the original's folder, and is installed along with it
     is_in_a_parallel_tree = len(theirs) > 2 and ours[-2] == theirs[-2]
     has_same_prompt = copy.document.body.split() == original.document.body.split()
     return is_in_a_parallel_tree or has_same_prompt or copy.description == original.description

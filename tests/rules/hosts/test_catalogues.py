@@ -114,6 +114,11 @@ def test_a_mirror_is_no_collision_and_a_namesake_is():
     assert [rule for rule, *_ in serious(report(agents("design") | other))] == ["name-collision"]
 
 
+def test_a_copy_below_its_original_is_a_collision():
+    files = agents("design") | {"design/print/icons.md": agents("design")["design/icons.md"]}
+    assert [rule for rule, *_ in serious(report(files))] == ["name-collision"]
+
+
 def test_a_catalogues_skills_draw_no_warning_for_where_they_lie():
     own = {".claude/skills/water/SKILL.md": agent("water")}
     assert serious(report(own | skills("catalogue/skills/print"))) == []
