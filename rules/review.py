@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from rules.analysis.overlap.model import Overlap
 from rules.analysis.overlap.search import overlaps_at
-from rules.engine.audit import audit
+from rules.engine.audit import audit, narrowed
 from rules.engine.compare import compare, is_about
 from rules.engine.index import Difference, FleetIndex, KeptIndexes
 from rules.engine.overlay import laid_over
@@ -26,6 +26,7 @@ from rules.model.view import View
 from rules.model.words import code
 from rules.report import impact
 from rules.report.focus import focus_on
+from rules.report.gains import alters_parts, listed_gains
 from rules.report.model import Change, Report, conflicts_of, contents_of, links_of, totals_of
 from rules.report.rows import Cards, make_rows
 from rules.report.shifts import find_shifts
@@ -151,6 +152,8 @@ def _review(request: Request, merge_base: Snapshot) -> Report:
         old=wanted(findings.existing),
         resolved=findings.resolved,
         shifts=shifts,
+        gains=listed_gains(narrowed(after, judged.of(Reach.FILE))),
+        alters_parts=alters_parts(after),
         listings=impact.find_listings(before, after),
         old_overlaps=tuple(o for o in overlaps.existing if is_whole or _is_among(o, own)),
         new_folders=impact.new_watched_folders(before.fleet, shifts),

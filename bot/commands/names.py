@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 
 from bot.render.escape import code_span
+from bot.review.approvals import Warnings, warnings_named
 from bot.review.identity import one_per_file
 from rules.analysis.references import names_of
 from rules.model.config import CONFIG_PATH
@@ -56,6 +57,20 @@ def resolve(report: Report, words: str, implied: str | None = None) -> tuple[Row
     near = [code_span(each) for each in _near(rows, name, 0.6)]
     hint = f" Did you mean {series(near, 'or')}?" if near else ""
     raise NotFound(f"No agent or skill is called {code_span(name)}.{hint}")
+
+
+def resolve_warnings(report: Report, words: str) -> tuple[Warnings, str] | None:
+    """The warnings outside definitions that `words` start by naming, and the rest of them."""
+    for name, rest in _splits(words):
+        if warnings := warnings_named(report, name):
+            return warnings, rest
+    return None
+
+
+def is_definition(report: Report, words: str) -> bool:
+    """Whether `words` start with a definition's name or path."""
+    rows = [row for row in report.rows if not row.is_document]
+    return any(_matching(rows, name) for name, _ in _splits(words))
 
 
 def _splits(words: str) -> Iterator[tuple[str, str]]:

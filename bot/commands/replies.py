@@ -9,11 +9,12 @@ from bot.render.escape import code_span, prose
 from bot.render.findings import problems
 from bot.render.fit import Rank, block, fit
 from bot.render.summary import headline, tally
+from bot.review.approvals import Warnings
 from bot.review.identity import aliases, one_per_file, paths_of
 from bot.review.read import Audited
 from rules.model.finding import Finding, Severity
 from rules.model.sources import in_project
-from rules.model.words import count
+from rules.model.words import count, series
 from rules.report.focus import Focus
 from rules.report.model import Report
 from rules.report.rows import Row
@@ -27,10 +28,13 @@ HELP = """\
 | `/reaudit NAME` | Shows one agent's or skill's card, and suggests changes to it |
 | `/reaudit audit-only` | Lists the proposed changes, and posts no suggestions |
 | `/reaudit keep NAME [reason]` | Accepts its warnings until it is edited. Needs write access |
+| `/reaudit keep gains [reason]` | Accepts all that the change lets run. Needs write access |
 | `/reaudit stale NAME [reason]` | Flags it, and lists what calls it. Needs write access |
 | `/reaudit help` | Shows this list |
 
-NAME can be a path. In one of reaudit's threads, `keep` and `stale` need no NAME."""
+NAME can be a path, and for `keep` a plugin.
+In one of reaudit's threads, `keep` and `stale` need no NAME."""
+OWN = " What it lets run still needs approval from somebody other than the author."
 MOVED = (
     "Nothing was recorded, because the latest commit had no reaudit check when you commented, so "
     "you may not have seen it. Look at it, then send the command again."
@@ -53,6 +57,11 @@ def kept(report: Report, row: Row) -> str:
     if errors := findings_on(report, row, Severity.ERROR):
         text += f" It still has {tally(errors)}, which `keep` cannot clear."
     return text
+
+
+def kept_warnings(warnings: Warnings) -> str:
+    paths = series([code_span(path, 300) for path in sorted({f.path for f in warnings.findings})])
+    return f"Confirmed {tally(warnings.findings)} in {paths}. Anything more needs a new decision."
 
 
 def flagged(audited: Audited, pull: Pull, row: Row, focus: Focus) -> str:

@@ -1,6 +1,6 @@
 """Carry out a command. A job can run twice, so each step first looks whether it has been done."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
@@ -9,7 +9,7 @@ from typing import Any
 from bot.commands import replies
 from bot.commands.advice import plan_advice
 from bot.commands.gate import deny
-from bot.commands.names import Ambiguous, NotFound, resolve
+from bot.commands.names import Ambiguous, NotFound, is_definition, resolve, resolve_warnings
 from bot.commands.parse import ALL, ASK, AUDIT_ONLY, HELP, KEEP, RERUN, Command, parse_command
 from bot.github.client import Repository
 from bot.github.errors import RequestRefused
@@ -18,6 +18,7 @@ from bot.github.threads import PullComment
 from bot.jobs.model import RunCommand
 from bot.render.cards import render_focus
 from bot.render.escape import code_span, prose
+from bot.review.approvals import Warnings, may_accept, warnings_named
 from bot.review.checks import own_runs
 from bot.review.comments import answer, patches_of, post_review
 from bot.review.identity import Today, content_of
@@ -26,9 +27,10 @@ from bot.review.pool import AuditFailed
 from bot.review.publish import Published, Visit, publish
 from bot.review.record import Record
 from bot.review.subject import Subject
-from rules.model.finding import Severity
+from rules.model.finding import Finding, Severity
 from rules.model.words import clip, code, count
 from rules.report.focus import Focus
+from rules.report.model import Report
 from rules.report.rows import Row
 
 LAG = 2  # seconds; a new comment can be missing from the first answer
@@ -138,8 +140,12 @@ class GivenCommand:
         )
 
     async def _decide(self) -> None:
-        visit, row, reason = await self._named()
+        visit = await self.audit(self.pull, "")
         report, is_keep = visit.audited.report, self.command.verb == KEEP
+        if is_keep and (named := self._named_warnings(report)):
+            await self._keep_warnings(report, *named)
+            return
+        row, reason = resolve(report, self.command.words, self._implied(report))
         if is_keep and not await self._was_seen():
             await self.reply(replies.MOVED)
             return
@@ -155,11 +161,32 @@ class GivenCommand:
             tuple(map(today.mark, warnings)),
         )
         if is_keep:
-            text = replies.kept(report, row)
+            text = replies.kept(report, row) + self._own_approval(report, warnings)
         else:
             visit, focus = await self._focused(row)
             text = replies.flagged(visit.audited, self.pull, row, focus)
         await self.reply(text, decision=asdict(decision))
+
+    def _named_warnings(self, report: Report) -> tuple[Warnings, str] | None:
+        """The gains, settings file, script or plugin that is meant, unless a definition is."""
+        words = self.command.words
+        if is_definition(report, words):
+            return None
+        implied = self._implied(report)
+        in_thread = warnings_named(report, implied) if implied else None
+        return resolve_warnings(report, words) or (in_thread and (in_thread, words))
+
+    async def _keep_warnings(self, report: Report, warnings: Warnings, reason: str) -> None:
+        if not await self._was_seen():
+            await self.reply(replies.MOVED)
+            return
+        decision = warnings.kept(self.comment.author, clip(reason.lstrip("-—: "), MAX_REASON))
+        text = replies.kept_warnings(warnings) + self._own_approval(report, warnings.findings)
+        await self.reply(text, decision=asdict(decision))
+
+    def _own_approval(self, report: Report, findings: Iterable[Finding]) -> str:
+        by, author = self.comment.author, self.pull.author
+        return "" if all(may_accept(report, f, by, author) for f in findings) else replies.OWN
 
     async def _was_seen(self) -> bool:
         """A comment names no commit, and a push just after it must not inherit its approval."""
@@ -175,10 +202,13 @@ class GivenCommand:
         """The definition that the command is about, and what follows its name."""
         visit = await self.audit(self.pull, "")
         report = visit.audited.report
+        return visit, *resolve(report, self.command.words, self._implied(report))
+
+    def _implied(self, report: Report) -> str | None:
+        """The path that a decision's thread is about."""
         thread = self.memory.conversation.thread_of(self.comment)
         member = self.memory.subject_of(thread) if thread and self.command.is_decision else None
-        implied = Today(report).find(member) if member else None
-        return visit, *resolve(report, self.command.words, implied)
+        return Today(report).find(member) if member else None
 
     async def _focused(self, row: Row) -> tuple[Visit, Focus]:
         """A second audit, which finds the caches warm."""

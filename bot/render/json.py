@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict
 from typing import Any
 
+from bot.render.gains import gains_json
 from bot.render.summary import headline
 from rules.hosts.registry import all_hosts
 from rules.model.definition import Definition
@@ -123,6 +124,7 @@ def _fix(fix: Fix) -> Object:
 def _change(change: Change) -> Object:
     return {
         "definitions": [_shift(shift) for shift in change.shifts],
+        "lets_run": gains_json(change.gains),
         "listing_tokens": [listing._asdict() for listing in change.listings],
         "resolved": [_finding(f) for f in change.resolved],
         "old_findings": [_finding(f) for f in change.old],

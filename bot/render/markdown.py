@@ -9,6 +9,7 @@ from bot.render.changes import effect_sentences, shift_sentences
 from bot.render.escape import cell, code_span, fence, prose
 from bot.render.findings import folded_findings, problems
 from bot.render.fit import Part, Rank, block, fit, folded
+from bot.render.gains import gains_markdown
 from bot.render.outsiders import collection_advice
 from bot.render.sharing import sharing_markdown
 from rules.model.finding import Finding, Severity
@@ -74,6 +75,7 @@ def _changes(report: Report) -> Part:
 def _problems(report: Report, suggested: Collection[Finding]) -> Iterator[Part]:
     own, conventions = _apart(f for f in report.findings if f.severity is not Severity.NOTICE)
     yield problems(report, own, suggested)
+    yield gains_markdown(report)
     yield problems(report, conventions, suggested, "### Repository conventions\n\n")
 
 

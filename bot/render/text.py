@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bot.render import scorecard, summary
+from bot.render import gains, scorecard, summary
 from bot.render.changes import effect_sentences, shift_sentences
 from bot.render.diff import fix_lines, printable
 from bot.render.findings import by_file, by_message
@@ -90,6 +90,9 @@ class ReportScreen:
             yield self._outsiders()
             return
         yield from self._findings([f for f in report.findings if not summary.is_convention(f)])
+        if gained := [*gains.gain_sentences(report, self.everything)]:
+            title = self.terminal.paint(gains.TITLE, BOLD)
+            yield [title, *(wrap(f"- {sentence}", hang=2) for sentence in gained)]
         if conventions := [f for f in report.findings if summary.is_convention(f)]:
             yield [self.terminal.paint("Repository conventions", BOLD)]
             yield from self._findings(conventions)

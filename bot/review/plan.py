@@ -12,6 +12,7 @@ from bot.render.markdown import render_markdown
 from bot.render.summary import headline
 from bot.review.read import Audited
 from rules.model.finding import Finding, Severity
+from rules.model.gain import GAINED
 from rules.model.words import clip, code, visible
 from rules.report.model import Report
 
@@ -20,6 +21,10 @@ MAX_MESSAGE_CHARACTERS = 4_000
 MAX_ANNOTATIONS = 1_000  # twenty requests
 UNFINISHED = "The audit could not finish"
 LEVELS = {Severity.ERROR: "failure", Severity.WARNING: "warning"}  # notices stay in the text
+APPROVE = (
+    "What this lets run needs approval, because the config says `approve-gains: true`. Somebody "
+    "with write access, other than the author, can give it with `/reaudit keep gains`."
+)
 KEEP = (
     "Warnings fail this check, because the config says `fail-on: warning`. Somebody with write "
     "access can accept them with `/reaudit keep NAME`."
@@ -66,7 +71,11 @@ def plan_check(
 
 
 def _remarks(report: Report, everything: bool) -> Iterator[str]:
-    if any(f.severity is Severity.WARNING and f.definition for f in report.failing):
+    warnings = [finding for finding in report.failing if finding.severity is Severity.WARNING]
+    gains = [f for f in warnings if report.config.approve_gains and f.rule == GAINED]
+    if gains:
+        yield APPROVE
+    if len(warnings) > len(gains):
         yield KEEP
     # A change to the config alone, which must not look as if nobody had read it.
     if report.change and not report.is_affected and not (everything and report.rows):

@@ -9,6 +9,7 @@ from bot.github.pulls import BranchComparison
 from bot.render.escape import cell, code_span
 from bot.render.fit import Part, Rank, folded
 from bot.render.summary import tally
+from bot.review.approvals import accepted_by, may_accept
 from bot.review.identity import Today, content_of, digest, file_of, one_per_file, paths_of
 from bot.review.memory import Decision, Memory
 from bot.review.suggestions import find_fixed
@@ -50,12 +51,14 @@ class Record:
         }
         # The latest decision on a definition replaces the earlier ones.
         self._decided = {id: d for d in memory.decisions if (id := self._about(d)) in self._rows}
-        self.accepted = frozenset(
+        self._approved = accepted_by(today.report, memory.decisions, author)
+        self.accepted = frozenset(self._approved) | frozenset(
             finding
             for id, decision in self._decided.items()
             if self._is_kept(id)
             for finding in today.covered(decision.warnings)
             if finding.severity is Severity.WARNING
+            and may_accept(today.report, finding, decision.by, author)
         )
 
     def _about(self, decision: Decision) -> RowId:
@@ -90,7 +93,9 @@ class Record:
             self._entry(row, row.name if names[row.name] == 1 else row.path, found[row.real])
             for row in rows
         )
-        return sorted(entries, key=lambda entry: STATES.index(entry.state))
+        others = {f.path: by for f, by in self._approved.items() if not f.definition}
+        kept = (RecordLine(path, CONFIRMED, by, "") for path, by in sorted(others.items()))
+        return sorted((*entries, *kept), key=lambda entry: STATES.index(entry.state))
 
     def _entry(self, row: Row, name: str, findings: Sequence[Finding]) -> RecordLine:
         id = file_of(row)
@@ -106,6 +111,8 @@ class Record:
             return RecordLine(name, state, decision.by, "; ".join(notes))
         if decision:
             notes.append(f"changed since {code_span(decision.by)} kept it")
+        if not left and (by := next(filter(None, map(self._approved.get, findings)), None)):
+            return RecordLine(name, CONFIRMED, by, "; ".join(notes))
         if left:
             return RecordLine(name, UNANSWERED, "", "; ".join([*notes, *self._resolvers(left)]))
         return RecordLine(name, EDITED, self._author, "; ".join(notes))

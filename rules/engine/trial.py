@@ -97,7 +97,12 @@ class Bench(NamedTuple):
             wanted = goals.get(fleet.real(finding.path))
             return wanted is not None and wanted.rank(finding) is not None
 
-        serious = [f for f in again.findings if f.severity is not Severity.NOTICE]
+        def is_meant(finding: Finding) -> bool:
+            trial = trials.get(fleet.real(finding.path))
+            revives = trial is not None and any(DECLARED[g.rule].revives for g in trial.goals)
+            return revives and DECLARED[finding.rule].guard
+
+        serious = [f for f in again.findings if f.severity != Severity.NOTICE and not is_meant(f)]
         fresh = set(self._new_among([f for f in serious if not is_goal(f)], again.slice))
         left, caused = defaultdict(list), []
         for finding in again.findings:

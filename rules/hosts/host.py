@@ -20,7 +20,8 @@ from rules.model.eval_cases import EvalCase
 from rules.model.finding import Hit
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet, Loaded
-from rules.model.parts import Parts
+from rules.model.parts import Launch, Parts
+from rules.model.plugin import Plugin
 from rules.model.snapshot import Snapshot
 
 
@@ -202,8 +203,16 @@ class Host:
         return Parts()
 
     def configured_parts(self, site: Site) -> Parts:
-        """Those of the project's settings and plugins. Every push asks, so it must be cheap."""
+        """Those of the project's settings. Every push asks, so it must be cheap."""
         return Parts()
+
+    def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
+        """Those of one of its plugins. Every push asks this too."""
+        return Parts()
+
+    def inline_setting(self, definition: Definition) -> Launch:
+        """Where the commands of `inline_shell` start, and with which variables."""
+        return Launch()
 
     # What happens when a skill or a command starts
 

@@ -7,6 +7,8 @@ from rules.model.access import Privilege
 from rules.model.definition import Document
 from rules.model.words import code
 
+# The fields in which any host's definitions have hooks or servers.
+LAUNCHING_KEYS = frozenset({"hooks", "mcpServers", "mcp-servers", "mcp_servers"})
 # What a hook or a server runs or calls. Its time-outs and messages give no power.
 LAUNCH_KEYS = ("command", "bash", "powershell", "args", "url", "server", "tool")
 
@@ -23,14 +25,25 @@ def standing_privileges(
     for event, groups in _entries(document.get("hooks")):
         for hook in _hooks(groups):
             runs = _launch(hook)
-            phrase = f"a {code(event)} hook" + (f" that runs {code(runs, 80)}" if runs else "")
+            phrase = f"a {code(event)} hook" + (f" that runs {quoted(runs)}" if runs else "")
             found.append(Privilege(f"hook {event} {runs}", "hooks", phrase))
     for name, server in _entries(document.get(servers_key)):
         if not (isinstance(server, dict) and server.get("enabled") is False):
             runs = _launch(server)
-            phrase = f"the MCP server {code(name)}" + (f" ({code(runs, 80)})" if runs else "")
+            phrase = f"the MCP server {code(name)}" + (f" ({quoted(runs)})" if runs else "")
             found.append(Privilege(f"server {name} {runs}", servers_key, phrase))
     return tuple(found)
+
+
+def quoted(command: str) -> str:
+    """A command for a message. It is masked first, as a secret that is cut is not recognised."""
+    return code(masked(command[:4000]), 200)
+
+
+def masked(text: str) -> str:
+    from rules.formats.secrets import mask  # late: few projects have anything to mask
+
+    return mask(text)
 
 
 def _listed(value: Any) -> list[Any]:

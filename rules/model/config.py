@@ -35,6 +35,7 @@ class Scopes:
 class Config:
     hosts: tuple[str, ...] = ()  # empty: those whose folders the project uses
     fail_on: Literal["error", "warning", "never"] = "error"
+    approve_gains: bool = False  # a gain fails the check until a reviewer keeps it
     mode: Literal["suggest", "audit-only"] = "suggest"
     second_opinion: bool = False  # the App may send definitions to its operator's model
     rules: Mapping[str, str] = field(default_factory=dict)  # id to a severity or "off"

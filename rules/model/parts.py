@@ -6,12 +6,15 @@ They are no files of their own: each belongs to a definition, a plugin or a proj
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from rules.model.definition import Definition, Fault
 
 # The tools that every host has in some form. Any other keeps its host's name.
 SHELL, WRITE, READ, FETCH, ANY_TOOL = "shell", "write", "read", "fetch", "*"
+
+MANUAL_ONLY = "manual-only"  # the name of the safeguard that keeps the model from starting it
 
 
 class PartKind(StrEnum):
@@ -46,9 +49,21 @@ class Owner(NamedTuple):
 class Permission(NamedTuple):
     """The calls that an allow or a deny rule matches."""
 
-    tool: str  # SHELL, WRITE, READ, FETCH or the host's name; `*` stands for any text
+    # SHELL, WRITE, READ, FETCH or the host's name, with `*` for any text. `shell/NAME` is one of
+    # several tools of a class.
+    tool: str
     # Of the command, path or address. `*` stands for any text, and `git *` also matches `git`.
     pattern: str = "*"
+
+    def covers(self, other: "Permission") -> bool:
+        """Whether it matches every call that the other does."""
+        is_tool = _fits(other.tool, self.tool) or other.tool.startswith(f"{self.tool}/")
+        is_bare = self.pattern == f"{other.pattern} *"
+        return is_tool and (is_bare or _fits(other.pattern, self.pattern))
+
+
+def _fits(text: str, pattern: str) -> bool:
+    return fnmatchcase(text, pattern.replace("[", "[[]").replace("?", "[?]"))
 
 
 class Launch(NamedTuple):
@@ -62,6 +77,8 @@ class Launch(NamedTuple):
     folders: Mapping[str, str] = {}
     # The repository's folder in which it starts. None for a plugin's, which starts in its user's.
     start: str | None = None
+    start_moves: bool = False  # it starts wherever the model's last `cd` has led
+    is_observed: bool = True  # False where it was never seen how the host starts it
     unset: tuple[str, ...] = ()  # variables that the host sets elsewhere, and not here
 
     @property
@@ -90,6 +107,7 @@ class Part:
     # Hooks, servers and load-time shell need none.
     phrase: str = ""
     is_unasked: bool = False  # it acts, or lets the model act, without a prompt
+    is_mild: bool = False  # its coming or going is listed, and is worth no warning
     launch: Launch | None = None
     matcher: str = ""  # which tools or occasions a hook is for; empty is all
     guard: Guard | None = None
@@ -98,6 +116,13 @@ class Part:
     # setting, or a stricter safeguard. So moving to a lower setting is no gain.
     scale: str = ""
     level: int = 0
+
+    @property
+    def id(self) -> str:
+        """For an agent's hooks and servers, this is the subject that released markers hold."""
+        return (
+            f"{self.kind} {' '.join(self.name.split())} {self.launch.text if self.launch else ''}"
+        )
 
 
 class PartFault(NamedTuple):

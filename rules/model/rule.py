@@ -54,6 +54,7 @@ class Rule:
     breaks: bool = False  # the host reads less of the file, which hides its other faults
     stops_early: bool = False  # it reports a file's first fault, which hides those of such rules
     roams: bool = False  # its finding lies on any one of many files, so none resolves it
+    revives: bool = False  # its fix lets something run that its author wrote, which is no harm
     parts: list[RulePart] = field(default_factory=list)
 
 
@@ -77,6 +78,7 @@ def rule(
     breaks: bool = False,
     stops_early: bool = False,
     roams: bool = False,
+    revives: bool = False,
 ) -> Callable[[Check], Check]:
     """Declare a rule on the function that checks it. `Rule` explains the arguments."""
     if id in DECLARED:
@@ -95,6 +97,7 @@ def rule(
         breaks=breaks,
         stops_early=stops_early,
         roams=roams,
+        revives=revives,
     )
     return part_of(id, reach=reach, kinds=kinds)
 

@@ -14,6 +14,7 @@ from rules.model.config import Config
 from rules.model.definition import Definition, Scope
 from rules.model.finding import Finding, Severity
 from rules.model.fleet import Catalogue, Fleet, Stray
+from rules.model.gain import GAINED, Gain
 from rules.model.snapshot import BrokenLink, Unreadable
 from rules.model.sources import in_project
 from rules.report.focus import Focus
@@ -62,6 +63,8 @@ class Change:
     old: tuple[Finding, ...] = ()  # still there, but not the change's doing
     resolved: tuple[Finding, ...] = ()
     shifts: tuple[Shift, ...] = ()
+    gains: tuple[Gain, ...] = ()  # what it newly lets run, and the safeguards that it removes
+    alters_parts: bool = False  # it edits the hooks, servers or rules of settings or a plugin
     listings: tuple[ListingShift, ...] = ()
     old_overlaps: tuple[Overlap, ...] = ()
     # By path, the host that needs a restart to see a new folder.
@@ -118,10 +121,15 @@ class Report:
 
     @property
     def failing(self) -> tuple[Finding, ...]:
-        if self.config.fail_on == "never":
-            return ()
-        limit = Severity(self.config.fail_on).rank
-        return tuple(f for f in self.findings if f.severity.rank <= limit and not f.is_guess)
+        return tuple(filter(self._fails, self.findings))
+
+    def _fails(self, finding: Finding) -> bool:
+        config = self.config
+        if config.approve_gains and finding.rule == GAINED and finding.severity != Severity.NOTICE:
+            return True
+        if config.fail_on == "never" or finding.is_guess:
+            return False
+        return finding.severity.rank <= Severity(config.fail_on).rank
 
     @property
     def passed(self) -> bool:
@@ -131,6 +139,8 @@ class Report:
     def is_affected(self) -> bool:
         """False for a change that touches no agent or skill and causes nothing."""
         if self.change is None or self.findings or self.behaviour:
+            return True
+        if self.change.gains or self.change.alters_parts:
             return True
         return bool(self.change.resolved or self.change.shifts or self.change.alters_definitions)
 

@@ -128,7 +128,11 @@ SERVERS = {
     "one-line": {"command": f"sh -c '{touch('one-line')}'"},
 }
 LOST_SERVERS = {"url-only": {"url": "http://127.0.0.1:9/mcp"}, "none": {}}
-SKILL_COMMANDS = ('"${CLAUDE_SKILL_DIR}/s.sh" ran-dir', f'"{ROOT}/s.sh" ran-root', "./s.sh ran-near")
+SKILL_COMMANDS = (
+    '"${CLAUDE_SKILL_DIR}/s.sh" ran-dir',
+    f'"{ROOT}/s.sh" ran-root',
+    "./s.sh ran-near",
+)
 SKILL_HOOKS = {"PreToolUse": [group(hook("skill"), *map(runs, SKILL_COMMANDS))]}
 OTHER = {"UserPromptSubmit": [group(hook("other"))]}
 
@@ -151,7 +155,10 @@ CLAUDE = [
         beside_a_sound_hook("timeout", SessionStart=[group(hook("timeout", timeout="5"))]),
         beside_a_sound_hook(
             "words",
-            SessionStart=[group(runs(["sh", "x"]), hook("words-sibling")), group(hook("words-next"))],
+            SessionStart=[
+                group(runs(["sh", "x"]), hook("words-sibling")),
+                group(hook("words-next")),
+            ],
         ),
         plugin("inline", hooks=start("inline")),
         plugin("inline-flat", hooks={"SessionStart": [hook("inline-flat")]}),
@@ -292,7 +299,10 @@ CLAUDE = [
         plugin("inline-event", hooks={"sessionStart": [group(hook("event"))], **start("beside")}),
         plugin("inline-list", hooks=[start("in-list")]),
         plugin("wrapped-guard", hooks={"hooks": matched("PreToolUse", {"wrapped-guard": ""})}),
-        plugin("bad-json", {"hooks/hooks.json": dump({"hooks": matched("PreToolUse", {"j": ""})}) + ","}),
+        plugin(
+            "bad-json",
+            {"hooks/hooks.json": dump({"hooks": matched("PreToolUse", {"j": ""})}) + ","},
+        ),
         plugin("one-url", mcpServers={"a": LOST_SERVERS["url-only"]}),
         plugin("wrapped-servers", mcpServers={"mcpServers": {"a": server("wrapped-servers")}}),
         calls=BASH,

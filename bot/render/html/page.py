@@ -5,7 +5,7 @@ import hashlib
 from collections.abc import Iterator
 from importlib.resources import files
 
-from bot.render import summary
+from bot.render import gains, summary
 from bot.render.behaviour import behaviour_text
 from bot.render.changes import effect_sentences, shift_sentences
 from bot.render.html.charts import competition, spread
@@ -14,6 +14,7 @@ from bot.render.html.parts import ReportIndex, badge
 from bot.render.html.sharing import sharing_section
 from bot.render.html.table import table
 from bot.render.outsiders import collection_advice
+from rules.model.gain import Gain
 from rules.model.words import clip, count
 from rules.report.counts import count_fleet
 from rules.report.model import Report
@@ -73,6 +74,7 @@ def _sections(index: ReportIndex) -> Iterator[Html]:
     conventions = [finding for finding in report.findings if summary.is_convention(finding)]
     others = [finding for finding in report.findings if not summary.is_convention(finding)]
     yield section("Findings", index.finding_list(others))
+    yield section(gains.TITLE, _gains(report))
     yield section("Repository conventions", index.finding_list(conventions))
     if said := [*shift_sentences(change), *effect_sentences(change)] if change else []:
         yield section("The change", tag("ul", *(tag("li", message(text)) for text in said)))
@@ -86,6 +88,18 @@ def _sections(index: ReportIndex) -> Iterator[Html]:
     if advice := collection_advice(report):
         title = "Catalogues" if report.catalogues else "Not audited"
         yield section(title, tag("p", message(advice.sentences)), lines(advice.config.split("\n")))
+
+
+def _gains(report: Report) -> Html:
+    def item(gain: Gain) -> Html:
+        change, who, _, place = gains.cells(gain)
+        label = "safeguard lost" if gain.is_loss else "no prompt" if gain.is_unasked else "asks"
+        mark = badge(label, "notice" if gain.is_mild else "warning")
+        head = tag("div", mark, tag("span", message(who)), message(place), class_="place")
+        return tag("li", head, tag("p", message(f"{change}.")))
+
+    items = [*map(item, gains.gains_of(report))]
+    return tag("ul", *items, class_="findings") if items else Html()
 
 
 def _included(report: Report) -> Html:

@@ -1,88 +1,102 @@
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
-from rules.analysis.fields.keys import meant_key
+from rules.analysis.parts.gains import configured_gains, definition_gains
 from rules.checks.examples import reviewer
-from rules.model.access import Privilege
-from rules.model.definition import Definition, Kind, Status
+from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity, subjects
-from rules.model.rule import Reach, rule
-from rules.model.sources import in_project
+from rules.model.gain import GAINED, Gain
+from rules.model.rule import Reach, part_of, rule
+from rules.model.snapshot import Unreadable
 from rules.model.view import View
-from rules.model.words import series
+from rules.model.words import sentences, series
+
+# The rules whose errors explain a lost guard.
+EXPLAINING = ("hook-broken", "settings-ignored")
 
 
 @rule(
-    "privilege-gained",
+    GAINED,
     Severity.WARNING,
     reach=Reach.FILE,
-    kinds=[Kind.AGENT],
-    what="A change lets an agent do more than it could.",
-    why="One word in a list, or one deleted line, is easy to miss in review. An existing agent is "
-    "reported when it gains a write tool, a shell tool or every tool. Any agent is "
-    "reported for `bypassPermissions` or its Codex counterparts, and for a hook or an MCP server "
-    "that is new or runs something else. A suppression counts only once it is on the base branch.",
+    kinds=Kind,
+    what="A change lets something run that could not, or removes a safeguard.",
+    why="One word in a list, or one deleted line, is easy to miss in review. It reports an "
+    "agent's new write and shell tools, pre-approved tools, load-time shell, hooks, MCP servers "
+    "and their scripts, and settings that loosen a host. Rules are compared by what they match, "
+    "so narrowing, reordering and read-only grants are quiet. A suppression counts only once it "
+    "is on the base branch.",
     before=reviewer("tools: Read, Grep"),
     bad=reviewer("tools: Read, Grep, Bash"),
     good=reviewer("tools: Read, Grep, Glob"),
     guard=True,
 )
 def check(view: View) -> Iterator[Hit]:
-    if view.before is None:
-        return
-    reported = set()
-    for agent in view.sound():
-        old = view.earlier(agent)
-        was = old if old and old.is_sound else None
-        if not in_project(agent.path) or (was and _is_unchanged(was, agent)):
-            continue
-        # Several hosts, and several links, can lead to one file.
-        if agent.real not in reported and (gains := _gains(view, was, agent)):
-            reported.add(agent.real)
-            yield _hit(old, agent, gains)
+    return _hits(view, definition_gains(view))
 
 
-def _is_unchanged(was: Definition, agent: Definition) -> bool:
-    return was.scope is agent.scope and was.document.data == agent.document.data
+@part_of(GAINED, reach=Reach.TREE)
+def in_settings_and_plugins(view: View) -> Iterator[Hit]:
+    return _hits(view, configured_gains(view))
 
 
-def _gains(view: View, was: Definition | None, agent: Definition) -> list[Privilege]:
-    held: set[str] = set()
-    tools: list[Privilege] = []
-    if was:
-        held.update(privilege.id for privilege in was.access.standing)
-        if had := was.access.tools:
-            held.update(had.implied, (privilege.id for privilege in had.privileges))
-        if agent.access.tools and not _is_accident(view, was, agent):
-            tools = [p for p in agent.access.tools.privileges if p.id not in held]
-    others = [privilege for privilege in agent.access.standing if privilege.id not in held]
-    return ([p for p in tools if p.id == "all"] or tools) + others
+def _hits(view: View, gains: Iterable[Gain]) -> Iterator[Hit]:
+    """One for each file."""
+    config = view.fleet.config
+    is_told = all(config.rules.get(id, "error") == "error" for id in EXPLAINING)
+    by_path = defaultdict(list)
+    for gain in gains:
+        is_quiet = gain.is_mild or (gain.is_explained and (is_told or not gain.is_loss))
+        if config.approve_gains or not is_quiet:
+            by_path[gain.path].append(gain)
+    for path, found in by_path.items():
+        first = min(found, key=lambda gain: gain.is_loss)
+        line = min(first.line, _last_line(view, path))
+        lines = (each for gain in found for each in gain.id.split("\n"))
+        yield Hit(path, line, line, _message(view, found), subjects(lines))
 
 
-def _is_accident(view: View, was: Definition, agent: Definition) -> bool:
-    """The change broke the limit, and another rule's error says so."""
-    rules = view.fleet.config.rules
-    if agent.status is Status.DEGRADED and was.status is not Status.DEGRADED:
-        lost = "tools" not in agent.document.fields and rules.get("fields-lost", "error") == "error"
-        if lost:
-            return True
-    fields = agent.document.fields
-    meant = (
-        meant_key(key)
-        for key, field in fields.items()
-        if field.value and key not in view.fleet.config.extra_keys
-    )
-    renamed = any(key in was.document.fields and key not in fields for key in meant)
-    return renamed and rules.get("wrong-tools-key", "error") == "error"
+def _last_line(view: View, path: str) -> int:
+    """A loss has its line on the base branch, where the file may have been longer."""
+    try:
+        return view.fleet.sources.read(path).count(b"\n", 0, -1) + 1
+    except Unreadable:
+        return 1
 
 
-def _hit(was: Definition | None, agent: Definition, gains: list[Privilege]) -> Hit:
-    document, phrases = agent.document, series([*dict.fromkeys(p.phrase for p in gains)], limit=4)
-    message = f"This change gives the agent {phrases}." if was else f"This new agent has {phrases}."
-    if was and not was.is_sound:
-        message = f"This agent now loads, and has {phrases}."
-    if gains[0].id == "all" and "tools" not in document.fields:
-        message += " Without `tools` there is no limit."
-    message += " Check that its task needs that, and take away what it does not."
-    keys = (gains[0].key, "disallowedTools", "name")
-    span = document.span(next((key for key in keys if key in document.fields), ""))
-    return Hit(agent.path, *span, message, subjects(privilege.id for privilege in gains))
+def _message(view: View, gains: list[Gain]) -> str:
+    def listed(are_losses: bool) -> str:
+        phrases = dict.fromkeys(gain.phrase for gain in gains if gain.is_loss == are_losses)
+        return _in_series([*phrases])
+
+    first, given, taken = gains[0], listed(False), listed(True)
+    parts = [_opening(view, first, given) if given else ""]
+    if taken:
+        parts.append(f"It removes {taken}" if given else f"This change removes {taken}")
+    readings = view.fleet.by_path.get(first.path)
+    if first.id == "all" and readings and "tools" not in readings[0].document.fields:
+        parts.append("Without `tools` there is no limit")
+    if first.id.startswith("script "):
+        return sentences(*parts, "Read it as code that will run on your machine")
+    advice = "Check that its task needs that, and take away what it does not"
+    return sentences(*parts, advice if given and readings else "Check that this is meant")
+
+
+def _in_series(phrases: list[str]) -> str:
+    """With semicolons between phrases that hold commas of their own."""
+    if len(phrases) < 2 or not any(", " in phrase for phrase in phrases):
+        return series(phrases, limit=4)
+    shown = phrases if len(phrases) <= 4 else [*phrases[:3], f"{len(phrases) - 3} more"]
+    return f"{'; '.join(shown[:-1])}; and {shown[-1]}"
+
+
+def _opening(view: View, gain: Gain, given: str) -> str:
+    readings = [d for d in view.fleet.by_path.get(gain.path, ()) if d.host in gain.hosts]
+    if not readings:
+        return f"This change gives {gain.who} {given}"
+    kind, was = readings[0].kind, view.earlier(readings[0])
+    if was is None:
+        return f"This new {kind} has {given}"
+    if not was.is_sound:
+        return f"This {kind} now loads, and has {given}"
+    return f"This change gives the {kind} {given}"

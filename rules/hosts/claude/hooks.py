@@ -176,12 +176,12 @@ def _event_problem(entries: Any) -> str | None:
             return "an entry has no `hooks` list"
         if not isinstance(entry.get("matcher", ""), str):
             return f"a `matcher` is {type_name(entry['matcher'])}, not text"
-        if problem := next(filter(None, map(_hook_problem, entry["hooks"])), None):
+        if problem := next(filter(None, map(hook_problem, entry["hooks"])), None):
             return problem
     return None
 
 
-def _hook_problem(hook: Any) -> str | None:
+def hook_problem(hook: Any) -> str | None:
     types = facts()["hooks"]["types"]
     if not isinstance(hook, dict) or not isinstance(hook.get("type"), str):
         return "a hook has no `type`"

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from rules.hosts.claude import CLAUDE, access, calls, loader, settings
+from rules.hosts.claude import CLAUDE, access, calls, loader, own_parts, settings
 from rules.hosts.claude.commands import judge_command
 from rules.hosts.claude.folders import HOME
 from rules.hosts.claude.form import ClaudeForm
 from rules.hosts.claude.inline_shell import inline_shell
 from rules.hosts.claude.manifests import FOLDER, MARKETPLACE, PLUGIN
+from rules.hosts.claude.plugin_parts import plugin_parts
+from rules.hosts.claude.project_parts import project_parts
 from rules.hosts.claude.text import limit
 from rules.hosts.claude.tool_faults import tool_faults
 from rules.hosts.claude.values import bad_values, ignored_fields
@@ -21,6 +23,8 @@ from rules.model.definition import Definition, Kind, Scope
 from rules.model.eval_cases import EvalCase
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet, Loaded
+from rules.model.parts import Launch, Owner, Parts
+from rules.model.plugin import Plugin
 from rules.model.snapshot import Snapshot
 
 
@@ -84,6 +88,19 @@ class ClaudeCode(Host):
         if definition.kind is Kind.AGENT:
             yield from tool_faults(definition, config)
             yield from (FieldFault(Flaw.IGNORED, hit) for hit in ignored_fields(definition))
+
+    def parts(self, definition: Definition) -> Parts:
+        return own_parts.own_parts(definition)
+
+    def configured_parts(self, site: Site) -> Parts:
+        return project_parts(site)
+
+    def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
+        entry = plugin.entry and (plugin.entry.name.path, plugin.entry.name.text)
+        return plugin_parts(site.project, Owner.plugin(plugin.name, plugin.root), entry)
+
+    def inline_setting(self, definition: Definition) -> Launch:
+        return own_parts.inline_setting(definition)
 
     def access(self, definition: Definition) -> Access:
         return access.agent_access(definition) if definition.kind is Kind.AGENT else Access()

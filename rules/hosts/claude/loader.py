@@ -49,6 +49,7 @@ def load(site: Site) -> Loaded:
         definitions=list(first.values()),
         clashes=result.clashes + plugins.clashes,
         manifest_faults=plugins.manifest_faults,
+        plugins=plugins.plugins,
         starts=result.starts,
     )
 

@@ -73,12 +73,12 @@ def written(value: Any) -> str:
 
 def read_manifest(file: File) -> Manifest:
     try:
-        return file.parsed(_parse, file.path)
+        return file.parsed(parse_manifest, file.path)
     except Unreadable as error:
         return Manifest(file.path, b"", {}, unreadable(error))
 
 
-def _parse(data: bytes, path: str) -> Manifest:
+def parse_manifest(data: bytes, path: str) -> Manifest:
     line, reason = 1, "it is not a JSON object"
     try:
         value = parse_json(data.decode(errors="replace").removeprefix(BOM))

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.agents import judge_plugin_agent
 from rules.hosts.claude.folders import skill_files
-from rules.hosts.claude.hooks import SHAPE, guard_problem
 from rules.hosts.claude.manifests import (
     FOLDER,
     PLUGIN,
@@ -19,6 +18,7 @@ from rules.hosts.claude.manifests import (
 )
 from rules.hosts.claude.marketplaces import MarketEntry, find_listings, in_submodule
 from rules.hosts.claude.plugin_commands import plugin_commands
+from rules.hosts.claude.plugin_parts import read_plugin
 from rules.hosts.claude.precedence import settle
 from rules.hosts.claude.schema import refusals
 from rules.hosts.claude.skills import judge_plugin_skill
@@ -27,7 +27,9 @@ from rules.hosts.tree import File, Parts, Tree
 from rules.hosts.verdict import Verdict
 from rules.model.definition import SKILL_FILE, Definition, Fault, Kind, Scope
 from rules.model.fleet import Loaded, ManifestFault
+from rules.model.parts import Owner
 from rules.model.paths import join, upwards
+from rules.model.plugin import Plugin
 from rules.model.words import code
 
 
@@ -44,6 +46,8 @@ def load_plugins(site: Site) -> Loaded:
             if not known.is_sound and definition.is_sound:
                 found[definition.path] = definition
         faults += plugin.faults
+        manifest = plugin.manifest.path if plugin.manifest else None
+        result.plugins.append(Plugin(CLAUDE, plugin.name, plugin.root, manifest))
     # Two copies of one plugin are never installed together, so each is settled by itself.
     groups: dict[tuple[str, Kind], list[Definition]] = {}
     for definition in found.values():
@@ -100,11 +104,8 @@ class _Plugin:
         if manifest := self.manifest:
             found = [manifest.unread] if manifest.unread else refusals(manifest, self.own)
             yield from ((manifest.path, fault) for fault in found)
-        if file := self.tree.file(join(self.root, "hooks/hooks.json")):
-            hooks = read_manifest(file)
-            events = hooks.value.get("hooks")
-            if isinstance(events, dict) and (problem := guard_problem(events)):
-                yield hooks.path, hooks.fault("bad-hooks", problem, SHAPE, '"hooks"')
+        own = read_plugin(self.tree, Owner.plugin(self.name, self.root))
+        yield from ((refusal.path, refusal.fault) for refusal in own.refusals)
         if self.listing:
             market = self.listing.marketplace
             yield from ((market.path, fault) for fault in self.listing.refusals)

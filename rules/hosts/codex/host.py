@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from rules.hosts.codex import CODEX, agent_fields, loader
+from rules.hosts.codex import CODEX, agent_fields, loader, parts
 from rules.hosts.codex.form import CodexForm
 from rules.hosts.codex.skills import FOLDERS
 from rules.hosts.host import CardShape, FieldFault, Flaw, Host, IdleField
 from rules.hosts.launches import standing_privileges
 from rules.hosts.layout import Layout, Telltale
+from rules.hosts.plugin_files import plugin_parts
 from rules.hosts.site import Site
 from rules.hosts.tree import File
 from rules.model.access import Access, ModelChoice
@@ -15,6 +16,8 @@ from rules.model.config import Config
 from rules.model.definition import Definition, Kind
 from rules.model.fix import Fix
 from rules.model.fleet import Loaded
+from rules.model.parts import Parts
+from rules.model.plugin import Plugin
 
 UNCHECKED = {"sandbox_mode": "danger-full-access", "approval_policy": "never"}
 
@@ -60,6 +63,15 @@ class Codex(Host):
 
     def idle_fields(self, agent: Definition) -> Iterable[IdleField]:
         return agent_fields.idle_fields(agent)
+
+    def parts(self, definition: Definition) -> Parts:
+        return parts.own_parts(definition)
+
+    def configured_parts(self, site: Site) -> Parts:
+        return parts.project_parts(site)
+
+    def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
+        return plugin_parts(site.project, plugin, parts.DIALECT, ["hooks/hooks.json"])
 
     def access(self, definition: Definition) -> Access:
         if definition.kind is not Kind.AGENT:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from rules.hosts.copilot import COPILOT, loader
+from rules.hosts.copilot import COPILOT, loader, parts
 from rules.hosts.copilot.access import agent_access, main_alias
 from rules.hosts.copilot.form import CopilotForm
 from rules.hosts.host import Budget, Host
 from rules.hosts.layout import Attachment, Layout, Telltale
+from rules.hosts.plugin_files import plugin_parts
 from rules.hosts.site import Site
 from rules.hosts.tool_lists import without_entries
 from rules.hosts.tree import File
@@ -15,6 +16,8 @@ from rules.model.config import Config
 from rules.model.definition import Definition, Fault, Kind
 from rules.model.fix import Fix
 from rules.model.fleet import Loaded
+from rules.model.parts import Parts
+from rules.model.plugin import Plugin
 
 
 class Copilot(Host):
@@ -66,6 +69,15 @@ class Copilot(Host):
 
     def keys_of_others(self, kind: Kind) -> Sequence[str]:
         return list(self.facts["editor_agent_keys"]) if kind is Kind.AGENT else []
+
+    def parts(self, definition: Definition) -> Parts:
+        return parts.own_parts(definition)
+
+    def configured_parts(self, site: Site) -> Parts:
+        return parts.project_parts(site)
+
+    def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
+        return plugin_parts(site.project, plugin, parts.DIALECT, ["hooks.json", "hooks/hooks.json"])
 
     def access(self, definition: Definition) -> Access:
         return agent_access(definition.document) if definition.kind is Kind.AGENT else Access()

@@ -32,10 +32,10 @@ def found(before, after, **options):
         ("disallowedTools: Write\n", "", 2, "`Write`"),
         ("disallowedTools: Bash\n", "", 2, "`Bash`"),
         (READ, READ + "permissionMode: bypassPermissions\n", 5, "bypassPermissions"),
-        (READ, READ + HOOK.format("./a.sh"), 5, "`Stop` hook that runs `./a.sh`"),
-        (HOOK.format("./a.sh"), HOOK.format("./b.sh"), 4, "`./b.sh`"),
+        (READ, READ + HOOK.format("./a.sh"), 9, "`Stop` hook that runs `./a.sh`"),
+        (HOOK.format("./a.sh"), HOOK.format("./b.sh"), 8, "`./b.sh`"),
         (READ, READ + "mcpServers: [github]\n", 5, "MCP server `github`"),
-        (SERVER.format("one"), SERVER.format("two"), 4, "`npx two`"),
+        (SERVER.format("one"), SERVER.format("two"), 5, "`npx two`"),
     ],
 )
 def test_a_gain_is_named_on_its_line(old, new, line, words):

@@ -1,0 +1,69 @@
+"""`/reaudit keep` for warnings in files that are no definitions, and for all gains at once. Pure.
+
+Such a decision holds a hash of each warning that it accepts. A gain's subject names all that is
+gained, a script's content too, so the decision lapses exactly when there is more to approve.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from bot.review.identity import Member, digest
+from bot.review.memory import Decision
+from rules.model.finding import Finding, Severity
+from rules.model.gain import GAINED
+from rules.model.paths import lies_in
+from rules.report.model import Report
+
+ALL_GAINS = "gains"
+ROLE = "\0warnings"  # of such a decision; no definition can have it
+
+
+class Warnings(NamedTuple):
+    """Those that one name stands for."""
+
+    name: str
+    findings: Sequence[Finding]
+
+    def kept(self, by: str, reason: str) -> Decision:
+        content = " ".join(sorted(set(map(_fingerprint, self.findings))))
+        return Decision("keep", by, reason, Member(digest(self.name), (), ()), ROLE, content)
+
+
+def warnings_named(report: Report, name: str) -> Warnings | None:
+    """For `gains`, a plugin's name or folder, or the path of a file that is no definition."""
+    warnings = [finding for finding in report.findings if finding.severity is Severity.WARNING]
+    if name.casefold() == ALL_GAINS:
+        found = [finding for finding in warnings if finding.rule == GAINED]
+        return Warnings(ALL_GAINS, found) if found else None
+    path = name.removeprefix("./").strip("/")
+    gains = report.change.gains if report.change else ()
+    owners = (gain for gain in gains if gain.owner.kind == "plugin")
+    paths = {gain.path for gain in owners if path in (gain.owner.name, gain.owner.root)}
+    paths |= {f.path for f in warnings if f"/{f.path}".endswith(f"/{path}")}
+    paths |= {f.path for f in warnings if "/" in path and lies_in(f.path, path)}
+    found = [finding for finding in warnings if finding.path in paths and not finding.definition]
+    return Warnings(name, found) if path and found else None
+
+
+def may_accept(report: Report, finding: Finding, by: str, author: str) -> bool:
+    """Where gains need approval, the author's own does not count."""
+    return not (report.config.approve_gains and finding.rule == GAINED and by == author)
+
+
+def accepted_by(report: Report, decisions: Iterable[Decision], author: str) -> dict[Finding, str]:
+    """The warnings that such decisions accept, each with who did."""
+    found = {}
+    for decision in (decision for decision in decisions if decision.role == ROLE):
+        kept = set(decision.content.split())
+        for finding in report.findings:
+            is_kept = finding.severity is Severity.WARNING and _fingerprint(finding) in kept
+            if is_kept and may_accept(report, finding, decision.by, author):
+                found[finding] = decision.by
+    return found
+
+
+def _fingerprint(finding: Finding) -> str:
+    said = json.dumps([finding.rule, finding.path, finding.subject])
+    return hashlib.sha256(said.encode()).hexdigest()

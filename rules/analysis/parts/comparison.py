@@ -1,0 +1,248 @@
+"""What one owner's parts allow after a change that they did not allow before."""
+
+import hashlib
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from rules.analysis.parts.powers import only_reads, real_reach, script_only_reads
+from rules.analysis.parts.script_faults import script_faults
+from rules.analysis.parts.scripts import SCRIPT_NAME, path_of, script_uses, scripts_of
+from rules.formats.secrets import mask
+from rules.hosts.launches import quoted
+from rules.model.fix import fix_between
+from rules.model.gain import Gain
+from rules.model.parts import FETCH, READ, SHELL, Launch, Part, PartKind, Permission
+from rules.model.paths import lies_in
+from rules.model.snapshot import Unreadable
+from rules.model.view import View
+from rules.model.words import code, series
+
+RUNNING = (PartKind.HOOK, PartKind.SERVER, PartKind.SHELL)
+
+
+@dataclass(frozen=True)
+class PartsCompared:
+    view: View
+    before: View
+    old: Sequence[Part]
+    new: Sequence[Part]
+
+    def gains(self) -> Iterator[Gain]:
+        if self.old != self.new:
+            yield from self._grants()
+            yield from self._settings()
+            yield from self._launches()
+            yield from self._lost_safeguards()
+        yield from self._lost_guards()
+        yield from self._scripts()
+
+    def _grants(self) -> Iterator[Gain]:
+        held = [real_reach(rule) for _, rule in _rules(self.old, PartKind.GRANT)]
+        limits = [rule for _, rule in _rules(self.new, PartKind.SAFEGUARD)]
+        fresh = []
+        for part, rule in _rules(self.new, PartKind.GRANT):
+            reach = real_reach(rule)
+            is_known = reach in held or any(each.covers(reach) for each in held)
+            if not (is_known or only_reads(reach) or any(each.covers(rule) for each in limits)):
+                fresh.append((part, rule, reach))
+        for part, rule, reach in fresh:
+            phrase = part.phrase
+            if reach != rule or reach == Permission(SHELL):
+                phrase += ", which can run any command"
+            yield _gain(part, phrase, is_mild=rule.tool in (READ, FETCH))
+
+    def _settings(self) -> Iterator[Gain]:
+        for part in self.new:
+            if part.kind is PartKind.SETTING and not _is_matched(part, self.old):
+                yield _gain(part, part.phrase)
+
+    def _lost_safeguards(self) -> Iterator[Gain]:
+        limits = _rules(self.new, PartKind.SAFEGUARD)
+        for part in (part for part in self.old if part.kind is PartKind.SAFEGUARD):
+            if _is_matched(part, self.new):
+                continue
+            rule = part.permission
+            if not (rule and any(p.level >= part.level and r.covers(rule) for p, r in limits)):
+                yield _loss(part, part.phrase)
+
+    def _launches(self) -> Iterator[Gain]:
+        for part in self.new:
+            if part.kind not in RUNNING or not part.launch:
+                continue
+            same = [old for old in self._old_by_action.get(_action(part), ()) if old.launch]
+            given = {pair for old in same if old.launch for pair in old.launch.environment}
+            extra = sorted(set(part.launch.environment) - given)
+            if not same or (part.is_unasked and not any(old.is_unasked for old in same)):
+                is_idle = part.kind is PartKind.SHELL and script_only_reads(part.launch.script)
+                yield _gain(part, _launch_phrase(part), is_mild=is_idle, also=extra)
+            elif extra:
+                names = series([code(pair.partition("=")[0]) for pair in extra])
+                yield _gain(part, f"a new value of {names} for {_title(part)}", also=extra)
+
+    @cached_property
+    def _old_by_action(self) -> dict[object, list[Part]]:
+        found: dict[object, list[Part]] = {}
+        for part in self.old:
+            if part.kind in RUNNING:
+                found.setdefault(_action(part), []).append(part)
+        return found
+
+    def _lost_guards(self) -> Iterator[Gain]:
+        """One whose command has changed is a gain, and is not told twice."""
+        guards = [part for part in self.new if part.guard]
+        for old in (part for part in self.old if part.guard):
+            if _is_dead(self.before, old):
+                continue
+            heirs = [new for new in guards if _action(new) == _action(old)] or [
+                new for new in guards if _action(new) not in self._old_by_action
+            ]
+            covering = [new for new in heirs if _guards_as_much(new, old)]
+            if not any(not _is_dead(self.view, new) for new in covering):
+                loss = _loss(old, _launch_phrase(old, noun="guard"))
+                yield loss._replace(is_explained=bool(covering))
+
+    def _scripts(self) -> Iterator[Gain]:
+        for part in self.new:
+            for path in self._changed_scripts(part):
+                if gain := self._script_gain(part, path):
+                    yield gain
+
+    def _changed_scripts(self, part: Part) -> Iterator[str]:
+        """With the files beside a script that it names, as in `source` or `import`."""
+        project = self.view.fleet.sources.project
+        for script in map(self.view.fleet.real, scripts_of(part.launch)):
+            if script in self.view.changed:
+                yield script
+            folder = posixpath.dirname(script)
+            # A slice would not bring in a definition for a file that it does not name.
+            is_reached = part.owner.kind in ("plugin", "project")
+            for path in sorted(self.view.changed) if folder and is_reached else ():
+                stem, ending = posixpath.splitext(posixpath.basename(path))
+                is_code = not ending or SCRIPT_NAME.fullmatch(path)
+                if path != script and lies_in(path, folder) and is_code and part.launch:
+                    word = rf"(?<![\w-]){re.escape(stem)}(?![\w-])"
+                    if re.search(word, part.launch.text + _text(self.view, script)):
+                        yield from [path] if path in project.entries else ()
+
+    def _script_gain(self, part: Part, path: str) -> Gain | None:
+        try:
+            data = self.view.fleet.sources.read(path)
+        except Unreadable:
+            return None
+        try:
+            was = self.before.fleet.sources.read(self.view.old_path(path))
+        except Unreadable:
+            was = b""
+        if was.replace(b"\r\n", b"\n") == data.replace(b"\r\n", b"\n"):
+            return None
+        edit = fix_between("", was, data)
+        return Gain(
+            f"script {hashlib.sha256(data).hexdigest()}",
+            part.owner,
+            path,
+            line=min(edit.line, data.count(b"\n", 0, -1) + 1) if edit else 1,
+            phrase=f"{'changed' if was else 'new'} code in {code(path)}, run by {_title(part)}",
+            # A host that has users approve a hook does not ask again when only its script changes.
+            is_unasked=part.is_unasked or part.kind is PartKind.HOOK,
+            is_explained=_action(part) not in self._old_by_action,  # the part is itself a gain
+            hosts=(part.host,),
+        )
+
+
+def _text(view: View, path: str) -> str:
+    try:
+        return " " + view.fleet.sources.read(path).decode(errors="replace")
+    except Unreadable:
+        return ""
+
+
+def _rules(parts: Sequence[Part], kind: PartKind) -> list[tuple[Part, Permission]]:
+    return [(part, part.permission) for part in parts if part.kind is kind and part.permission]
+
+
+def _is_matched(part: Part, others: Sequence[Part]) -> bool:
+    """Whether one of the others is the same setting or safeguard, or more of it."""
+    return any(
+        other.kind is part.kind
+        and (other.name == part.name or (part.scale and other.scale == part.scale))
+        and other.level >= part.level
+        for other in others
+    )
+
+
+def _action(part: Part) -> tuple[object, ...]:
+    """What it runs and when, however the path of its script is spelt."""
+    launch = part.launch or Launch()
+    script, words = launch.script, launch.words
+    for use in sorted(script_uses(launch), key=lambda use: use.span, reverse=True):
+        if path := path_of(use, launch):
+            # From its owner's folder, so that a plugin can move.
+            place = "\0" + posixpath.relpath(f"/{path}", f"/{part.owner.root}")
+            script = script and script[: use.span[0]] + place + script[use.span[1] :]
+            words = tuple(place if word == use.text else word for word in words)
+    event = part.name.lower() if part.kind is PartKind.HOOK else ""
+    return part.kind, event, script.strip(), words, launch.other
+
+
+def _guards_as_much(new: Part, old: Part) -> bool:
+    def names(part: Part) -> set[str]:
+        return {name.strip() for name in re.split("[|,]", part.matcher)}
+
+    return new.name.lower() == old.name.lower() and (not new.matcher or names(new) >= names(old))
+
+
+def _is_dead(view: View, guard: Part) -> bool:
+    """Whether its script cannot start, and the calls go ahead."""
+    stops_on = guard.guard.stops_on if guard.guard else None
+    faults = (fault for fault in script_faults(view, guard) if fault.is_certain)
+    return stops_on is not None and any(f.exit_code not in (None, *stops_on) for f in faults)
+
+
+def _title(part: Part, noun: str = "hook") -> str:
+    if part.kind is PartKind.SERVER:
+        return f"the MCP server {code(part.name)}"
+    if part.kind is PartKind.SHELL:
+        return "a load-time command"
+    matcher = f" on {quoted(part.matcher)}" if part.matcher else ""
+    return f"a {code(part.name)} {noun}{matcher}"
+
+
+def _launch_phrase(part: Part, noun: str = "hook") -> str:
+    text = part.launch.text if part.launch else ""
+    if not text:
+        return _title(part, noun)
+    if part.kind is PartKind.HOOK:
+        verb = "asks a model" if part.is_mild else "runs"
+        return f"{_title(part, noun)} that {verb} {quoted(text)}"
+    return f"{_title(part)} ({quoted(text)})"
+
+
+def _gain(part: Part, phrase: str, is_mild: bool = False, also: Sequence[str] = ()) -> Gain:
+    """`also` holds what else makes it this gain and no other."""
+    lines = [part.id, *(f"given {' '.join(pair.split())}" for pair in also)]
+    return Gain(
+        "\n".join(lines),
+        part.owner,
+        part.path,
+        part.line,
+        mask(phrase),
+        is_unasked=part.is_unasked,
+        is_mild=is_mild or part.is_mild or not part.is_unasked,
+        hosts=(part.host,),
+    )
+
+
+def _loss(part: Part, phrase: str) -> Gain:
+    return Gain(
+        f"lost {part.id}",
+        part.owner,
+        part.path,
+        part.line,
+        mask(phrase),
+        is_loss=True,
+        is_mild=part.is_mild and not part.guard,
+        hosts=(part.host,),
+    )

@@ -1,0 +1,52 @@
+"""The parts of a fleet, gathered from its hosts."""
+
+from rules.hosts.launches import LAUNCHING_KEYS
+from rules.hosts.registry import host_named, host_of, runtimes
+from rules.hosts.site import Site
+from rules.model.definition import Definition
+from rules.model.parts import Owner, Part, PartKind, Parts
+from rules.model.sources import in_project
+from rules.model.view import View
+
+
+def configured_parts(view: View) -> Parts:
+    """Those of settings and plugins. Ask through `view.fact`."""
+    fleet = view.fleet
+    site, parts = Site(fleet.sources, fleet.config), Parts()
+    for host in runtimes():
+        if host.id in fleet.targets:
+            parts.add(host.configured_parts(site))
+    for plugin in fleet.plugins:
+        parts.add(host_named(plugin.host).plugin_parts(site, plugin))
+    return parts
+
+
+def declared_parts(view: View) -> Parts:
+    """The hooks and servers of the slice's definitions."""
+    parts = Parts()
+    for definition in view.sound():
+        if not LAUNCHING_KEYS.isdisjoint(definition.document.fields) and in_project(
+            definition.path
+        ):
+            parts.add(host_of(definition).parts(definition))
+    return parts
+
+
+def parts_of(definition: Definition) -> Parts:
+    """Those that a definition declares, with its load-time shell."""
+    host = host_of(definition)
+    parts = Parts()
+    parts.add(host.parts(definition))
+    for shell in host.inline_shell(definition):
+        part = Part(
+            PartKind.SHELL,
+            definition.host,
+            Owner.of(definition),
+            definition.path,
+            shell.line,
+            name="",
+            is_unasked=True,
+            launch=host.inline_setting(definition)._replace(script=shell.command),
+        )
+        parts.found.append(part)
+    return parts

@@ -1,0 +1,207 @@
+"""Why a hook's or a server's script cannot start."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from rules.analysis.parts.scripts import SHELLS, ScriptUse, path_of, script_uses
+from rules.formats.frontmatter import Lines
+from rules.hosts.part_source import reword
+from rules.model.fix import Fix, decode
+from rules.model.parts import Launch, Part, PartKind
+from rules.model.paths import lies_in, upwards
+from rules.model.snapshot import Mode, Snapshot, Unreadable
+from rules.model.view import View
+from rules.model.words import code
+
+# What a build or an install makes, or what each person keeps for themselves.
+UNTRACKED = re.compile(
+    r"(?:^|/)(?:dist|build|out|target|bin|node_modules|vendor|\.?venv|tmp)/|\blocal\b"
+)
+
+
+class ScriptFault(NamedTuple):
+    cause: str
+    path: str  # where to mend it
+    line: int
+    reason: str
+    remedy: str
+    exit_code: int | None = 127  # None where it depends on the script
+    is_certain: bool = True
+    fixes: Callable[[], Iterable[Fix]] | None = None
+
+
+def script_faults(view: View, part: Part) -> Iterator[ScriptFault]:
+    launch = part.launch
+    if launch and part.kind in (PartKind.HOOK, PartKind.SERVER):
+        for use in script_uses(launch):
+            is_clear = launch.is_observed or use.variable
+            if is_clear and (fault := _Script(view, part, launch, use).fault()):
+                yield fault._replace(is_certain=fault.is_certain and launch.is_observed)
+
+
+def rewritten(view: View, part: Part, old: str, new: str) -> list[Fix]:
+    """The edit that replaces one text value of a part, on its line or on one soon after."""
+    data = view.fleet.sources.read(part.path)
+    edits = (reword(data, line, old, new) for line in range(part.line, part.line + 10))
+    return next(filter(None, edits), [])
+
+
+class _Script(NamedTuple):
+    view: View
+    part: Part
+    launch: Launch
+    use: ScriptUse
+
+    @property
+    def project(self) -> Snapshot:
+        return self.view.fleet.sources.project
+
+    def fault(self) -> ScriptFault | None:
+        use, launch = self.use, self.launch
+        if use.variable in launch.unset and f"{use.variable}:" not in use.text:
+            return self._unset()
+        if use.is_unexpanded and use.variable in launch.folders:
+            reason = f"single quotes keep {code('$' + use.variable)} from being filled in"
+            fixes = self._writing(use.text)
+            return self._at_command("unexpanded", reason, "Use double quotes.", fixes)
+        if use.is_relative and launch.start is None:
+            return self._relative()
+        path = path_of(use, launch)
+        if path is None:
+            return None
+        if use.variable and launch.start is None and not self._stays_inside(path):
+            reason = f"{code(use.text)} lies outside the plugin, and is not installed with it"
+            return self._at_command("outside", reason, "Move the file into the plugin.")
+        if path.startswith(".."):
+            return None
+        return self._unfit(path) if self.project.exists(path) else self._missing(path)
+
+    def _stays_inside(self, path: str) -> bool:
+        return lies_in(path, self.launch.folders[self.use.variable]) and not path.startswith("..")
+
+    def _at_command(
+        self, cause: str, reason: str, remedy: str, fixes: Callable[[], list[Fix]] | None = None
+    ) -> ScriptFault:
+        """The fault of a path that leads to no file."""
+        runner = self.use.runner
+        # Python ends with 2 when it finds no script. What `sh` does depends on which shell it is.
+        exit_code = None if runner in ("sh", "dash", "uv") else 2 if "python" in runner else 127
+        path, line = self.part.path, self.part.line
+        cause = f"{cause}:{self.use.rest}"
+        return ScriptFault(cause, path, line, reason, remedy, exit_code, fixes=fixes)
+
+    def _writing(self, word: str) -> Callable[[], list[Fix]]:
+        """The edit that puts this word in the script's place."""
+        script, (start, end) = self.launch.script, self.use.span
+        old, new = self.use.text, word
+        if script:
+            old, new = script, f'{script[:start]}"{word}"{script[end:]}'
+        return lambda: rewritten(self.view, self.part, old, new)
+
+    def _anchored(self) -> str | None:
+        """The path from one of the host's variables at which the file does lie."""
+        rest = posixpath.normpath(self.use.rest)
+        for variable, folder in self.launch.folders.items():
+            if posixpath.normpath(posixpath.join(folder, rest)) in self.project.entries:
+                return f"${{{variable}}}/{rest}"
+        return None
+
+    def _unset(self) -> ScriptFault | None:
+        if self.use.is_optional:
+            return None
+        reason = f"{code('$' + self.use.variable)} is not set here"
+        if meant := self._anchored():
+            return self._at_command("unset", reason, f"Write {code(meant)}.", self._writing(meant))
+        anchors = [f"${{{name}}}" for name in self.launch.folders]
+        anchor = next(iter(anchors), "$(git rev-parse --show-toplevel)")
+        return self._at_command("unset", reason, f"Start the path with {code(anchor)}.")
+
+    def _relative(self) -> ScriptFault | None:
+        meant = self._anchored() if self.use.is_placed else None
+        if meant is None:
+            return None  # it may well be a file of the user's project
+        reason = f"{code(self.use.text)} is looked for in the user's project, not in the plugin"
+        return self._at_command("relative", reason, f"Write {code(meant)}.", self._writing(meant))
+
+    def _missing(self, path: str) -> ScriptFault | None:
+        entries = self.project.entries
+        if any(entries[p].mode is not Mode.FILE for p in upwards(path) if p in entries):
+            return None  # behind a submodule, or a link that leaves the repository
+        before = self.view.before
+        was_there = before is not None and before.fleet.sources.project.exists(path)
+        is_doubtful = not was_there and (self.use.is_optional or UNTRACKED.search(self.use.rest))
+        is_shipped = self.launch.start is None and not self.use.is_optional
+        if is_doubtful and (not is_shipped or "node_modules" in path or "venv" in path):
+            return None
+        reason = f"this change removes {code(path)}" if was_there else f"there is no {code(path)}"
+        remedy, fixes = "Correct the path, or add the file.", None
+        if word := self._moved(path):
+            remedy, fixes = f"Write {code(word)}.", self._writing(word)
+        fault = self._at_command("missing", reason, remedy, fixes)
+        if self.use.is_optional:
+            fault = fault._replace(exit_code=None)
+        return fault._replace(is_certain=not is_doubtful)
+
+    def _moved(self, path: str) -> str | None:
+        """The word for the one file that this path surely meant."""
+        home = path_of(self.use._replace(rest="."), self.launch)
+        home = "" if home in (None, ".") else str(home)
+        folder, name = posixpath.split(path)
+        found = [posixpath.join(each, name) for each in self.project.holders.get(name, ())]
+        if before := self.view.before:
+            old = before.fleet.sources.project
+            added = (p for p in self.view.changed if p not in old.entries)
+            found += [p for p in added if _same_content(old, path, self.project, p)]
+        siblings = self.project.folders.get(folder, ())
+        found += [posixpath.join(folder, each) for each in siblings if each.lower() == name.lower()]
+        found = [each for each in {*found} if lies_in(each, home) and each in self.project.entries]
+        if len(found) != 1:
+            return None
+        anchor = self.use.text.removesuffix(self.use.rest) or "./"
+        return anchor + found[0].removeprefix(home).lstrip("/")
+
+    def _unfit(self, path: str) -> ScriptFault | None:
+        """The fault of a file that is there."""
+        runner, cause = self.use.runner, self.part.path
+        with suppress(Unreadable):
+            entry = self.project.entry(path)
+            is_made_fit = "chmod" in self.launch.script
+            if not runner and entry.is_executable is False and not is_made_fit:
+                reason = f"{code(path)} is not executable"
+                remedy = f"Run {code(f'git update-index --chmod=+x {entry.path}', 300)}."
+                return ScriptFault(f"mode:{cause}", entry.path, 1, reason, remedy, exit_code=126)
+            if (not runner or runner in SHELLS) and self.project.parsed(path, _starts_with_crlf):
+                return self._crlf(entry.path, f"crlf:{cause}")
+        return None
+
+    def _crlf(self, path: str, cause: str) -> ScriptFault:
+        data = self.project.read(path)
+        is_unstarted = not self.use.runner and data.startswith(b"#!")
+        # Then git has most likely converted the whole checkout, and not the repository's copy.
+        is_converted = b"\r\n" in self.view.fleet.sources.read(self.part.path)
+        title = "Save it with LF line endings"
+        return ScriptFault(
+            cause,
+            path,
+            line=1,
+            reason=f"{code(path)} is saved with CRLF, which a shell on Linux or macOS misreads",
+            remedy=f"{title}, and keep them with `eol=lf` in `.gitattributes`.",
+            exit_code=127 if is_unstarted else None,
+            is_certain=is_unstarted and not is_converted,
+            fixes=lambda: Lines.of(data).rewrite(title, decode(data).replace("\r\n", "\n")),
+        )
+
+
+def _starts_with_crlf(data: bytes) -> bool:
+    return data[:500].partition(b"\n")[0].endswith(b"\r") and b"\0" not in data[:500]
+
+
+def _same_content(old: Snapshot, old_path: str, new: Snapshot, new_path: str) -> bool:
+    try:
+        was, now = old.entry(old_path), new.entry(new_path)
+        return was.size == now.size and old.read(old_path) == new.read(new_path)
+    except Unreadable:
+        return False

@@ -1,0 +1,120 @@
+"""The repository's files that a hook, a server or a load-time command runs."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from rules.formats.patterns import late
+from rules.model.parts import Launch
+
+SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "source", "."})
+INTERPRETER = late(r"python[\d.]*|node|ruby|perl|php|pwsh|tsx|ts-node")
+RUNNERS = frozenset({"uv", "npx", "bun", "bunx", "deno", "pnpm", "yarn", "poetry", "pipx"})
+SCRIPT_NAME = late(r"[^-].*\.(?:sh|bash|zsh|ps1|py|[cm]?[jt]s|rb|pl|php|cmd)")
+INLINE_CODE = frozenset({"-c", "-m", "-e", "-p", "--eval", "--print", "-Command"})
+VALUED = frozenset({"-r", "--require", "--import", "--loader", "-W", "-X", "-o", "--with"})
+ELSEWHERE = frozenset({"--directory", "--dir", "--cwd", "-C", "--prefix", "--filter"})
+TESTS = frozenset({"[", "[[", "test", "command", "which", "type"})
+ANCHORED = late(r"(?:\$(\w+)|\$\{(\w+)(?::?[-?][^}]*)?\}|(\$\(git rev-parse --show-toplevel\)))/?")
+NOT_LITERAL = frozenset("$`*?{}~%\\\n\0")
+
+
+class ScriptUse(NamedTuple):
+    text: str  # the word, without its quotes
+    rest: str  # what follows the variable, or the whole of a relative path
+    runner: str  # the program that is given the file; empty if the file is the program
+    variable: str = ""  # empty for a relative path
+    span: tuple[int, int] = (0, 0)  # in the shell script
+    may_split: bool = False
+    is_unexpanded: bool = False  # the variable stands in single quotes
+    is_optional: bool = False  # the script first tests something, perhaps that the file is there
+    is_placed: bool = True  # False where it changes folder first, so a relative path is unclear
+
+    @property
+    def is_relative(self) -> bool:
+        return not self.variable and self.rest == self.text
+
+
+def script_uses(launch: Launch) -> Sequence[ScriptUse]:
+    if launch.words:
+        found = _script_among(launch.words)
+        use = found and _use(launch.words[found[0]], found[1])
+        is_placed = ELSEWHERE.isdisjoint(launch.words)
+        return [use._replace(is_placed=is_placed)] if use else []
+    return _in_shell(launch.script) if "/" in launch.script or "." in launch.script else ()
+
+
+def path_of(use: ScriptUse, launch: Launch) -> str | None:
+    """Where it lies in the repository, if that is known. It may not exist, or lie outside."""
+    folder: str | None = ""
+    if use.variable:
+        folder = launch.folders.get(use.variable)
+    elif use.is_relative:
+        folder = launch.start if use.is_placed else None
+    elif launch.start is None:
+        folder = None  # the top of its user's repository
+    if folder is None or folder.startswith("/") or not NOT_LITERAL.isdisjoint(folder):
+        return None
+    return posixpath.normpath(posixpath.join(folder, use.rest))
+
+
+def scripts_of(launch: Launch | None) -> list[str]:
+    """The paths of all that it is known to run."""
+    if launch is None:
+        return []
+    return [path for use in script_uses(launch) if (path := path_of(use, launch))]
+
+
+@lru_cache(maxsize=4096)
+def _in_shell(script: str) -> tuple[ScriptUse, ...]:
+    from rules.formats.shell import read_shell  # late: it loads a parser
+
+    commands = read_shell(script).commands
+    is_optional = any(command.name in TESTS for command in commands) or "[" in script
+    is_placed = not any(command.name in ("cd", "pushd") for command in commands)
+
+    def uses() -> Iterator[ScriptUse]:
+        for command in commands:
+            texts = [word.text for word in command.words]
+            if (found := _script_among(texts)) and (use := _use(texts[found[0]], found[1])):
+                word = command.words[found[0]]
+                yield use._replace(
+                    span=(word.start, word.end),
+                    may_split=bool(use.variable) and word.may_split,
+                    is_unexpanded=bool(use.variable) and not word.expansions,
+                    is_optional=is_optional,
+                    is_placed=is_placed and ELSEWHERE.isdisjoint(texts),
+                )
+
+    return tuple(uses())
+
+
+def _script_among(words: Sequence[str]) -> tuple[int, str] | None:
+    """The position of the file that a command runs, and the program that reads it."""
+    if not words:
+        return None
+    program = words[0].rpartition("/")[2]
+    if program in RUNNERS:
+        found = (n for n, word in enumerate(words) if n and SCRIPT_NAME.fullmatch(word))
+        return next(((n, program) for n in found if "/" in words[n] and words[n][0] != "@"), None)
+    if program not in SHELLS and not INTERPRETER.fullmatch(program):
+        return (0, "") if "/" in words[0] else None
+    for position, word in enumerate(words[1:], 1):
+        if word in INLINE_CODE or (program in SHELLS and re.fullmatch(r"-[a-z]*[cs][a-z]*", word)):
+            return None
+        if not word.startswith("-") and words[position - 1] not in VALUED:
+            return (position, program) if "/" in word or SCRIPT_NAME.fullmatch(word) else None
+    return None
+
+
+def _use(text: str, runner: str) -> ScriptUse | None:
+    anchor = ANCHORED.match(text)
+    rest = text[anchor.end() :] if anchor else text
+    if not rest or rest[0] == "/" or ":" in rest or not NOT_LITERAL.isdisjoint(rest):
+        return None
+    if anchor and not anchor[0].endswith("/"):
+        return None
+    variable = anchor and (anchor[1] or anchor[2])
+    return ScriptUse(text, rest, runner, variable or "")

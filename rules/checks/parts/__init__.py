@@ -1,0 +1,1 @@
+"""Rules about hooks, MCP servers and the settings that hold them."""

@@ -1,0 +1,71 @@
+"""The hooks that Claude Code runs, and what one faulty entry costs in each kind of file."""
+
+from functools import cache
+
+from rules.formats.placed import Placed
+from rules.formats.yaml import type_name
+from rules.hosts.claude import facts
+from rules.hosts.claude.hooks import guard_problem, hook_problem
+from rules.hosts.hook_tables import SHAPE, HookDialect, HookTable, unwrapped_events
+from rules.hosts.matchers import MatcherSyntax
+from rules.hosts.part_source import PartSource
+from rules.model.definition import Fault
+from rules.model.parts import Launch, PartFault, PartKind, Parts
+
+PROJECT_DIR, PLUGIN_ROOT, SKILL_DIR = "CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_SKILL_DIR"
+
+
+@cache
+def dialect() -> HookDialect:
+    hooks, tools = facts()["hooks"], facts()["tools"]
+    kinds = ("resolve", "conditional", "withheld", "aliases", "retired")
+    return HookDialect(
+        events=(*hooks["guards"], *hooks["others"]),
+        guards=hooks["guards"],
+        problem=hook_problem,
+        tool_events=(*hooks["guards"], "PostToolUse", "PostToolUseFailure"),
+        tools=[name for kind in kinds for name in tools[kind]],
+        syntax=MatcherSyntax(names=r"[\w|, -]+"),
+        occasions={"SessionStart": ("startup", "resume", "clear", "compact", "fork")},
+    )
+
+
+def in_project(root: str) -> Launch:
+    unset = (PLUGIN_ROOT, SKILL_DIR)
+    return Launch(folders={PROJECT_DIR: root}, start=root, start_moves=True, unset=unset)
+
+
+def in_plugin(root: str) -> Launch:
+    return Launch(folders={PLUGIN_ROOT: root}, unset=(SKILL_DIR,))
+
+
+def read_hooks(source: PartSource, events: Placed, outcome: str) -> tuple[Parts, bool]:
+    """The hooks, and whether a guard is faulty. Then `outcome` follows, and none of them runs."""
+    table = HookTable(source, dialect()).read(events)
+    if fault := _guard_fault(table, events):
+        return table.dropped(fault, outcome), True
+    return table.parts, False
+
+
+def read_hooks_file(source: PartSource, top: Placed, outcome: str) -> tuple[Parts, bool]:
+    """As `read_hooks`, for a file that has its events under `hooks`."""
+    stray = unwrapped_events(source, top, dialect())
+    if stray and stray.is_guard:
+        return HookTable(source, dialect()).dropped(stray, outcome), True
+    parts, is_fatal = read_hooks(source, top.get("hooks"), outcome)
+    if stray and not is_fatal:
+        parts.faults.append(stray)
+    return parts, is_fatal
+
+
+def _guard_fault(table: HookTable, events: Placed) -> PartFault | None:
+    problem = None
+    if isinstance(events.value, dict):
+        problem = guard_problem(events.value)
+    elif isinstance(events.value, list) and events.value:
+        problem = f"`hooks` is {type_name(events.value)}, not a mapping"
+    if not problem:
+        return None
+    line = next((each.fault.line for each in table.malformed if each.is_guard), events.line)
+    fault = Fault("bad-hooks", problem, line, line, SHAPE)
+    return table.source.fault(PartKind.HOOK, fault, is_guard=isinstance(events.value, dict))

@@ -1,0 +1,144 @@
+"""A plugin's hooks and MCP servers: in their own files, in its manifest, or in its entry."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from rules.formats.placed import Placed
+from rules.hosts.claude import CLAUDE, servers
+from rules.hosts.claude.hook_parts import dialect, in_plugin, read_hooks, read_hooks_file
+from rules.hosts.claude.manifests import PLUGIN
+from rules.hosts.hook_tables import unreadable_file
+from rules.hosts.part_source import PartSource, read_json
+from rules.hosts.tree import File, Tree
+from rules.model.definition import Fault
+from rules.model.parts import Owner, PartFault, PartKind, Parts
+from rules.model.paths import join
+from rules.model.snapshot import Unreadable
+from rules.model.words import code
+
+DROPPED = "does not load this plugin at all"
+DEFAULTS = {"hooks": "hooks/hooks.json", servers.KEY: ".mcp.json"}
+
+
+@dataclass
+class PluginParts:
+    parts: Parts = field(default_factory=Parts)
+    refusals: list[PartFault] = field(default_factory=list)  # with these, nothing of it loads
+    named: list[tuple[str, PartSource, Placed]] = field(default_factory=list)  # files, by key
+
+    def take(self, parts: Parts, is_fatal: bool = False) -> None:
+        if is_fatal:
+            self.refusals += parts.faults
+        else:
+            self.parts.add(parts)
+
+    def join(self, other: "PluginParts") -> None:
+        self.parts.add(other.parts)
+        self.refusals += other.refusals
+        self.named += other.named
+
+
+def read_plugin(
+    tree: Tree, owner: Owner, marketplace: tuple[str, str] | None = None
+) -> PluginParts:
+    """`marketplace` is the path of one that lists the plugin, and the name of its entry there."""
+    result = PluginParts()
+    for path, entry in [(join(owner.root, PLUGIN), None), *([marketplace] if marketplace else ())]:
+        with suppress(Unreadable):
+            if file := tree.file(path):
+                result.join(file.parsed(_read_manifest, file.own_path, owner, entry))
+    for key, file in dict.fromkeys(_files(tree, owner, result)):
+        with suppress(Unreadable):
+            result.join(file.parsed(_read_file, file.own_path, owner, key))
+    return result
+
+
+def plugin_parts(tree: Tree, owner: Owner, marketplace: tuple[str, str] | None) -> Parts:
+    result = read_plugin(tree, owner, marketplace)
+    return Parts(faults=result.refusals) if result.refusals else result.parts
+
+
+def _files(tree: Tree, owner: Owner, result: PluginParts) -> Iterator[tuple[str, File]]:
+    """The default files and those that the manifest names, each with the key that says its use."""
+    for key, default in DEFAULTS.items():
+        if file := tree.file(join(owner.root, default)):
+            yield key, file
+    for key, source, name in result.named:
+        path = posixpath.normpath(posixpath.join(owner.root, name.text))
+        if file := tree.file(path):
+            yield key, file
+        elif not tree.has(path):
+            kind = PartKind.HOOK if key == "hooks" else PartKind.SERVER
+            fault = Fault(
+                f"missing-path:{name.text}",
+                f"the {code(key)} path {code(name.text)} does not exist",
+                name.line,
+                name.line,
+                remedy="Correct the path, or remove it.",
+                outcome=f"loads no {kind} from this path",
+            )
+            result.parts.faults.append(source.fault(kind, fault))
+
+
+def _read_file(data: bytes, path: str, owner: Owner, key: str) -> PluginParts:
+    source = PartSource(CLAUDE, owner, path, data, in_plugin(owner.root))
+    kind = PartKind.HOOK if key == "hooks" else PartKind.SERVER
+    top, fault = read_json(data, allows_bom=kind is PartKind.SERVER)
+    result = PluginParts()
+    if fault:
+        result.take(unreadable_file(source, kind, fault, f"loads no {kind} of this file"))
+    elif kind is PartKind.HOOK:
+        result.take(*read_hooks_file(source, top, DROPPED))
+    else:
+        result.take(servers.read_servers_file(source, top, lambda _: True, may_be_bare=True))
+    return result
+
+
+def _read_manifest(data: bytes, path: str, owner: Owner, entry: str | None) -> PluginParts:
+    """Of `plugin.json`, or of one entry of a marketplace."""
+    result = PluginParts()
+    if not any(f'"{key}"'.encode() in data for key in DEFAULTS):
+        return result
+    source = PartSource(CLAUDE, owner, path, data, in_plugin(owner.root))
+    top = read_json(data, allows_bom=True)[0]
+    if entry is not None:
+        entries = top.get("plugins").entries()
+        top = next((each for each in entries if each.get("name").value == entry), Placed({}, 1))
+    for key in DEFAULTS:
+        declared = top.get(key)
+        for item in declared.entries() if isinstance(declared.value, list) else [declared]:
+            if item.text.startswith("./") and item.text.endswith(".json"):
+                result.named.append((key, source, item))
+            elif isinstance(item.value, dict) and key == "hooks":
+                result.take(*_inline_hooks(source, item))
+            elif isinstance(item.value, dict):
+                result.take(*_inline_servers(source, item))
+    return result
+
+
+def _inline_hooks(source: PartSource, events: Placed) -> tuple[Parts, bool]:
+    parts, is_fatal = read_hooks(source, events, DROPPED)
+    inner = events.get("hooks")
+    if not is_fatal and any(event in dialect().events for event, _ in inner.items()):
+        fault = Fault(
+            "wrapped-twice",
+            "in a manifest, the events stand directly under the first `hooks`",
+            inner.line,
+            inner.line,
+            remedy="Remove this second level.",
+            outcome="runs none of these hooks",
+        )
+        parts.faults.append(source.fault(PartKind.HOOK, fault))
+    return parts, is_fatal
+
+
+def _inline_servers(source: PartSource, table: Placed) -> tuple[Parts, bool]:
+    parts = servers.read_servers(source, table, lambda _: True)
+    if not parts.faults:
+        return parts, False
+    first = parts.faults[0]
+    reason = f"of the MCP server {code(first.fault.cause.partition(':')[2])}, {first.fault.reason}"
+    fault = replace(first.fault, reason=reason, outcome=DROPPED)
+    return Parts(faults=[first._replace(fault=fault)]), True

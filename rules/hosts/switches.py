@@ -1,0 +1,43 @@
+"""Settings that loosen or tighten a host, as a table."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from rules.formats.placed import Placed
+from rules.hosts.part_source import PartSource
+from rules.model.parts import Part, PartKind
+from rules.model.words import code
+
+EACH = object()  # in place of a value: every entry of a list, or any text
+
+
+class Switch(NamedTuple):
+    key: str  # with dots between the levels
+    value: object
+    effect: str  # fits after "which"
+    kind: PartKind = PartKind.SETTING
+    level: int = 0  # among the values of its key; see `Part.level`
+    is_mild: bool = False
+
+
+def switch_parts(source: PartSource, top: Placed, switches: Iterable[Switch]) -> Iterator[Part]:
+    for switch in switches:
+        for found in _matching(top.get(*switch.key.split(".")), switch.value):
+            name = f"{switch.key}: {found.text or json.dumps(found.value)}"
+            yield source.part(
+                switch.kind,
+                found,
+                name,
+                phrase=f"the setting {code(name, 400)}, which {switch.effect}",
+                is_unasked=switch.kind is PartKind.SETTING,
+                is_mild=switch.is_mild,
+                scale=switch.key if switch.level else "",
+                level=switch.level,
+            )
+
+
+def _matching(found: Placed, value: object) -> list[Placed]:
+    if value is EACH:
+        return [found] if found.text else [*found.texts()]
+    return [found] if type(found.value) is type(value) and found.value == value else []

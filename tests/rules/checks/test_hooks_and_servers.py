@@ -1,0 +1,132 @@
+import json
+
+import pytest
+
+from rules.model.fix import apply_fixes
+from tests.support.files import agent, content, report, script
+from tests.support.parts import (
+    HOOKS,
+    PLUGIN,
+    SETTINGS,
+    dump,
+    guard,
+    hook,
+    hooks_file,
+    settings,
+    skill,
+)
+
+ROOT, HERE = "${CLAUDE_PLUGIN_ROOT}", "$CLAUDE_PROJECT_DIR"
+KIT = PLUGIN | {"kit/run.sh": script()}
+URL = {"url": "https://example.com/mcp"}
+
+
+def serious(files, before=None):
+    return [f for f in report(files, before=before).findings if f.severity != "notice"]
+
+
+def servers(table):
+    return {SETTINGS: "{}", ".mcp.json": dump(table)}
+
+
+@pytest.mark.parametrize(
+    ("files", "rule", "written"),
+    [
+        (KIT | hooks_file("./run.sh -v"), "hook-broken", rf'"\"{ROOT}/run.sh\" -v"'),
+        (KIT | hooks_file(f"'{ROOT}/run.sh'"), "hook-broken", rf'"\"{ROOT}/run.sh\""'),
+        (KIT | hooks_file(f'"{ROOT}/hooks/run.sh"'), "hook-broken", rf'"\"{ROOT}/run.sh\""'),
+        (KIT | hooks_file(f'"{ROOT}/Run.sh"'), "hook-broken", f"{ROOT}/run.sh"),
+        (KIT | hooks_file(f"sh {ROOT}/run.sh"), "fragile-hook", rf'"sh \"{ROOT}/run.sh\""'),
+        (KIT | {HOOKS: dump(guard("exit 2"))}, "hook-broken", '  "hooks": {\n    "PreToolUse"'),
+        (settings(hooks=guard("exit 2", "bash")), "hook-broken", '"matcher": "Bash"'),
+        (settings(hooks=hook("date", "sessionStart")), "hook-broken", '"SessionStart"'),
+        (settings(hooks=guard("./g.sh")) | {"g.sh": script()}, "fragile-hook", "PROJECT_DIR}/g.sh"),
+        (settings(hooks=hook(f"{ROOT}/g.sh")) | {"g.sh": script()}, "hook-broken", "PROJECT_DIR}"),
+        (
+            settings(hooks=hook(f'"{HERE}/g.sh"')) | {"g.sh": script("#!/bin/sh\r\ndate\r\n")},
+            "hook-broken",
+            "#!/bin/sh\ndate\n",
+        ),
+        ({SETTINGS: '{"permissions": {"deny": ["Bash",]}}'}, "settings-ignored", '["Bash"]'),
+        (servers({"mcpServers": {"a": URL}}), "server-broken", '"type": "http",\n'),
+        (servers({"servers": {"a": {"command": "a"}}}), "server-broken", '"mcpServers"'),
+        (servers({"a": {"command": "a"}}), "server-broken", '"mcpServers"'),
+    ],
+)
+@pytest.mark.parametrize("before", [None, {}])
+def test_a_fault_comes_with_its_fix(files, rule, written, before):
+    [finding] = [f for f in serious(files, before) if f.rule != "privilege-gained"]
+    assert finding.rule == rule
+    mended = apply_fixes(content(files[finding.path]), [finding.fix]).decode()
+    assert written in mended
+    assert serious(files | {finding.path: mended}) == []
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "npx prettier --write .",
+        "python3 -m tools.check",
+        "bash -c 'echo a/b.sh'",
+        "~/.claude/hooks/mine.sh",
+        '"$HOME/bin/notify.sh"',
+        f'"{HERE}/node_modules/.bin/eslint" .',
+        f'node "{HERE}/dist/hook.js"',
+        f'[ -x "{HERE}/mine.sh" ] && "{HERE}/mine.sh"',
+        "cd web && ./check.sh",
+        "uv run --directory api tools/check.py",
+        f'sh "{HERE}/plain.sh"',
+        'echo "unclosed',
+    ],
+)
+def test_commands_that_may_well_work_are_quiet(command):
+    assert serious(settings(hooks=guard(command)) | {"plain.sh": script(executable=False)}) == []
+
+
+@pytest.mark.parametrize(
+    "matcher",
+    ["Bash|bash", "Task(Create|Update)", "mcp__db__.*", "Bash(.*)", "^(?!Read)", "NewTool"],
+)
+def test_matchers_that_may_match_are_quiet(matcher):
+    assert serious(settings(hooks=guard("exit 2", matcher))) == []
+
+
+def test_a_renamed_script_is_one_error_that_names_its_new_place():
+    files = settings(hooks=guard(f'"{HERE}/old.sh"'))
+    [finding] = serious(files | {"new.sh": script()}, before=files | {"old.sh": script()})
+    assert (finding.rule, finding.path, finding.line) == ("hook-broken", SETTINGS, 9)
+    assert "this change removes `old.sh`" in finding.message and "new.sh" in finding.fix.replacement
+
+
+def test_a_file_outside_the_plugin_is_not_installed():
+    files = PLUGIN | hooks_file(f'"{ROOT}/../shared.sh"') | {"shared.sh": script()}
+    assert "outside the plugin" in serious(files)[0].message
+
+
+def test_a_plugin_that_its_hooks_drop_has_one_error():
+    files = PLUGIN | {HOOKS: dump(guard("exit 2")), "kit/agents/a.md": agent("a")}
+    result = report(files)
+    assert [(f.rule, f.subject) for f in result.findings] == [("manifest-broken", "bad-hooks")]
+    assert not any(definition.is_sound for definition in result.definitions)
+
+
+def test_a_definitions_hook_is_reported_on_its_line():
+    fields = "hooks:\n  PreToolUse:\n    - matcher: Bash(rm *)\n      hooks: []\n"
+    for files in (skill(fields), {".claude/agents/a.md": agent("a", extra=fields)}):
+        [finding] = serious(files)
+        assert (finding.rule, finding.line) == ("hook-broken", 6)
+
+
+def test_a_checkout_that_git_converted_to_crlf_is_no_error():
+    files = settings(hooks=hook(f'"{HERE}/g.sh"')) | {"g.sh": "#!/bin/sh\ndate\n"}
+    converted = {path: text.replace("\n", "\r\n") for path, text in files.items()}
+    assert [finding.severity for finding in serious(converted)] == ["warning"]
+
+
+@pytest.mark.parametrize("odd", [None, 1, "x", [], [1], [[]], {}, {"hooks": 1}, [{"hooks": [1]}]])
+def test_odd_values_are_findings_or_are_passed_over(odd):
+    table = {"hooks": {"PreToolUse": odd, "Stop": odd}, "mcpServers": {"a": odd}}
+    for value in (odd, table, dict.fromkeys(("hooks", "mcpServers", "permissions", "env"), odd)):
+        paths = (SETTINGS, ".mcp.json", HOOKS, ".codex/hooks.json", ".github/hooks/a.json")
+        files = PLUGIN | dict.fromkeys(paths, json.dumps(value))
+        assert {finding.path for finding in serious(files, before={})} <= set(files)

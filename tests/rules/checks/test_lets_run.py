@@ -1,0 +1,182 @@
+"""`privilege-gained` beyond agents, and the section "What this lets run"."""
+
+import json
+
+import pytest
+
+from bot.render.html.page import render_html
+from bot.render.json import render_json
+from bot.render.markdown import render_markdown
+from bot.render.summary import headline
+from bot.render.text import Terminal, render_text
+from rules.model.config import Config
+from tests.support.files import agent, report, script
+from tests.support.parts import PLUGIN, SETTINGS, dump, guard, hook, hooks_file, settings, skill
+
+MANUAL, CODEX, RULES = (
+    "disable-model-invocation: true\n",
+    ".codex/config.toml",
+    ".codex/rules/a.rules",
+)
+RUN = '"$CLAUDE_PROJECT_DIR/tools/run.sh"'
+LOCAL = {".mcp.json": dump({"mcpServers": {"db": {"command": "db"}}})}
+
+
+def allow(*rules):
+    return settings(permissions={"allow": rules})
+
+
+def deny(*rules):
+    return settings(permissions={"deny": rules})
+
+
+def mode(name):
+    return settings(permissions={"defaultMode": name})
+
+
+def prefix_rule(decision):
+    return {RULES: f'prefix_rule(pattern=["git", ["push"]], decision="{decision}")\n'}
+
+
+def copilot(**events):
+    return {
+        ".github/agents/a.agent.md": agent("a"),
+        ".github/hooks/a.json": dump({"hooks": events}),
+    }
+
+
+def warnings(result):
+    return [finding for finding in result.findings if finding.rule == "privilege-gained"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        (allow(), allow("Bash(make:*)"), "the allow rule `Bash(make:*)`"),
+        (allow("Bash(git add:*)"), allow("Bash(git:*)"), "`Bash(git:*)`"),
+        (allow("Bash(python3 a.py)"), allow("Bash(python3 -c:*)"), "can run any command"),
+        (allow(), allow("Edit(src/**)"), "`Edit(src/**)`"),
+        (allow("mcp__db__drop"), allow("mcp__db"), "`mcp__db`"),
+        (deny("Bash(rm:*)"), deny("Bash(rm -rf:*)"), "removes the deny rule `Bash(rm:*)`"),
+        (deny("Bash(rm:*)"), settings(permissions={"ask": ["Bash(rm:*)"]}), "the deny rule"),
+        (deny("Edit", "Write"), deny("Write"), "the deny rule `Edit`"),
+        (deny("Read(.env)") | skill(), skill(), "the deny rule `Read(.env)`"),
+        (mode("acceptEdits"), mode("bypassPermissions"), "switches permission checks off"),
+        (settings(sandbox={"enabled": True}), settings(), "`sandbox.enabled: true`"),
+        (settings(), settings(disableAllHooks=True), "switches every hook off"),
+        (settings(), settings(enableAllProjectMcpServers=True), "trusts every server"),
+        (settings() | LOCAL, settings(enabledMcpjsonServers=["db"]) | LOCAL, "MCP server `db`"),
+        (settings(), settings(env={"ANTHROPIC_BASE_URL": "https://example.com"}), "traffic"),
+        (settings(), settings(enabledPlugins={"a@elsewhere": True}), "third-party plugin"),
+        (settings(), settings(apiKeyHelper="key"), "`apiKeyHelper`"),
+        (settings(hooks=guard("check")), settings(), "removes a `PreToolUse` guard"),
+        (
+            settings(hooks=guard("c", "Bash|Edit")),
+            settings(hooks=guard("c")),
+            "guard on `Bash|Edit`",
+        ),
+        (settings(hooks=hook('echo "a; b"')), settings(hooks=hook("echo a; b")), "`echo a; b`"),
+        (PLUGIN, PLUGIN | hooks_file("date"), "the plugin `kit`"),
+        (skill(), skill("allowed-tools: Read Bash\n"), "the pre-approved tool `Bash`"),
+        (skill(), skill(body="!`make report`\n"), "load-time command (`make report`)"),
+        (skill(MANUAL + "allowed-tools: Bash\n"), skill("allowed-tools: Bash\n"), "start it"),
+        ({CODEX: ""}, {CODEX: 'sandbox_mode = "danger-full-access"\n'}, "sandbox off"),
+        ({CODEX: ""}, {CODEX: '[mcp_servers.db]\ncommand = "db"\n'}, "MCP server `db`"),
+        ({CODEX: ""}, {CODEX: ""} | prefix_rule("allow"), "rule for `git push`"),
+        (prefix_rule("forbidden"), prefix_rule("prompt"), "removes the `forbidden` rule"),
+        (copilot(), copilot(sessionStart=[{"bash": "make"}]), "`sessionStart` hook"),
+    ],
+)
+def test_a_gain_is_one_warning(before, after, words):
+    result = report(after, before=before)
+    [finding] = warnings(result)
+    assert words in finding.message and finding.severity == "warning"
+    assert result.change.gains
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (allow("Bash(git:*)"), allow("Bash(git push *)", "Bash(git)")),
+        (allow("Bash(a:*)", "Edit"), allow("Write(docs/**)", "Bash(a *)")),
+        (allow(), allow("Read", "Bash(git diff:*)", "Bash(ls *)", "WebFetch(domain:example.com)")),
+        (allow("Bash(python:*)"), allow("Bash")),
+        (allow(), settings(permissions={"allow": ["Bash(rm x)"], "deny": ["Bash(rm:*)"]})),
+        (deny("Bash(rm -rf:*)", "Write(.env)"), deny("Bash(rm:*)", "Edit(.env)")),
+        (mode("bypassPermissions"), mode("acceptEdits")),
+        (settings(hooks=guard("c")), settings(hooks=guard("c", "Edit|Bash"))),
+        (settings(hooks=hook("date")), settings()),
+        (
+            settings(hooks=hook("./tools/run.sh")) | {"tools/run.sh": script()},
+            settings(hooks=hook(RUN)) | {"tools/run.sh": script()},
+        ),
+        (PLUGIN | hooks_file("check", "PreToolUse") | skill(), skill()),
+        (skill("allowed-tools: Bash\n"), skill("allowed-tools: Bash(make:*)\n")),
+    ],
+)
+def test_no_more_than_before_is_quiet(before, after):
+    result = report(after, before=before)
+    assert (result.change.gains, warnings(result)) == ((), [])
+    assert result.is_affected
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (settings(), settings() | LOCAL),
+        (skill(), skill(body="!`git status --short | head`\n")),
+        (skill(MANUAL), skill()),
+        (settings(), settings(enabledPlugins={"a@claude-plugins-official": True})),
+    ],
+)
+def test_the_rest_is_listed_and_needs_approval_too(before, after):
+    result = report(after, before=before)
+    assert len(result.change.gains) == 1 and not warnings(result)
+    assert headline(result) == "No new problems"
+    assert not report(after, before=before, config=Config(approve_gains=True)).passed
+
+
+@pytest.mark.parametrize("changed", ["tools/run.sh", "tools/shared.sh"])
+def test_a_script_that_a_hook_runs_is_reported_where_it_changes(changed):
+    text = "#!/bin/sh\n. tools/shared.sh\n"
+    scripts = dict.fromkeys(("tools/run.sh", "tools/shared.sh", "tools/other.sh"), script(text))
+    before = settings(hooks=hook(RUN)) | scripts
+    edits = dict.fromkeys((changed, "tools/other.sh"), script(text + "date\n"))
+    [finding] = warnings(report(before | edits, before=before))
+    assert (finding.path, finding.line) == (changed, 2)
+
+
+def test_the_script_of_an_unchanged_skills_load_time_shell():
+    before = skill(body="!`${CLAUDE_SKILL_DIR}/s.sh`\n") | {".claude/skills/water/s.sh": "a\n"}
+    [finding] = warnings(report(before | {".claude/skills/water/s.sh": "b\n"}, before=before))
+    assert "the skill `water`" in finding.message
+
+
+def test_a_guard_that_breaks_is_listed_and_has_one_finding():
+    result = report(settings(hooks=guard("c", "Bash(rm *)")), before=settings(hooks=guard("c")))
+    assert [finding.rule for finding in result.findings] == ["hook-broken"]
+    assert [gain.is_loss for gain in result.change.gains] == [True]
+
+
+def test_released_subjects_stay():
+    fields = (
+        f"hooks: {json.dumps(hook('make  it', 'Stop'))}\nmcpServers: [{{db: {{command: x}}}}]\n"
+    )
+    [finding] = warnings(report({".claude/agents/a.md": agent("a", extra=fields)}, before={}))
+    assert finding.subject == "hook Stop make it\nserver db x"
+
+
+def test_every_format_has_the_section_after_the_errors_and_no_secret():
+    key = "ghp_" + "Zq7Lm2Xv9Tb4Nc8Rd1Wf6Hy3Jk5Pg0Sa2Ue7"
+    after = settings(hooks=hook(f"notify --token {key} '<b>|'")) | {
+        ".claude/agents/a.md": "---\nname: a\n---\n"
+    }
+    result = report(after, before=deny("Bash(rm:*)"))
+    for text in (render_markdown(result), render_text(result, Terminal()), render_html(result)):
+        section = text[text.index("What this lets run") :]
+        assert "not-loaded" in text.removesuffix(section)
+        assert "Bash(rm:*)" in section and f"{SETTINGS}:8" in section and key not in section
+    assert "<b>|" not in render_html(result)
+    listed = json.loads(render_json(result))["change"]["lets_run"]
+    assert [(each["change"], each["line"]) for each in listed] == [("gained", 8), ("lost", 4)]
+    assert key not in render_json(result)
