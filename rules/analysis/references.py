@@ -2,16 +2,36 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
-from rules.hosts.host import ExplicitCall, Host
+from rules.formats.markdown import Markdown, read_markdown
+from rules.formats.patterns import late
+from rules.formats.quoting import is_example
+from rules.hosts.host import CallForm, ExplicitCall, Host
 from rules.hosts.registry import host_of, runtimes
-from rules.model.definition import Definition, Kind, Scope
+from rules.model.definition import Definition, Document, Kind, Scope, Status
 from rules.model.fix import Fix, decode, encode, fix_between, split_lines
 from rules.model.sources import in_project
 from rules.model.view import View
-from rules.model.words import code
+from rules.model.words import code, loose
+
+MOST_MENTIONS, MOST_COLUMNS = 200, 2000
+SKILL_ORDER = late(
+    r"\b(?:[Ii]nvoke|[Ll]oad|[Cc]all|[Uu]se|[Rr]un) (?:the )?[`*]*/?([\w:-]+)[`*]* skill\b"
+)
+FOR_THE_USER = late(r"\b(?:users?|suggest|recommend|instead|manually)\b", re.IGNORECASE)
+ORDER = late(r"\b(?:run|invoke|call|execute|use)(?: the)? [`*]*\Z", re.IGNORECASE)
+ADDRESS = late(r"\b(?:GET|POST|PUT|PATCH|DELETE|cd|endpoint|route|path)\W{1,3}\Z|\]\(\Z")
+
+
+class Mention(NamedTuple):
+    line: int
+    written: str  # the name, with any prefix
+    is_example: bool
+    is_order: bool  # False for a slash command that is named with no word of running it
 
 
 class Reference(NamedTuple):
@@ -76,19 +96,81 @@ def explicit_calls(view: View) -> Iterator[tuple[str, Host, ExplicitCall]]:
         yield from ((definition.path, host, call) for call in host.calls(definition))
 
 
-def mentions(files: Mapping[str, bytes], kind: Kind, name: str) -> Iterator[Reference]:
-    """Lines that call `name`, in a field, in call syntax or in prose that says what it is."""
+def namesakes(view: View, host: str, call: ExplicitCall) -> Sequence[Definition]:
+    """The host's definitions in use that a call may be meant for, whatever its prefix."""
+    return view.fact(_by_short_name).get((host, call.kind, loose(bare(call.name))), ())
+
+
+def answering(view: View, host: str, call: ExplicitCall) -> list[Definition]:
+    """Those of them that the host finds."""
+    found = namesakes(view, host, call)
+    return [d for d in found if any(map(call.is_for, host_of(d).names_for(d, call)))]
+
+
+def _by_short_name(view: View) -> Mapping[tuple[str, Kind, str], Sequence[Definition]]:
+    found = defaultdict(list)
+    for d in view.fleet.definitions:
+        if d.is_sound and d.status is not Status.SHADOWED:
+            for name in {loose(bare(name)) for name in (*names_of(d), d.claim) if name}:
+                found[d.host, d.kind.traits.listed_with, name].append(d)
+    return dict(found)
+
+
+def plugin_names(view: View) -> set[str]:
+    """For `View.fact`: all that stands before a colon in some definition's name."""
+    return {d.label.partition(":")[0] for d in view.fleet.definitions if ":" in d.label}
+
+
+def skills_ordered(document: Document) -> tuple[ExplicitCall, ...]:
+    """Sentences that tell the model to load a skill. It finds the full name, as in a preload."""
+    if not SKILL_ORDER.search(document.body):
+        return ()
+    page, found = read_markdown(document), []
+    for match in islice(SKILL_ORDER.finditer(page.text), MOST_MENTIONS):
+        line = page.line_at(match.start())
+        if not (is_example(page, *match.span()) or FOR_THE_USER.search(line.raw[:MOST_COLUMNS])):
+            found.append(ExplicitCall(Kind.SKILL, match[1], line.number, form=CallForm.SHORTHAND))
+    return tuple(found)
+
+
+def mentions(files: Mapping[str, bytes], kind: Kind, name: str) -> dict[str, list[Mention]]:
+    """By path, where `name` stands in a field, in call syntax or in prose that says what it is."""
     needle = encode(name)
-    for path, data in files.items():
-        if needle in data:
-            pattern = _call_pattern(kind, name)
-            for number, line in enumerate(split_lines(decode(data)), 1):
-                if name in line and pattern.search(line[:2000]):
-                    yield Reference(path, number, name)
+    holding = ((path, data) for path, data in files.items() if needle in data)
+    found = {path: list(_mentions(Markdown(decode(data)), kind, name)) for path, data in holding}
+    return {path: each for path, each in found.items() if each}
+
+
+def _mentions(page: Markdown, kind: Kind, name: str) -> Iterator[Mention]:
+    pattern, qualified = _call_pattern(kind, name), re.compile(_qualified(name))
+    for line in islice((line for line in page.lines() if name in line.raw), MOST_MENTIONS):
+        for match in pattern.finditer(line.raw[:MOST_COLUMNS]):
+            before = line.raw[: match.start()]
+            is_slash = match[0].startswith("/")
+            if is_slash and not _is_slash_command(before, match[0]):
+                continue
+            written = qualified.search(match[0].removeprefix("@agent-"))
+            yield Mention(
+                line=line.number,
+                written=written[0].replace("::", ":") if written else name,
+                is_example=is_example(page, line.start + match.start(), line.start + match.end()),
+                is_order=not is_slash or bool(ORDER.search(before)),
+            )
+
+
+def _is_slash_command(before: str, written: str) -> bool:
+    """A plain word after a slash is as often a folder or an address."""
+    if ADDRESS.search(before):
+        return False
+    return bool(ORDER.search(before)) or before.endswith("`") or not written[1:].isalnum()
+
+
+def _qualified(name: str) -> str:
+    return rf"(?:[\w-]+::?)*{re.escape(name)}(?![\w-])"
 
 
 def _call_pattern(kind: Kind, name: str) -> re.Pattern[str]:
-    word = rf"(?<![\w/.-])(?:[\w-]+::?)*{re.escape(name)}(?![\w-])"
+    word = rf"(?<![\w/.-]){_qualified(name)}"
     noun = "(?:sub-?)?agents?" if kind is Kind.AGENT else kind
     forms = [rf"[`*\"']{word}[`*\"']+ {noun}\b", rf"\b{noun}:? [`*\"']+{word}[`*\"']"]
     # A plain word before "agent" may be just a word, as in "a research agent".
@@ -102,6 +184,7 @@ def _call_pattern(kind: Kind, name: str) -> re.Pattern[str]:
         ]
     else:
         forms.append(rf"\b{kind}[\"']?\s*[:=]\s*[\"']{word}")
+        forms.append(rf"(?<![^\s`(*\"'])/{_qualified(name)}(?![/:]\S|\.\w)")
     forms += [form for host in runtimes() for form in host.call_forms(kind, word)]
     return re.compile("|".join(forms))
 
@@ -120,8 +203,8 @@ def removed_names(view: View, kind: Kind) -> dict[str, str | None]:
             is_left = old.host in view.fact(agent_hosts)[name]
         if not is_left:
             gone[name] = next((bare(d.label) for d in _successors(view, old) if d.name), None)
-    # A call that names the plugin breaks too when the name lives on, but in another plugin.
-    for old in (old for old in displaced if old.scope is Scope.PLUGIN):
+    # A call by the full name breaks too when the name lives on in another plugin or folder.
+    for old in (d for d in displaced if d.scope is Scope.PLUGIN or d.kind is Kind.COMMAND):
         if bare(old.label) not in gone and (old.host, old.label) not in view.fact(_labels, kind):
             successors = _successors(view, old)
             if all(d.is_sound for d in successors):
@@ -144,19 +227,25 @@ def _labels(view: View, kind: Kind) -> set[tuple[str, str]]:
     return {(d.host, d.label) for d in view.sound() if d.kind.traits.listed_with is kind}
 
 
-def by_file(references: Iterator[Reference]) -> Mapping[tuple[str, str], list[int]]:
-    lines = defaultdict(list)
-    for reference in references:
-        lines[reference.path, reference.name].append(reference.line)
-    return lines
-
-
 def renaming(data: bytes, lines: list[int], old: str, new: str) -> list[Fix]:
-    word = re.compile(rf"(?:(?<=@agent-)|(?<![\w/.-])){re.escape(old)}(?![\w-])")
+    word = re.compile(rf"(?:(?<=@agent-)|(?<=/)(?<![\w.]/)|(?<![\w/.-])){re.escape(old)}(?![\w-])")
     text = split_lines(decode(data))
-    for number in lines:
-        text[number - 1] = word.sub(lambda _: new, text[number - 1])
-    fields = ("agent", "description", "developer_instructions", "skills", "tools")
+    for number in set(lines):
+        text[number - 1] = word.sub(partial(_renamed, new), text[number - 1])
+    fields = (
+        "agent",
+        "agents",
+        "description",
+        "developer_instructions",
+        "handoffs",
+        "skills",
+        "tools",
+    )
     title = f"Replace {code(old)} with {code(new)}"
     fix = fix_between(title, data, encode("".join(text)), fields)
     return [fix] if fix else []
+
+
+def _renamed(new: str, old: re.Match[str]) -> str:
+    """A line may hold the right name already, of which the wrong one is the end."""
+    return old[0] if old.string[: old.end()].endswith(new) else new

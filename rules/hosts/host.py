@@ -23,6 +23,7 @@ from rules.model.fleet import Fleet, Loaded
 from rules.model.parts import Launch, Parts
 from rules.model.plugin import Plugin
 from rules.model.snapshot import Snapshot
+from rules.model.words import loose
 
 
 class Flaw(Enum):
@@ -34,10 +35,24 @@ class Flaw(Enum):
     WITHHELD_TOOL = auto()
     IGNORED = auto()
     NO_TOOLS = auto()
+    RETIRED_MODEL = auto()
 
 
 class FieldFault(NamedTuple):
     flaw: Flaw
+    hit: Hit
+
+
+class Mishap(Enum):
+    """What can go wrong as a skill or a command starts."""
+
+    SHELL = auto()
+    ARGUMENTS = auto()
+    UNREACHABLE = auto()
+
+
+class StartFault(NamedTuple):
+    mishap: Mishap
     hit: Hit
 
 
@@ -57,6 +72,12 @@ class Budget(NamedTuple):
     cost: str  # a sentence without its full stop: why the limit matters
 
 
+class CallForm(Enum):
+    TOOL = auto()  # a field, or the arguments of a tool
+    SHORTHAND = auto()  # words from which the model makes such arguments
+    SLASH = auto()  # as a user would type it
+
+
 class ExplicitCall(NamedTuple):
     """A name that the host itself resolves, as opposed to one that is mentioned in prose."""
 
@@ -65,6 +86,13 @@ class ExplicitCall(NamedTuple):
     line: int
     key: str = ""  # the field that holds it, if one does
     is_preload: bool = False  # it is loaded when the caller starts
+    form: CallForm = CallForm.TOOL
+    is_exact: bool = True  # letter case and separators count
+    is_seen: bool = True  # the host was seen to resolve it in this way
+    instead: str = ""  # what the host does on finding nothing, unless it fails; after "and"
+
+    def is_for(self, name: str) -> bool:
+        return self.name == name or (not self.is_exact and loose(self.name) == loose(name))
 
 
 class InlineShell(NamedTuple):
@@ -99,6 +127,8 @@ class Host:
     effort_key: ClassVar[str] = ""
     is_strict_with_yaml: ClassVar[bool] = False  # it skips what another host would repair
     asking_tool: ClassVar[str] = ""  # the tool that puts a question to the user
+    manual_switch: ClassVar[str] = ""  # an order that keeps the model from starting a skill
+    refuses_manual: ClassVar[bool] = False  # the model cannot load such a skill even by name
     can_agents_ask: ClassVar[bool] = True  # a subagent can reach the user
 
     # What it is
@@ -183,6 +213,10 @@ class Host:
         """What is wrong with the values of a definition that loads."""
         return ()
 
+    def bundled_tool_faults(self, fleet: Fleet, definition: Definition) -> Iterable[Hit]:
+        """Where a plugin's definition misnames a tool of the plugin's own MCP servers."""
+        return ()
+
     def idle_fields(self, agent: Definition) -> Iterable[IdleField]:
         return ()
 
@@ -219,9 +253,28 @@ class Host:
     def inline_shell(self, definition: Definition) -> Sequence[InlineShell]:
         return ()
 
+    def start_faults(self, fleet: Fleet, definition: Definition) -> Iterable[StartFault]:
+        """It is asked of skipped definitions too."""
+        return ()
+
+    def is_manual(self, definition: Definition) -> bool:
+        """Whether its author has kept the model from starting it, in a way that this host reads."""
+        return False
+
+    def runs_as_subagent(self, definition: Definition) -> bool:
+        return definition.kind is Kind.AGENT
+
     # Who calls whom
 
     def calls(self, definition: Definition) -> Iterable[ExplicitCall]:
+        return ()
+
+    def names_for(self, definition: Definition, call: ExplicitCall) -> Iterable[str]:
+        """The names by which such a call finds the definition."""
+        return (definition.label,)
+
+    def permitted_skills(self, fleet: Fleet) -> Iterable[tuple[str, ExplicitCall]]:
+        """The skills that its settings allow by name, each with the path of the settings."""
         return ()
 
     def call_forms(self, kind: Kind, word: str) -> Iterable[str]:

@@ -62,5 +62,10 @@ def nearest(word: str, choices: Iterable[str], cutoff: float = 0.8) -> str | Non
     return folded[close[0]] if close else None
 
 
+def loose(name: str) -> str:
+    """Without letter case, spaces, hyphens and underscores."""
+    return name.lower().replace("-", "").replace("_", "").replace(" ", "")
+
+
 def _fold(text: str) -> str:
     return "".join(filter(str.isalnum, text.lower()))

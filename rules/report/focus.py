@@ -90,7 +90,9 @@ def _advice(bench: Bench, definition: Definition) -> tuple[Advice, ...]:
 def _references(view: View, row: Row) -> tuple[Reference, ...]:
     name, kind = bare(row.name), row.kind.traits.listed_with
     files = {**_surroundings(view), **callers(view)}
-    found = {*mentions(files, kind, name), *_by_path(files, row, name)}
+    named = mentions(files, kind, name)
+    found = {Reference(path, each.line, name) for path in named for each in named[path]}
+    found.update(_by_path(files, row, name))
     for path, _, call in explicit_calls(view):
         if call.kind is kind and bare(call.name) == name:
             found.add(Reference(path, call.line, name))

@@ -7,7 +7,7 @@ from rules.checks.examples import reviewer
 from rules.hosts.host import Flaw
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
 
 
@@ -48,11 +48,12 @@ def no_usable_tools(view: View) -> Iterator[Hit]:
     "unknown-tool",
     Severity.WARNING,
     reach=Reach.FILE,
-    kinds=[Kind.AGENT],
-    what="A Claude Code agent lists a tool that is retired, misspelt or in the wrong case.",
-    why="Names are case-sensitive and are not checked at load, so the agent starts without the "
-    "tool, or keeps one that it was meant to lose. A retired name that costs the agent nothing is "
-    "only a notice. `extra-tools` in the config admits the tools of a newer host.",
+    kinds=ALL_PROMPTS,
+    what="A definition names a tool that is retired, made up, misspelt or in the wrong case.",
+    why="Names are not checked at load, and Claude Code's are case-sensitive. So the agent "
+    "starts without the tool, or keeps one that it was meant to lose. A retired name that costs "
+    "the agent nothing is only a notice. `extra-tools` in the config admits the tools of a newer "
+    "host.",
     fix="Writes the name that was meant, and removes retired ones.",
     bad=reviewer("tools: Read, grep"),
     good=reviewer("tools: Read, Grep"),
@@ -65,11 +66,12 @@ def unknown_tool(view: View) -> Iterator[Hit]:
     "withheld-tool",
     Severity.WARNING,
     reach=Reach.FILE,
-    kinds=[Kind.AGENT],
+    kinds=ALL_PROMPTS,
     what="A Claude Code subagent will lack a tool that its author expects it to have.",
-    why="Some tools, such as `AskUserQuestion`, are never given to a subagent. And an entry such "
-    "as `Bash(rm *)` in `disallowedTools` removes the whole tool, not just that command. An agent "
-    "with `initialPrompt` is taken to run as the main agent, which does get every tool.",
+    why="Some tools, such as `AskUserQuestion`, are never given to a subagent or a fork. "
+    "And an entry such as `Bash(rm *)` in `disallowedTools` removes the whole tool, not just that "
+    "command. An agent with `initialPrompt` is taken to run as the main agent, which does get "
+    "every tool.",
     fix="Removes the tools that a subagent never gets.",
     bad=reviewer("tools: Read, AskUserQuestion"),
     good=reviewer("tools: Read"),

@@ -1,35 +1,56 @@
 """What `dangling-agent` and `unresolved-skill` share."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from rules.analysis.references import (
-    agent_hosts,
-    by_file,
-    callers,
-    mentions,
-    renaming,
-)
-from rules.model.definition import Kind
+from rules.analysis.references import Mention, agent_hosts, bare, callers, mentions, renaming
+from rules.formats.patterns import late
+from rules.hosts.registry import host_of
+from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.view import View
 from rules.model.words import code
 
+# Names that stand for any definition, in text that teaches how to call one.
+STAND_IN = late(r"(?:^|[:_-])(?:my|your|some|example|name|type|foo|x+)(?:$|[:_-])", re.I)
+
 
 def removed_hits(view: View, kind: Kind, removed: Mapping[str, str | None]) -> Iterator[Hit]:
     """Calls to what the change removed. Prose counts here, as the name is known to be real."""
-    files = callers(view) if removed else {}
+    if view.before is None or not removed:
+        return
+    files = callers(view)
+    earlier = [d for d in view.before.sound() if d.kind.traits.listed_with is kind]
     for old, new in removed.items():
-        for (path, _), lines in by_file(mentions(files, kind, old)).items():
-            if kind is Kind.AGENT and _hosts_of(view, path) & view.fact(agent_hosts).get(
-                old, set()
-            ):
-                continue
-            message = f"This calls the {kind} {code(old)}, which this change "
-            message += f"renames to {code(new)}." if new else "removes. Keep it, or drop the call."
-            fixes = partial(renaming, files[path], lines, old, new) if new else None
-            yield Hit(path, lines[0], lines[0], message, old, severity=Severity.ERROR, fixes=fixes)
+        were = [d for d in earlier if old in (d.label, bare(d.label))]
+        for path, found in mentions(files, kind, old).items():
+            calls = [each for each in found if _is_call_to(each, were)]
+            if calls and not _is_still_answered(view, path, kind, old):
+                yield _hit(path, files[path], calls, were[0].kind, old, new)
 
 
-def _hosts_of(view: View, path: str) -> set[str]:
-    return {d.host for d in view.fleet.by_path[path]}
+def _is_call_to(mention: Mention, were: list[Definition]) -> bool:
+    """With another prefix it is for another plugin's."""
+    is_theirs = any(f":{d.label}".endswith(f":{mention.written}") for d in were)
+    return is_theirs and not mention.is_example
+
+
+def _is_still_answered(view: View, path: str, kind: Kind, name: str) -> bool:
+    """By a built-in, or by an agent of that name in the caller's own host."""
+    hosts = {host_of(d) for d in view.fleet.by_path[path]}
+    others = view.fact(agent_hosts).get(name, set()) if kind is Kind.AGENT else set()
+    return any(host.id in others or name in host.built_in(kind) for host in hosts)
+
+
+def _hit(
+    path: str, data: bytes, calls: list[Mention], kind: Kind, old: str, new: str | None
+) -> Hit:
+    first = min(calls, key=lambda call: not call.is_order)
+    message = f"This {'calls' if first.is_order else 'names'} the {kind} {code(old)}, which this "
+    message += (
+        f"change renames to {code(new)}." if new else "change removes. Keep it, or drop the call."
+    )
+    fixes = partial(renaming, data, [call.line for call in calls], old, new) if new else None
+    severity = Severity.ERROR if first.is_order else Severity.WARNING
+    return Hit(path, first.line, first.line, message, old, severity=severity, fixes=fixes)

@@ -1,4 +1,3 @@
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
@@ -7,13 +6,14 @@ from rules.analysis.references import (
     bare,
     explicit_calls,
     known_names,
+    namesakes,
+    plugin_names,
     removed_names,
     renaming,
 )
 from rules.checks.examples import reviewer
-from rules.checks.names.calls import removed_hits
-from rules.formats.patterns import late
-from rules.hosts.host import Host
+from rules.checks.names.calls import STAND_IN, removed_hits
+from rules.hosts.host import CallForm, Host
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
 from rules.model.rule import ALL_PROMPTS, Reach, rule
@@ -21,8 +21,6 @@ from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import code, nearest
 
-# Names that stand for any agent, in text that teaches how to call one.
-STAND_IN = late(r"(?:^|[:_-])(?:my|your|some|example|name|type|foo|x+)(?:$|[:_-])", re.I)
 COMMAND = ".claude/commands/ship.md"
 
 
@@ -33,7 +31,8 @@ COMMAND = ".claude/commands/ship.md"
     kinds=ALL_PROMPTS,
     what="An agent, skill or command calls an agent that does not exist.",
     why="The call fails, or the model picks another agent in its place. It is an error when the "
-    "change removed or renamed the agent; only then do mentions in prose count as calls. An agent "
+    "change removed or renamed the agent; only then do mentions in prose count as calls, and an "
+    "example never does. Copilot's hand-offs count as calls. An agent "
     "of a plugin that is not in the repository is not reported.",
     fix="Writes the agent's new name after a rename, or the nearest one.",
     bad=reviewer() | {COMMAND: 'Call the Agent tool with subagent_type: "reviewers".\n'},
@@ -44,14 +43,21 @@ def check(view: View) -> Iterator[Hit]:
     yield from removed_hits(view, Kind.AGENT, removed)
     calls = defaultdict(list)
     for path, host, call in explicit_calls(view):
-        if call.kind is Kind.AGENT and in_project(path):
-            calls[path, host, call.name].append(call.line)
-    for (path, host, name), lines in calls.items():
+        # In shorthand a plain word may be just a word.
+        is_name = call.form is CallForm.TOOL or "-" in call.name
+        if call.kind is Kind.AGENT and is_name and in_project(path):
+            calls[path, host, call.name].append(call)
+    for (path, host, name), found in calls.items():
+        call, lines = found[0], [each.line for each in found]
         short, known = bare(name), view.fact(_known_to, host)
-        is_foreign = ":" in name and name.partition(":")[0] not in view.fact(_plugins)
-        if short in known or short in removed or is_foreign or STAND_IN.search(name):
+        is_foreign = ":" in name and name.partition(":")[0] not in view.fact(plugin_names)
+        # A hand-off is no mention in prose, so nothing has told of it yet.
+        is_told = short in removed and call.is_seen
+        if short in known or is_told or is_foreign or STAND_IN.search(name):
             continue
-        meant = nearest(short, known, cutoff=0.88)
+        if namesakes(view, host.id, call) or any(map(call.is_for, host.built_in(Kind.AGENT))):
+            continue
+        meant = removed.get(short) or nearest(short, known, cutoff=0.88)
         message = f"This calls the agent {code(name)}, and there is none of that name. " + (
             f"Write {code(meant)}." if meant else "Add the agent, or call one that exists."
         )
@@ -62,7 +68,3 @@ def check(view: View) -> Iterator[Hit]:
 
 def _known_to(view: View, host: Host) -> set[str]:
     return {*view.fact(known_names)[Kind.AGENT], *host.built_in(Kind.AGENT)}
-
-
-def _plugins(view: View) -> set[str]:
-    return {d.label.partition(":")[0] for d in view.definitions if ":" in d.label}

@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 from rules.checks.examples import agent
 from rules.checks.names.clashes import anchor, are_identical, clashes, places
-from rules.model.definition import Definition
+from rules.hosts.registry import host_named
+from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Clash, Fleet
 from rules.model.rule import ALL_PROMPTS, Reach, rule
-from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import code
 
@@ -45,7 +45,10 @@ def check(view: View) -> Iterator[Hit]:
 
 
 def _built_in(clash: Clash, hosts: str) -> str:
-    built_in = f"the {clash.kind} {code(clash.name)} that is built into {hosts}"
+    kind = clash.kind.traits.listed_with
+    if kind is Kind.SKILL and clash.name not in host_named(clash.host).built_in(kind):
+        kind = Kind.COMMAND
+    built_in = f"the {kind} {code(clash.name)} that is built into {hosts}"
     if clash.winner:
         return f"This replaces {built_in}. Rename it, unless that is the aim."
     return f"This is never reached: {built_in} wins. Rename it."
@@ -55,7 +58,7 @@ def _shadow(fleet: Fleet, clash: Clash, hosts: str, here: Definition, same: bool
     name = f"the {clash.kind} {code(clash.name)}"
     if clash.winner:
         dead = [m for m in clash.members if m.path != clash.winner.path]
-        root = clash.winner.root if in_project(clash.winner.path) else ""
+        root = clash.winner.root if clash.winner.scope is Scope.PROJECT else ""
         start = f" started in {code(root)}" if root else ""
         result = (
             f"In {hosts}{start}, {name} comes from {places(fleet, [clash.winner], here)}, "

@@ -1,15 +1,15 @@
 from collections.abc import Iterator
 from functools import partial
 
-from rules.analysis.references import bare, known_names, removed_names
+from rules.analysis.references import bare, known_names, plugin_names, removed_names, renaming
 from rules.checks.examples import agent, reviewer
-from rules.checks.names.calls import removed_hits
+from rules.checks.names.calls import STAND_IN, removed_hits
 from rules.formats.edits import replace_word
 from rules.hosts.host import ExplicitCall
-from rules.hosts.registry import host_of
+from rules.hosts.registry import host_of, runtimes
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
-from rules.model.rule import ALL_PROMPTS, Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, part_of, rule
 from rules.model.view import View
 from rules.model.words import code, nearest
 
@@ -21,7 +21,7 @@ SKILL = {".claude/skills/house-style/SKILL.md": agent("house-style", "Use when w
     Severity.WARNING,
     reach=Reach.CALLS,
     kinds=ALL_PROMPTS,
-    what="An agent preloads, or a definition calls, a skill that does not exist.",
+    what="An agent preloads, or a definition calls, a skill or command that does not exist.",
     why="Claude Code launches the agent without the skill and says nothing. It is an error when "
     "the change removed the skill, and a notice when the skill may come from outside the "
     "repository, such as from another plugin.",
@@ -34,14 +34,47 @@ def check(view: View) -> Iterator[Hit]:
     reported = set()
     for definition in view.sound():
         host = host_of(definition)
-        for call in (call for call in host.calls(definition) if call.is_preload):
-            known = view.fact(known_names)[Kind.SKILL]
-            if bare(call.name) not in known and call.name not in host.built_in(Kind.SKILL):
-                reported.add((definition.path, bare(call.name)))
+        for call in (call for call in host.calls(definition) if call.kind is Kind.SKILL):
+            known, key = view.fact(known_names)[Kind.SKILL], (definition.path, bare(call.name))
+            if bare(call.name) in known or call.name in host.built_in(Kind.SKILL):
+                continue
+            if call.is_preload:
                 yield _preloaded(definition, call, known, removed)
+                reported.add(key)
+            elif key not in reported and key[1] not in removed and _is_ours(view, call):
+                yield _called(view, definition, call)
+                reported.add(key)
     for hit in removed_hits(view, Kind.SKILL, removed):
         if (hit.path, hit.subject) not in reported:
             yield hit
+
+
+@part_of("unresolved-skill", reach=Reach.TREE)
+def check_permissions(view: View) -> Iterator[Hit]:
+    for host in (host for host in runtimes() if host.id in view.fleet.targets):
+        for path, call in host.permitted_skills(view.fleet):
+            if _is_ours(view, call) and bare(call.name) not in view.fact(known_names)[Kind.SKILL]:
+                message = (
+                    f"This allows the skill {code(call.name)}, and its plugin has none of that "
+                    "name. Correct the name, or remove the rule."
+                )
+                yield Hit(path, call.line, call.line, message, bare(call.name))
+
+
+def _is_ours(view: View, call: ExplicitCall) -> bool:
+    """Whether it names a plugin of this repository. Any other skill may be the user's own."""
+    prefix, colon, _ = call.name.partition(":")
+    return bool(colon) and prefix in view.fact(plugin_names) and not STAND_IN.search(call.name)
+
+
+def _called(view: View, definition: Definition, call: ExplicitCall) -> Hit:
+    short = bare(call.name)
+    meant = nearest(short, view.fact(known_names)[Kind.SKILL], cutoff=0.88)
+    message = f"This calls {code(call.name)}, and there is no skill or command of that name. "
+    message += f"Write {code(meant)}." if meant else "Add it, or call one that exists."
+    data = definition.document.data
+    fixes = partial(renaming, data, [call.line], short, meant) if meant else None
+    return Hit(definition.path, call.line, call.line, message, short, fixes=fixes)
 
 
 def _preloaded(

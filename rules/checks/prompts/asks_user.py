@@ -12,7 +12,7 @@ from rules.hosts.registry import host_of
 from rules.model.definition import Definition, Document, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fix import Fix, decode, split_lines
-from rules.model.rule import Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
 from rules.model.words import code
 
@@ -36,8 +36,8 @@ def _example(sentence: str) -> dict[str, str]:
     "asks-user",
     Severity.WARNING,
     reach=Reach.FILE,
-    kinds=[Kind.AGENT],
-    what="A Claude Code subagent is told to ask, confirm with or wait for the user.",
+    kinds=ALL_PROMPTS,
+    what="A Claude Code subagent or fork is told to ask, confirm with or wait for the user.",
     why="A subagent runs to its end and answers only the agent that called it. So it guesses, or "
     "goes ahead without the approval, or ends with the work undone. An agent that has "
     "`initialPrompt`, or that `agent` in `.claude/settings.json` names, is taken to run as the "
@@ -49,7 +49,8 @@ def _example(sentence: str) -> dict[str, str]:
 def check(view: View) -> Iterator[Hit]:
     for subagent in view.sound():
         host = host_of(subagent)
-        asks = () if host.can_agents_ask else find_asks(subagent.document)
+        is_cut_off = host.runs_as_subagent(subagent) and not host.can_agents_ask
+        asks = find_asks(subagent.document) if is_cut_off else ()
         if asks and not host.is_main_agent(view.fleet, subagent):
             was = view.earlier(subagent)
             old = {_subject(ask) for ask in find_asks(was.document)} if was else ()
@@ -64,7 +65,8 @@ def _subject(ask: Passage) -> str:
 def _spot(subagent: Definition, ask: Passage) -> Spot:
     host = host_of(subagent).title
     said = code(ask.text.replace("**", "").rstrip(".:"))
-    brief = f"A {host} subagent cannot reach the user, so it cannot follow {said}."
+    who = "subagent" if subagent.kind is Kind.AGENT else f"{subagent.kind} that is forked"
+    brief = f"A {host} {who} cannot reach the user, so it cannot follow {said}."
     new = _handed_back(ask.text)
     fixes = partial(_fix, subagent.document, ask, new) if new else None
     is_clean = fixes and (ask.text.endswith(".") or _ends_there(subagent.document, ask))

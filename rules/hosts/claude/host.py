@@ -3,17 +3,30 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from rules.hosts.claude import CLAUDE, access, calls, loader, own_parts, settings
+from rules.hosts.claude.bundled_tools import unprefixed_tools
 from rules.hosts.claude.commands import judge_command
 from rules.hosts.claude.folders import HOME
 from rules.hosts.claude.form import ClaudeForm
+from rules.hosts.claude.grant_faults import grant_faults, retired_in_prompt
 from rules.hosts.claude.inline_shell import inline_shell
 from rules.hosts.claude.manifests import FOLDER, MARKETPLACE, PLUGIN
 from rules.hosts.claude.plugin_parts import plugin_parts
 from rules.hosts.claude.project_parts import project_parts
+from rules.hosts.claude.skills import is_manual
+from rules.hosts.claude.starts import start_faults
 from rules.hosts.claude.text import limit
 from rules.hosts.claude.tool_faults import tool_faults
-from rules.hosts.claude.values import bad_values, ignored_fields
-from rules.hosts.host import Budget, CardShape, ExplicitCall, FieldFault, Flaw, Host, InlineShell
+from rules.hosts.claude.values import bad_values, idle_in_skill, ignored_fields, retired_model
+from rules.hosts.host import (
+    Budget,
+    CardShape,
+    ExplicitCall,
+    FieldFault,
+    Flaw,
+    Host,
+    InlineShell,
+    StartFault,
+)
 from rules.hosts.layout import Attachment, Layout
 from rules.hosts.site import Site
 from rules.hosts.tree import File
@@ -21,6 +34,7 @@ from rules.model.access import Access, ModelChoice
 from rules.model.config import Config
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.eval_cases import EvalCase
+from rules.model.finding import Hit
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet, Loaded
 from rules.model.parts import Launch, Owner, Parts
@@ -53,6 +67,8 @@ class ClaudeCode(Host):
     card = CardShape(checks_instructions=False, model_point="declared", has_bonus=True)
     tool_keys = ("tools", "disallowedTools")
     asking_tool = "AskUserQuestion"
+    manual_switch = "Add `disable-model-invocation: true`"
+    refuses_manual = True
     can_agents_ask = False
 
     def load(self, site: Site) -> Loaded:
@@ -88,6 +104,14 @@ class ClaudeCode(Host):
         if definition.kind is Kind.AGENT:
             yield from tool_faults(definition, config)
             yield from (FieldFault(Flaw.IGNORED, hit) for hit in ignored_fields(definition))
+        else:
+            yield from grant_faults(definition, config)
+            yield from (FieldFault(Flaw.IGNORED, hit) for hit in idle_in_skill(definition))
+        yield from retired_in_prompt(definition, config)
+        yield from (FieldFault(Flaw.RETIRED_MODEL, h) for h in retired_model(definition, config))
+
+    def bundled_tool_faults(self, fleet: Fleet, definition: Definition) -> Iterable[Hit]:
+        return unprefixed_tools(fleet, definition)
 
     def parts(self, definition: Definition) -> Parts:
         return own_parts.own_parts(definition)
@@ -114,8 +138,23 @@ class ClaudeCode(Host):
     def inline_shell(self, definition: Definition) -> Sequence[InlineShell]:
         return () if definition.kind is Kind.AGENT else definition.document.fact(inline_shell)
 
+    def start_faults(self, fleet: Fleet, definition: Definition) -> Iterable[StartFault]:
+        return () if definition.kind is Kind.AGENT else start_faults(fleet, definition)
+
+    def is_manual(self, definition: Definition) -> bool:
+        return definition.kind is not Kind.AGENT and is_manual(definition.document)
+
+    def runs_as_subagent(self, definition: Definition) -> bool:
+        return definition.kind is Kind.AGENT or definition.document.get("context") == "fork"
+
     def calls(self, definition: Definition) -> Iterable[ExplicitCall]:
         return definition.document.fact(calls.explicit_calls, definition.kind)
+
+    def names_for(self, definition: Definition, call: ExplicitCall) -> Iterable[str]:
+        return calls.names_for(definition, call)
+
+    def permitted_skills(self, fleet: Fleet) -> Iterable[tuple[str, ExplicitCall]]:
+        return calls.permitted_skills(fleet)
 
     def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
         return calls.call_forms(kind, word)

@@ -1,10 +1,15 @@
 """Permission rules such as `Bash(git diff:*)`, as in `allowed-tools` and the settings."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from rules.hosts.claude.settings import SETTINGS, parse_settings
 from rules.hosts.claude.tools import resolve_tool
 from rules.hosts.tool_lists import split_tools
 from rules.model.definition import Document
+from rules.model.fleet import Fleet
+from rules.model.paths import join
+from rules.model.snapshot import Unreadable
 
 SHELL = "Bash"
 
@@ -35,6 +40,11 @@ class PermissionRule(NamedTuple):
         return _fits(command, self.specifier) or self.specifier == f"{command} *"
 
 
+class StandingPermissions(NamedTuple):
+    allowed: list[str]
+    mode: str
+
+
 def parse_rule(written: str) -> PermissionRule:
     name, parenthesis, rest = written.partition("(")
     if parenthesis and not (name and rest.endswith(")")):
@@ -46,6 +56,19 @@ def parse_rule(written: str) -> PermissionRule:
 def pre_approved(document: Document) -> tuple[PermissionRule, ...]:
     """What a skill or a command may do without asking, while it runs."""
     return tuple(map(parse_rule, split_tools(document.get("allowed-tools"))))
+
+
+def project_permissions(fleet: Fleet, root: str) -> Iterator[tuple[str, StandingPermissions]]:
+    """By path, what the settings of a package and of its repository allow."""
+    for path in dict.fromkeys((SETTINGS, join(root, SETTINGS))):
+        try:
+            values = fleet.sources.parsed(path, parse_settings).get("permissions")
+        except Unreadable:
+            continue
+        if isinstance(values, dict):
+            listed = values["allow"] if isinstance(values.get("allow"), list) else []
+            allowed = [rule for rule in listed if isinstance(rule, str)]
+            yield path, StandingPermissions(allowed, str(values.get("defaultMode")))
 
 
 def _fits(text: str, pattern: str) -> bool:

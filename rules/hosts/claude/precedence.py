@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rules.hosts.claude import CLAUDE, facts
-from rules.model.definition import Definition, Status
+from rules.hosts.claude.skills import is_manual
+from rules.model.definition import Definition, Kind, Status
 from rules.model.fleet import Clash, Loaded
 
 Layer = Sequence[Definition]  # one folder's tree, or all plugins
@@ -26,6 +27,8 @@ def settle(layers: Iterable[Layer]) -> Loaded:
             claims[name].append(rivals)
     for name, (best, *beaten) in claims.items():
         kind = best[0].kind
+        if len(best) == 1 and len(beaten) == 1 and _share_the_name(best[0], beaten[0]):
+            result.definitions += beaten.pop()
         if len(best) > 1:
             best = [replace(d, status=Status.AMBIGUOUS) for d in best]
         beaten = [[replace(d, status=Status.SHADOWED) for d in rivals] for rivals in beaten]
@@ -38,6 +41,19 @@ def settle(layers: Iterable[Layer]) -> Loaded:
                 result.clashes.append(clash)
         if beaten:
             result.clashes.append(Clash(CLAUDE, kind, name, "shadow", everyone, winner))
-        if name in facts()["built-in"][f"{kind.traits.listed_with}s"] and winner:
+        if winner and _is_built_in(kind, name):
             result.clashes.append(Clash(CLAUDE, kind, name, "built-in", (winner,), winner))
     return result
+
+
+def _share_the_name(winner: Definition, beaten: Layer) -> bool:
+    """Of a skill and a command, the user gets a manual-only winner and the model the other."""
+    is_pair = len(beaten) == 1 and beaten[0].kind is not winner.kind
+    return is_pair and beaten[0].listed and is_manual(winner.document)
+
+
+def _is_built_in(kind: Kind, name: str) -> bool:
+    built_in = facts()["built-in"]
+    if kind is Kind.AGENT:
+        return name in built_in["agents"]
+    return name in built_in["skills"] or name in built_in["commands"]

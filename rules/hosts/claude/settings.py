@@ -38,7 +38,7 @@ def is_main_agent(fleet: Fleet, agent: Definition) -> bool:
     names = {agent.label, agent.label.partition(":")[2]} if is_plugins else {agent.label}
     for path in places:
         try:
-            if str(fleet.sources.project.parsed(path, _parse).get("agent")) in names:
+            if str(fleet.sources.project.parsed(path, parse_settings).get("agent")) in names:
                 return True
         except Unreadable:
             continue
@@ -55,7 +55,7 @@ def _model_settings(site: Site, start: str) -> ModelSettings:
         join(start, ".claude/settings.local.json"),
         managed,
     ):
-        values = site.parsed(path, _parse) or {}
+        values = site.parsed(path, parse_settings) or {}
         env = values["env"] if isinstance(values.get("env"), dict) else {}
         if isinstance(model := env.get(DEFAULT), str):
             default = None if model.strip() in ("", "inherit") else model.strip()
@@ -70,7 +70,7 @@ def _model_settings(site: Site, start: str) -> ModelSettings:
     return settings
 
 
-def _parse(data: bytes) -> dict[str, Any]:
+def parse_settings(data: bytes) -> dict[str, Any]:
     """A file that does not parse sets nothing."""
     try:
         values = json.loads(data)

@@ -53,7 +53,7 @@ def _unresolved(agent: Definition, allowed: list[Tool]) -> Hit:
         "Claude Code refuses to launch this agent: a subagent has no tool "
         f"{_names(allowed)}. {way_out}"
     )
-    fixes = partial(_rewrite, agent.document, "tools", changes) if meant else None
+    fixes = partial(rewrite_tools, agent.document, "tools", changes) if meant else None
     return Hit(agent.path, *agent.document.span("tools"), message, "unresolved", fixes=fixes)
 
 
@@ -121,7 +121,7 @@ def _replacements(
         meant = {t.written: successor(t) if _costs(t, key, tools) else "" for t in found}
         changes = {old: new for old, new in meant.items() if new is not None}
         if changes or misread(document, key):
-            yield from _rewrite(document, key, changes)
+            yield from rewrite_tools(document, key, changes)
 
 
 def _withheld(agent: Definition, tools: Toolset, unusable: list[Tool]) -> Hit | None:
@@ -150,7 +150,7 @@ def _withheld(agent: Definition, tools: Toolset, unusable: list[Tool]) -> Hit | 
         *document.span("tools" if withheld else "disallowedTools"),
         " ".join(sentences),
         subject=subjects(tool.written for tool in withheld + whole),
-        fixes=None if whole else partial(_rewrite, document, "tools", removals),
+        fixes=None if whole else partial(rewrite_tools, document, "tools", removals),
     )
 
 
@@ -176,7 +176,7 @@ def _names(tools: list[Tool], joiner: str = "or") -> str:
     return series([*map(code, dict.fromkeys(tool.written for tool in tools))], joiner)
 
 
-def _rewrite(document: Document, key: str, changes: Mapping[str, str]) -> Iterator[Fix]:
+def rewrite_tools(document: Document, key: str, changes: Mapping[str, str]) -> Iterator[Fix]:
     """Replace entries of a tool list, or drop those that map to nothing."""
     if misread(document, key):
         yield from portable_fix(document)

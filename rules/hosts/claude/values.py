@@ -11,6 +11,8 @@ from rules.formats.repair import portable_fix
 from rules.hosts.bad_values import bad_value, way_out
 from rules.hosts.claude import facts
 from rules.hosts.claude.hooks import lost_hooks
+from rules.hosts.claude.skills import is_manual
+from rules.hosts.claude.text import scalar_text
 from rules.hosts.tool_lists import split_tools
 from rules.model.config import Config
 from rules.model.definition import Definition, Document, Kind, Scope
@@ -18,6 +20,7 @@ from rules.model.finding import Hit, Severity, subjects
 from rules.model.words import code, nearest, series
 
 MISREAD = "The frontmatter is not valid YAML, and the host's repair turns the whole line into text."
+FALSE = ("false", "no", "off", "0")
 CACHE_TTLS = ["5m", "1h"]
 # A full id, as Anthropic and the clouds that resell it write one. Anthropic's own have a version
 # and no dot: `claude-sonnet-4.5` is Copilot's spelling.
@@ -34,6 +37,44 @@ def ignored_fields(agent: Definition) -> Iterator[Hit]:
     yield from _in_plugin(agent)
     yield from _hooks(agent)
     yield from _effort(agent)
+
+
+def idle_in_skill(skill: Definition) -> Iterator[Hit]:
+    """The fields of a skill or a command that do nothing as they stand."""
+    document = skill.document
+    agent = document.get("agent")
+    if agent and isinstance(agent, str) and not document.get("context"):
+        message = (
+            f"Claude Code ignores `agent` without `context: fork`, so this {skill.kind} runs in "
+            f"the conversation with all its tools, and {code(agent)} is never used. Add that "
+            "line, or remove `agent`."
+        )
+        fixes = partial(edits.add_key, document, "context", "fork")
+        # In a prompt file of another product these name a chat mode.
+        is_mode = agent in ("agent", "ask", "edit")
+        severity = Severity.NOTICE if is_mode else None
+        hit = Hit(skill.path, *document.span("agent"), message, "agent", severity=severity)
+        yield hit if is_mode else hit._replace(fixes=fixes)
+    if document.get("tools") and "allowed-tools" not in document.fields:
+        message = (
+            f"Claude Code ignores `tools` on a {skill.kind}, which keeps every tool. "
+            "`allowed-tools` approves tools in advance, and `disallowed-tools` bans them."
+        )
+        yield Hit(skill.path, *document.span("tools"), message, "tools", severity=Severity.NOTICE)
+
+
+def retired_model(definition: Definition, config: Config) -> Iterator[Hit]:
+    model, known = definition.document.get("model"), facts()["retired-models"]
+    if not isinstance(model, str) or model in config.extra_models:
+        return
+    name = model.strip().lower().removesuffix("[1m]")
+    is_replaced = name in known["replaced"]
+    if MODEL_ID.fullmatch(name) and (is_replaced or name.startswith(tuple(known["prefixes"]))):
+        family = next((each for each in ("haiku", "opus") if each in name), "sonnet")
+        outcome = "Claude Code runs the current Opus" if is_replaced else "requests for it fail"
+        message = f"Anthropic has retired {code(model)}, so {outcome}. Write {code(family)}."
+        hit = bad_value(definition, "model", message, family)
+        yield hit._replace(severity=Severity.NOTICE if is_replaced else None)
 
 
 def misread(document: Document, key: str) -> bool:
@@ -74,6 +115,8 @@ def _choices(definition: Definition) -> Iterator[Hit]:
     keys = ["effort"]
     if definition.kind is Kind.AGENT:
         keys += ["permissionMode", "memory", "isolation"]
+    else:
+        keys += ["context", "shell"]
     for key in keys:
         value, choices = document.get(key), facts()["values"][key]
         if value in (None, "") or value in choices or (key == "effort" and _is_level(value)):
@@ -94,6 +137,7 @@ def _is_level(effort: Any) -> bool:
 
 def _types(definition: Definition) -> Iterator[Hit]:
     if definition.kind is not Kind.AGENT:
+        yield from _switch(definition)
         return
     document = definition.document
     turns, background = document.get("maxTurns"), document.get("background")
@@ -124,6 +168,14 @@ def _types(definition: Definition) -> Iterator[Hit]:
         same = {"1h": "1h", "60m": "1h", "1hour": "1h", "5m": "5m", "5min": "5m"}.get(word)
         fixes = partial(edits.replace_word, document, "experimental", ttl, same) if same else None
         yield Hit(definition.path, *document.span("experimental"), message, "cacheTtl", fixes=fixes)
+
+
+def _switch(skill: Definition) -> Iterator[Hit]:
+    key = "disable-model-invocation"
+    value = skill.document.get(key)
+    if value and not is_manual(skill.document) and scalar_text(value).lower() not in FALSE:
+        message = f"Claude Code takes this {code(key)} for `false`, so the model can start it."
+        yield _hit(skill, key, f"{message} Write `true` or `false`.")
 
 
 def _is_count(text: str) -> bool:

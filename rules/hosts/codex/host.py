@@ -38,6 +38,7 @@ class Codex(Host):
         context=(r"agents\.\w+\.md\Z",),
     )
     card = CardShape(model_point="with-effort", prompt_group="Instructions")
+    manual_switch = "Set `policy.allow_implicit_invocation: false` in its `agents/openai.yaml`"
     effort_key = agent_fields.EFFORT
 
     def uses(self, site: Site) -> bool:
@@ -48,6 +49,9 @@ class Codex(Host):
 
     def member(self, site: Site, file: File) -> Definition | None:
         return loader.member(site, file)
+
+    def is_manual(self, definition: Definition) -> bool:
+        return definition.kind is Kind.SKILL and not definition.listed
 
     def keeps_namesakes(self, kind: Kind) -> bool:
         return kind is Kind.SKILL

@@ -1,11 +1,13 @@
 """Copilot's answers to the audit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from rules.hosts.copilot import COPILOT, loader, parts
 from rules.hosts.copilot.access import agent_access, main_alias
+from rules.hosts.copilot.calls import explicit_calls
 from rules.hosts.copilot.form import CopilotForm
-from rules.hosts.host import Budget, Host
+from rules.hosts.copilot.tool_faults import tool_faults
+from rules.hosts.host import Budget, ExplicitCall, FieldFault, Host
 from rules.hosts.layout import Attachment, Layout, Telltale
 from rules.hosts.plugin_files import plugin_parts
 from rules.hosts.site import Site
@@ -44,6 +46,7 @@ class Copilot(Host):
     )
     tool_keys = ("tools",)
     effort_key = "reasoning-effort"
+    manual_switch = "Add `disable-model-invocation: true`"
     is_strict_with_yaml = True
 
     def load(self, site: Site) -> Loaded:
@@ -78,6 +81,17 @@ class Copilot(Host):
 
     def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
         return plugin_parts(site.project, plugin, parts.DIALECT, ["hooks.json", "hooks/hooks.json"])
+
+    def field_faults(self, definition: Definition, config: Config) -> Iterable[FieldFault]:
+        # The tools of an agent in `.claude` are Claude Code's, and for that host to judge.
+        is_own = definition.kind is Kind.AGENT and "/.claude/" not in f"/{definition.path}"
+        return tool_faults(definition, config) if is_own else ()
+
+    def is_manual(self, definition: Definition) -> bool:
+        return definition.document.get("disable-model-invocation") is True
+
+    def calls(self, definition: Definition) -> Iterable[ExplicitCall]:
+        return definition.document.fact(explicit_calls) if definition.kind is Kind.AGENT else ()
 
     def access(self, definition: Definition) -> Access:
         return agent_access(definition.document) if definition.kind is Kind.AGENT else Access()

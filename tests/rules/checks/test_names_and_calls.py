@@ -147,7 +147,7 @@ class TestLevels:
     "call",
     [
         '- `subagent_type`: "log-reader"',
-        'Use subagent_type="kit::log-reader"',
+        'Use subagent_type="log-reader"',
         "Launch 2-3 log-reader agents in parallel.",
         "Then spawn **log-reader** on the result.",
     ],

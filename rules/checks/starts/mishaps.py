@@ -1,0 +1,71 @@
+"""Rules whose faults the host names."""
+
+from collections.abc import Iterator
+
+from rules.checks.examples import command
+from rules.hosts.host import Mishap, StartFault
+from rules.hosts.registry import host_of
+from rules.model.definition import Definition
+from rules.model.finding import Hit, Severity
+from rules.model.rule import SKILLS_AND_COMMANDS, Reach, rule
+from rules.model.view import View
+
+PACKAGES = "Installed: !`npm ls`"
+
+
+@rule(
+    "inline-shell-fails",
+    Severity.WARNING,
+    reach=Reach.FILE,
+    kinds=SKILLS_AND_COMMANDS,
+    what="A shell command that runs as a skill or command starts will abort it.",
+    why="Claude Code runs such a command before the model has a turn, even one in a fenced "
+    "example, and asks nobody. It aborts if the command is neither read-only nor approved by "
+    "`allowed-tools` or the project's settings, cannot be checked beforehand, or fails. In auto "
+    "mode a refused command is handed to the model instead.",
+    fix="Approves exactly that command.",
+    bad=command(body=PACKAGES),
+    good=command("allowed-tools: Bash(npm ls)", body=PACKAGES),
+)
+def inline_shell_fails(view: View) -> Iterator[Hit]:
+    return _hits(view, Mishap.SHELL)
+
+
+@rule(
+    "argument-mismatch",
+    Severity.WARNING,
+    reach=Reach.FILE,
+    kinds=SKILLS_AND_COMMANDS,
+    what="An argument is misnumbered or never filled in, or overwrites other text.",
+    why="In Claude Code `$0` is the first argument. It also replaces a `$1` that was meant as a "
+    "price or as a script's own parameter, and leaves `{{name}}` and `${1:-x}` as they are.",
+    fix="Counts from zero, escapes the dollar sign, or writes the real placeholder.",
+    bad=command(body="Cherry-pick $1 onto $2."),
+    good=command(body="Cherry-pick $0 onto $1."),
+)
+def argument_mismatch(view: View) -> Iterator[Hit]:
+    return _hits(view, Mishap.ARGUMENTS)
+
+
+@rule(
+    "unreachable",
+    Severity.WARNING,
+    reach=Reach.FILE,
+    kinds=SKILLS_AND_COMMANDS,
+    what="Neither the model nor the user can start a skill or command.",
+    why="Each of two switches leaves it to the other party. A plugin's command with no "
+    "description, which only the user can find, is a notice.",
+    bad=command("disable-model-invocation: true", "user-invocable: false"),
+    good=command("disable-model-invocation: true"),
+)
+def unreachable(view: View) -> Iterator[Hit]:
+    return _hits(view, Mishap.UNREACHABLE)
+
+
+def _hits(view: View, mishap: Mishap) -> Iterator[Hit]:
+    for definition in view.definitions:
+        yield from (each.hit for each in view.fact(_faults, definition) if each.mishap is mishap)
+
+
+def _faults(view: View, definition: Definition) -> list[StartFault]:
+    return list(host_of(definition).start_faults(view.fleet, definition))
