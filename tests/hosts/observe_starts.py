@@ -56,7 +56,8 @@ def observe(run, _):
         next(INSTALLED.glob("node_modules/@anthropic-ai/claude-code-*/claude")),
         *FLAGS,
         f"--permission-mode={run.case.get('mode', 'default')}",
-        *(f"--plugin-dir={path}" for path in sorted(run.repo.glob("plugins/*"))),
+        *(f"--plugin-dir={path}" for path in sorted(run.home.parent.glob("*/plugins/*"))),
+        *run.case.get("flags", ()),
     ]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     results = []
