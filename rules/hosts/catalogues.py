@@ -23,12 +23,14 @@ from rules.model.snapshot import Mode, Snapshot, Unreadable
 
 MOST_FOLDERS, SAMPLES, LARGEST_SAMPLE = 150, 7, 100_000
 FEWEST = 2  # files that make a catalogue, unless one alone is unmistakable
+LEAST_FREE = 0.75  # of its skills: a project may well use a few of those that it publishes
 SITE = late(r"docs?|documentation|website|site|blog|_posts|_site|public|dist|build", re.I)
 LANGUAGES = "ar|cn|cs|de|es|fa|fr|he|hi|id|ja|jp|ko|nl|pl|pt|ru|th|tr|tw|uk|vi|zh"
 LOCALE = rf"(?:{LANGUAGES})(?:[-_](?:[A-Za-z]{{2}}|Han[st]))?"
 TRANSLATED_FOLDER = late(rf"i18n|l10n|locales?|translations?|(?:\w+[-_.])?{LOCALE}")
 TRANSLATED_FILE = late(rf"\.{LOCALE}\.md\Z")
 SAMPLE_FOLDERS = frozenset({"assets", "evals", "example", "examples", "samples"})
+BUILT_IN = late(r"(?:^|/)(?:built-?in|bundled)(?:/|\Z)")  # what a program loads for itself
 TEMPLATE = late(r"\A_|\Atemplate\.|[-_.]template\.")
 
 
@@ -83,7 +85,9 @@ def may_be_a_catalogue(folder: str) -> bool:
     """Hidden folders, samples, fixtures, translations and documentation sites hold none."""
     names = folder.split("/")
     is_aside = any(name.startswith(".") or name in SAMPLE_FOLDERS for name in names)
-    if is_aside or is_fixture(folder) or any(map(TRANSLATED_FOLDER.fullmatch, names)):
+    if is_aside or is_fixture(folder) or BUILT_IN.search(folder):
+        return False
+    if any(map(TRANSLATED_FOLDER.fullmatch, names)):
         return False
     # Below `agents`, a folder called `docs` is a category.
     for name in names:
@@ -144,14 +148,15 @@ def _likeness(project: Snapshot, path: str) -> Likeness | None:
 def _skill_folders(
     project: Snapshot, is_free: Callable[[str], bool], ignores: Callable[[str], bool]
 ) -> Iterator[tuple[str, list[str]]]:
-    """Where a host or a plugin reads some of a folder's skills, the others were left out."""
+    """Where a host or a plugin reads many of a folder's skills, the others were left out."""
     by_top = defaultdict(list)
     for path, top in project.from_names(_skill_candidates).items():
         by_top[top].append(path)
     for top, paths in sorted(by_top.items()):
         paths = [path for path in paths if not ignores(path)]
-        if len(paths) >= FEWEST and all(map(is_free, paths)):
-            yield top, paths
+        free = [path for path in paths if is_free(path)]
+        if len(free) >= max(FEWEST, LEAST_FREE * len(paths)):
+            yield top, free
 
 
 def _host_for_skills(

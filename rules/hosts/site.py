@@ -14,6 +14,7 @@ from rules.model.sources import MANAGED_PREFIX, USER_PREFIX, Sources, in_project
 T = TypeVar("T")
 
 FIXTURES = {"test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "test-fixtures"}
+FIXTURES |= {"test-data", "test_data"}
 VENDORED = {"vendor", "vendored", "third_party", "third-party", "node_modules", "site-packages"}
 LEFT_OUT = frozenset(FIXTURES | VENDORED)
 

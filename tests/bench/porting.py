@@ -104,17 +104,33 @@ def observe(host, agents, **more):
     return harness.ask(f"observe_{host}", as_case(files, **more))
 
 
+def together(host, agents):
+    """The name and description of each agent that the CLI loads from one project."""
+    return {(agent["name"], agent["description"]) for agent in observe(host, agents)["agents"]}
+
+
 def wrong_verdicts(host, agents, said):
-    """Where the CLI's names and descriptions are not those that reaudit gives."""
-    if host == "opencode":
-        names = dict(enumerate(agents))
-        files = {f"{n}/{FOLDERS[host]}/{name}": agents[name] for n, name in names.items()}
-        apart = harness.ask("observe_opencode_apart", as_case(files))
-        seen = {pair for found in apart.values() for pair in (found or {}).items()}
-    else:
-        seen = {(a["name"], a["description"]) for a in observe(host, agents)["agents"]}
+    if host != "opencode":
+        return differences(said, together(host, agents))
+    files = {f"{n}/{FOLDERS[host]}/{name}": agents[name] for n, name in enumerate(agents)}
+    apart = harness.ask("observe_opencode_apart", as_case(files))
+    return differences(said, {pair for found in apart.values() for pair in (found or {}).items()})
+
+
+def differences(said, seen):
+    """The agents of which the CLI's name or description is not the one that reaudit gives."""
     expected = {(d["name"], d["description"]) for d in said.values()}
     return sorted({name for name, _ in seen ^ expected})
+
+
+def tools_when_called(host, agents, said):
+    """By file name. The mock is OpenCode's only provider, so there the `model` is taken out."""
+    files = {name: agents[name] for name in said}
+    if host == "opencode":
+        files = {n: re.sub(rb"(?m)^model:.+\n", b"", data, count=1) for n, data in files.items()}
+    seen = observe(host, files, call=[d["name"] for d in said.values()])
+    tools = {agent["name"]: agent.get("tools") for agent in seen["agents"]}
+    return {n: tools[d["name"]] for n, d in said.items() if tools.get(d["name"]) is not None}
 
 
 def main():
@@ -133,14 +149,11 @@ def main():
     fixed, _ = check(host, originals, "--fix")
     said = said_alone(host, fixed)
     left = {name: data for name, data in fixed.items() if name not in said}
-    seen = observe(host, {n: fixed[n] for n in said}, call=[d["name"] for d in said.values()])
-    by_name = {(agent["name"], agent["description"]): agent for agent in seen["agents"]}
-    loaded = {n: by_name.get((d["name"], d["description"])) for n, d in said.items()}
-    wrong_after = [name for name, agent in loaded.items() if agent is None]
+    wrong_after = differences(said, together(host, {name: fixed[name] for name in said}))
     wrong_after += wrong_verdicts(host, left, {}) if left else []
     print(f"After --fix, {len(said)} load. Wrong verdicts: {wrong_after}. Left: {sorted(left)}")
 
-    tools = {n: a["tools"] for n, a in loaded.items() if a and a.get("tools") is not None}
+    tools = tools_when_called(host, fixed, said)
     gains = {n: found for n in tools if (found := gained(originals[n], tools[n]))}
     idle = {name: said[name]["status"] for name in said if name not in tools}
     print(f"{len(tools)} ran when called. With more access than before: {gains}. Not run: {idle}")

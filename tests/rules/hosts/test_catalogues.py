@@ -42,6 +42,9 @@ COMMAND = "---\ndescription: {1}\n---\nWork on $ARGUMENTS.\n"
     [
         (agents("design"), "claude-code", "agent"),
         (agents("catalogue/agents/docs", extra=""), "claude-code", "agent"),
+        (agents("content"), "claude-code", "agent"),
+        (pages("design", "name: {}-pro\ndescription: Expert in print."), "claude-code", "agent"),
+        ({f"commands/{n}.md": "Work on $ARGUMENTS.\n" for n in JOBS}, "claude-code", "command"),
         (agents("team", ending=".agent.md"), "copilot", "agent"),
         (agents("team", extra="mode: subagent\n"), "opencode", "agent"),
         (agents("team", extra="max_turns: 5\n"), "gemini", "agent"),
@@ -65,6 +68,14 @@ def test_a_catalogue_is_audited_for_the_host_that_its_shape_shows(tmp_path, file
         pages("posts", "name: {}\ndescription: Use to learn.\ndate: 2026-01-01"),
         pages("reference/commands", "description: What `tool {}` prints."),
         pages("ISSUE_TEMPLATE", "name: {}\nabout: Use to report a fault."),
+        pages("reference/rules", "name: {}\ndescription: Use to format a file."),
+        pages("src/content/agents", "name: {}\ndescription: Watches one machine."),
+        pages("cars", "name: {}\ndescription: A small car.\nmodel: Corolla"),
+        pages("projects", "name: {}\ndescription: A shop that I built.\ntools: [React, C#]"),
+        pages("team/roles", "name: {}\ndescription: Security expert.\navatar: me.png"),
+        pages("memory", "name: {}\ndescription: Use when testing.\ntype: feedback"),
+        {f"manual/commands/{name}.md": "Write `$ARGUMENTS` for the rest.\n" for name in JOBS},
+        agents("src/agents/builtin"),
         agents("docs/agents"),
         agents("i18n/fr/agents"),
         agents("agents/zh-CN"),
@@ -122,6 +133,12 @@ def test_a_copy_below_its_original_is_a_collision():
 def test_a_catalogues_skills_draw_no_warning_for_where_they_lie():
     own = {".claude/skills/water/SKILL.md": agent("water")}
     assert serious(report(own | skills("catalogue/skills/print"))) == []
+
+
+def test_a_catalogue_may_use_one_of_its_own_skills():
+    files = skills("skills") | {"skills/grids/SKILL.md": agent("grids")}
+    found = report(files | {".claude/skills/grids": {"symlink": "../../skills/grids"}})
+    assert found.catalogues and not serious(found)
 
 
 def test_a_skill_that_a_plugin_leaves_out_is_not_taken_for_a_catalogue():
