@@ -75,7 +75,9 @@ SETTINGS = late(
 SCRIPT = late(r"\.(?:sh|bash|zsh|ps1)\Z|(?:^|/)(?:hooks|scripts|bin)/(?!.*\.md\Z)", re.IGNORECASE)
 # Markdown that is a definition by its content, wherever it lies.
 NAMED_FRONTMATTER = late(r"\ufeff?---.*\n(?:(?!---).*\n){0,200}?name[ \t]*:")
-ADDS_A_NAME = late(r"^\+(?:\ufeff?---|(?:name|description)[ \t]*[:=])", re.MULTILINE)
+ADDS_A_NAME = late(
+    r"^\+(?:\ufeff?---|(?:name|description)[ \t]*[:=]|[#*_> ]*You(?: are|'re) )", re.MULTILINE
+)
 MOST_OPENED = 100  # files; with more, the audit is as quick
 
 

@@ -142,5 +142,8 @@ def _host_by_folder(folders: list[str], kind: Kind) -> str:
 
 def may_be_described(text: str) -> bool:
     """Whether a file may be a catalogue's member, however broken. A web page has a title."""
-    keys = set(ANY_KEY.findall(text[:HEAD_BYTES]))
-    return "\0" in text[:8] or ("description" in keys and "title" not in keys)
+    above_code = text[:HEAD_BYTES].replace("\r", "\n").partition("\n```")[0]
+    keys = set(ANY_KEY.findall(above_code))
+    if "title" in keys:
+        return False
+    return "description" in keys or "\0" in text[:8] or bool(ADDRESS.search(text[:600]))
