@@ -162,7 +162,9 @@ def _is_hidden(today: Today, comparison: BranchComparison, comment: Posted, mark
     report, path, paths = today.report, comment.thread.path, today.paths(mark)
     if report.config.rules.get(mark.rule) == "off":
         return True
-    if any(map(report.config.ignores, (path, *paths))):
+    # An ignored file is audited when a link leads a host to it.
+    audited = {row.real for row in report.rows}
+    if any(map(report.config.ignores, {path, *paths} - audited)):
         return True
     # A notice of breakage is about a host that the project does not use.
     broken = (f for f in report.findings if all_rules()[f.rule].breaks and f.severity in LEVELS)

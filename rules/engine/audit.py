@@ -33,7 +33,7 @@ def audit(view: View, slice: Slice = EVERYTHING) -> Audit:
     for rule, hit in _hits(view, slice):
         finding = _finding(rule, hit, fleet)
         # Several hosts can read one file and meet the same cause.
-        if finding in seen or fleet.config.ignores(hit.path):
+        if finding in seen or fleet.ignores(hit.path):
             continue
         seen.add(finding)
         if _is_suppressed(rule, hit, view):

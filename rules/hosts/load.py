@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rules.hosts.catalogues import guess_catalogues
 from rules.hosts.collections import load_catalogues, load_collections
 from rules.hosts.consulted import Consulted
-from rules.hosts.outside import find_left_out, find_strays
+from rules.hosts.outside import find_left_out, find_linked_in, find_strays
 from rules.hosts.registry import all_hosts, host_named, host_of
 from rules.hosts.site import Site
 from rules.model.config import Config, matcher
@@ -62,7 +62,10 @@ def load_part(earlier: FleetLoad, sources: Sources, paths: frozenset[str]) -> Fl
         return None
     clashes = [clash for clash in old.clashes if paths.isdisjoint(clash.paths)]
     clashes += [clash for clash in part.clashes if not paths.isdisjoint(clash.paths)]
-    fleet = replace(old, sources=sources, by_path=by_path, clashes=_in_order(clashes))
+    hidden = {path: by for path, by in old.hidden.items() if path not in paths} | {**part.hidden}
+    fleet = replace(
+        old, sources=sources, by_path=by_path, clashes=_in_order(clashes), hidden=hidden
+    )
     consulted = earlier.consulted.joined(site.consulted)
     if all(path in by_path and path in old.by_path for path in paths):
         return FleetLoad(fleet, consulted, earlier.ignored)
@@ -120,6 +123,8 @@ def _load(site: Site, catalogues: tuple[Catalogue, ...] | None = None) -> Fleet:
         plugins=tuple(plugin for part in loaded for plugin in part.plugins),
         marketplaces=tuple(market for part in loaded for market in part.marketplaces),
         catalogues=catalogues,
+        hidden=site.project.hidden,
+        linked_in=frozenset(site.project.linked_in),
     )
 
 
@@ -153,4 +158,6 @@ def _with_outsiders(fleet: Fleet, consulted: Consulted, ignored: frozenset[str])
     site = Site(fleet.sources, fleet.config)  # apart, as no verdict depends on these
     strays = find_strays(site, fleet.by_path)
     left_out = find_left_out(site, fleet.by_path, ignored)
-    return FleetLoad(replace(fleet, strays=strays, left_out=left_out), consulted, ignored)
+    linked_in = fleet.linked_in | find_linked_in(site)
+    fleet = replace(fleet, strays=strays, left_out=left_out, linked_in=linked_in)
+    return FleetLoad(fleet, consulted, ignored)

@@ -32,6 +32,20 @@ def find_left_out(site: Site, audited: Container[str], ignored: Iterable[str]) -
     return tuple(sorted(p for p in found if p not in audited and DEFINITION_PATH.search(p)))
 
 
+def find_linked_in(site: Site) -> set[str]:
+    """The ignored files to which a link leads, be it to the file or to a hidden folder that has it.
+
+    Loaders note the definitions among them. Settings, hooks and servers are read later.
+    """
+    tree = site.project
+    for link in site.sources.project.links if site.config.ignore else ():
+        if tree.ignores(link) or tree.file(link):
+            continue
+        if link.startswith(".") or "/." in link:
+            tree.walk(link, lambda parts: len(parts) == 1)
+    return tree.linked_in
+
+
 def find_strays(site: Site, audited: Container[str]) -> tuple[Stray, ...]:
     strays: list[Stray] = []
     for _, paths in zip(range(MAX_FOLDERS), _candidates(site, audited), strict=False):

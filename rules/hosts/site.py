@@ -46,7 +46,14 @@ class Site:
             only = tuple(sorted(path.removeprefix(prefix) for path in ours))
         # `ignore` speaks of the project's paths only.
         ignores = self.config.ignores if scope is Scope.PROJECT else lambda path: False
-        return Tree(snapshot, scope, prefix, ignores, only)
+        return Tree(snapshot, scope, prefix, ignores, self._ignores_target, only)
+
+    def _ignores_target(self, path: str) -> bool:
+        """Whether a link to an ignored file is ignored too, as one between hosts' folders is."""
+        # Late: it asks the hosts, which import this module.
+        from rules.hosts.ignoring import is_ignored_in_a_hosts_folder
+
+        return is_ignored_in_a_hosts_folder(self.config, path)
 
     def once(self, compute: Callable[..., T], *args: Hashable) -> T:
         """`compute(site, *args)`, worked out once for this load."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from rules.hosts.consulted import Consulted
-from rules.model.definition import Fault, Scope
+from rules.model.definition import SKILL_FILE, Fault, Scope
 from rules.model.paths import join, lies_in
 from rules.model.snapshot import BrokenLink, Mode, Snapshot, Unreadable
 
@@ -83,9 +83,12 @@ class Tree:
     scope: Scope
     prefix: str
     ignores: Callable[[str], bool]
+    ignores_target: Callable[[str], bool]  # of a link whose own path is not ignored
     only: tuple[str, ...] | None = None  # sorted
     consulted: Consulted = field(default_factory=Consulted)
     ignored: set[str] = field(default_factory=set)  # the files that were passed over
+    hidden: dict[str, str] = field(default_factory=dict)  # as `Fleet.hidden`
+    linked_in: set[str] = field(default_factory=set)  # ignored, and read through a link
 
     def has(self, path: str) -> bool:
         """Whether anything is there, ignored or not."""
@@ -108,6 +111,12 @@ class Tree:
         self.consulted.files.add(path)
         return self._file(path)
 
+    def note_named(self, path: str, manifest: str) -> None:
+        """Note that a manifest or a settings file tells the host to load this file or folder."""
+        place = f"{path}/" if self.folder(path) is not None else path
+        if path and self.ignores(place) and self.has(path):
+            self.hidden.setdefault(place, manifest)
+
     def survey(self, folder: str, enter: Callable[[Parts], bool] | None = None) -> list[File]:
         """As `walk`, and always whole: for a verdict that depends on all of a folder's files."""
         self.consulted.surveys.add(folder)
@@ -125,7 +134,7 @@ class Tree:
         for path in (path for path in self.only if lies_in(path, folder) and path != folder):
             parts = tuple(path[len(folder) :].lstrip("/").split("/"))
             is_entered = not enter or all(enter(parts[:depth]) for depth in range(1, len(parts)))
-            if is_entered and (file := self._file(path)):
+            if is_entered and (file := self._file(path, folder)):
                 files.append(file._replace(parts=parts))
         return sorted(files, key=lambda file: file.parts)
 
@@ -142,7 +151,7 @@ class Tree:
             link = self._file(join(folder, subfolder))
             if link and link.broken and not subfolder.endswith(".md"):
                 yield subfolder, link
-            elif file := self._file(join(folder, subfolder, name)):
+            elif file := self._file(join(folder, subfolder, name), folder):
                 yield subfolder, file
 
     def matching(self, is_wanted: Callable[[str], bool]) -> list[File]:
@@ -174,13 +183,13 @@ class Tree:
         real = self._resolve(path)
         return real if real in self.snapshot.folders else None
 
-    def _file(self, path: str) -> File | None:
+    def _file(self, path: str, home: str | None = None) -> File | None:
         folder, _, name = path.rpartition("/")
         real = self._folder(folder)
         if real is None or join(real, name) not in self.snapshot.entries:
             return None
         found = self._look(path, (name,), join(real, name))
-        return found if isinstance(found, File) and self._wanted(found) else None
+        return found if isinstance(found, File) and self._wanted(found, home) else None
 
     def _walk(self, folder: str, enter: Callable[[Parts], bool] | None) -> list[File]:
         start = self._folder(folder)
@@ -209,7 +218,8 @@ class Tree:
                         stack.append((child, below, found, (*above, real)))
                     elif len(above) > MAX_NESTING and not bomb:
                         bomb.append(self._broken(child, below, step, Unreadable(TOO_MANY_PATHS)))
-        return sorted(filter(self._wanted, files + bomb), key=lambda file: file.parts)
+        wanted = (file for file in files + bomb if self._wanted(file, folder))
+        return sorted(wanted, key=lambda file: file.parts)
 
     def _look(self, path: str, parts: Parts, step: str) -> File | str | None:
         """A file, a folder's real path, or None for a submodule."""
@@ -249,10 +259,25 @@ class Tree:
     def _broken(self, path: str, parts: Parts, link: str, error: Unreadable) -> File:
         return File(self.prefix + path, parts, self.prefix + link, True, self.snapshot, link, error)
 
-    def _wanted(self, file: File) -> bool:
+    def _wanted(self, file: File, home: str | None) -> bool:
+        """`home` is the folder that a host searches, if the file was met that way."""
         if file.broken and file.name.startswith(".#"):
             return False  # Emacs locks a file that has unsaved edits with a dangling link
-        if self.ignores(file.path) or (file.real != file.path and self.ignores(file.real)):
+        if self.ignores(file.path):
             self.ignored.add(file.path)
+            if home is not None and _may_define(file, home) and not self.ignores(f"{home}/"):
+                self.hidden[file.path] = file.path
             return False
+        if file.real != file.path and self.ignores(file.real):
+            if self.ignores_target(file.real):
+                self.ignored.add(file.path)
+                return False
+            self.linked_in.add(file.real)
         return True
+
+
+def _may_define(file: File, home: str) -> bool:
+    """Whether its name lets it be a definition there. A skill's other files are none."""
+    if posixpath.basename(home) in ("skill", "skills"):
+        return file.name.lower() == SKILL_FILE.lower()
+    return file.name.lower().endswith((".md", ".toml"))

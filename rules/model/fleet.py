@@ -100,6 +100,14 @@ class Fleet:
     catalogues: tuple[Catalogue, ...] = ()
     strays: tuple[Stray, ...] = ()
     left_out: tuple[str, ...] = ()  # definition files under fixtures, vendored or ignored paths
+    # Ignored files, and folders (with a last `/`), that a host loads all the same. Each has the
+    # manifest that names it, or itself if it lies in a folder that the host searches.
+    hidden: Mapping[str, str] = field(default_factory=dict)
+    linked_in: frozenset[str] = frozenset()  # ignored files that are audited through a link
+
+    def ignores(self, path: str) -> bool:
+        """Whether the config silences the findings on a file."""
+        return self.config.ignores(path) and path not in self.hidden and path not in self.linked_in
 
     @cached_property
     def definitions(self) -> Sequence[Definition]:

@@ -15,7 +15,7 @@ def listed_gains(view: View) -> tuple[Gain, ...]:
     gains = [
         gain
         for gain in (*definition_gains(view), *configured_gains(view))
-        if not config.ignores(gain.path)
+        if not view.fleet.ignores(gain.path)
         and GAINED not in suppressions(before.fleet, view.old_path(gain.path))
     ]
     return tuple(sorted(gains, key=lambda gain: (gain.is_mild, gain.path, gain.is_loss, gain.line)))

@@ -42,6 +42,7 @@ def find_listings(site: Site) -> tuple[list[MarketEntry], list[ManifestFault]]:
             if not isinstance(entry, dict) or not isinstance(entry.get("source"), str):
                 continue  # a plugin from another repository
             root, found = _source(market, home, entry)
+            site.project.note_named(root, market.path)
             if site.project.folder(root) is None:
                 if not in_submodule(site, root):
                     faults.append(ManifestFault(CLAUDE, market.path, _no_source(market, entry)))

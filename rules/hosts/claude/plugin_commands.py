@@ -71,7 +71,14 @@ def _at(tree: Tree, place: str, plugin: str) -> Iterator[tuple[File, Verdict]]:
 
 def _named(tree: Tree, root: str, plugin: str, declared: Any) -> Iterator[tuple[File, Verdict]]:
     """Those of a mapping from each command's name to its `source`."""
+    for name, path, fields in mapped_commands(root, declared):
+        if file := tree.file(path):
+            yield file, judge_command(file, name, plugin, scalar_text(fields.get("description")))
+
+
+def mapped_commands(root: str, declared: Any) -> Iterator[tuple[str, str, Json]]:
+    """The name, path and fields of each command that such a mapping gives a `source`."""
     for name, fields in declared.items() if isinstance(declared, dict) else ():
         source = fields.get("source") if isinstance(fields, dict) else None
-        if isinstance(source, str) and (file := tree.file(join(root, source.removeprefix("./")))):
-            yield file, judge_command(file, name, plugin, scalar_text(fields.get("description")))
+        if isinstance(source, str):
+            yield name, join(root, source.removeprefix("./")), fields

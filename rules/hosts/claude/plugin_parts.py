@@ -67,6 +67,7 @@ def _files(tree: Tree, owner: Owner, result: PluginParts) -> Iterator[tuple[str,
             yield key, file
     for key, source, name in result.named:
         path = posixpath.normpath(posixpath.join(owner.root, name.text))
+        tree.note_named(path, source.path)
         if file := tree.file(path):
             yield key, file
         elif not tree.has(path):

@@ -17,7 +17,7 @@ from rules.hosts.claude.manifests import (
     written,
 )
 from rules.hosts.claude.marketplaces import MarketEntry, find_listings, in_submodule
-from rules.hosts.claude.plugin_commands import plugin_commands
+from rules.hosts.claude.plugin_commands import mapped_commands, plugin_commands
 from rules.hosts.claude.plugin_parts import read_plugin
 from rules.hosts.claude.precedence import settle
 from rules.hosts.claude.schema import refusals
@@ -130,7 +130,9 @@ class _Plugin:
                 if inner.split("/")[0] in ("..", ""):
                     yield manifest, path, None
                 else:
-                    yield manifest, path, self.root if inner == "." else join(self.root, inner)
+                    place = self.root if inner == "." else join(self.root, inner)
+                    self.tree.note_named(place, manifest.path)
+                    yield manifest, path, place
 
     def _missing(self, manifest: Manifest, key: str, path: str, place: str | None) -> None:
         if place is not None and (self.tree.has(place) or in_submodule(self.site, place)):
@@ -193,6 +195,11 @@ class _Plugin:
             self._missing(manifest, "commands", path, place)
             if place is not None:
                 places.append(place)
+        market = self.listing.marketplace if self.listing else None
+        for lister, fields in ((self.manifest, self.own), (market, self.entry)):
+            for _, path, _ in mapped_commands(self.root, fields.get("commands")):
+                assert lister
+                self.tree.note_named(path, lister.path)
         return plugin_commands(self.tree, self.root, self.name, self.own, self.entry, places)
 
     def _skills(self) -> Iterator[tuple[File, Verdict]]:

@@ -151,6 +151,8 @@ def _locate(layer: Layer, home: Layer | None, target: str) -> tuple[bool, File |
     path = posixpath.normpath(posixpath.join(layer.folder, target))
     if path.startswith(("/", "../")):
         return False, None
+    assert layer.file  # it holds the role
+    layer.tree.note_named(path, layer.file.path)
     file = layer.tree.file(path)
     return not layer.tree.ignores(path), file
 

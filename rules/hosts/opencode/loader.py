@@ -119,10 +119,12 @@ def _skills(
     shared = [Folder(tree, root, name) for tree, root in places for name in SHARED]
     found = [find_skills(folder, "skills", with_hidden=True) for folder in shared]
     found += [find_skills(s, "skills", "skill") for s in sources if isinstance(s, Folder)]
-    lists = [s.read.skill_paths for s in sources if isinstance(s, FoundConfig)]
-    for path in next(filter(None, reversed(lists)), []):
+    listing = [s for s in sources if isinstance(s, FoundConfig) and s.read.skill_paths]
+    for path in listing[-1].read.skill_paths if listing else ():
         if not path.startswith(("~", "/", "..")):
-            found.append(find_skills(Folder(site.project, start, ""), "" if path == "." else path))
+            place = "" if path == "." else path
+            site.project.note_named(join(start, place), listing[-1].file.path)
+            found.append(find_skills(Folder(site.project, start, ""), place))
     return found
 
 

@@ -136,6 +136,12 @@ class TestLevels:
         extra = "allowed-tools: Read # reaudit: ignore[wrong-tools-key]\n"
         assert found("wrong-tools-key", {A: agent("alpha", extra=extra)})
 
+    def test_nor_a_rule_that_the_config_raises_to_an_error(self):
+        text = agent("alpha", extra="# reaudit: ignore[unknown-tool]\n" + self.RETIRED)
+        config = Config(rules={"unknown-tool": "error"})
+        result = report({A: text}, before={A: agent("alpha")}, config=config)
+        assert not result.passed and not result.suppressed
+
     @pytest.mark.parametrize(("level", "expected"), [("error", ["error"]), ("off", [])])
     def test_the_config_sets_a_rules_level(self, level, expected):
         config = Config(rules={"unknown-tool": level})
