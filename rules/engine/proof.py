@@ -80,6 +80,8 @@ def _search(result: Audit, data: bytes, findings: Sequence[Finding]) -> Search:
         for candidate in islice(result.candidates[finding](), MAX_CANDIDATES):
             if fix := (yield from _follow(data, candidate, (finding,))):
                 yield from _join(data, groups, fix, finding)
+                if not any(finding in goals for _, goals in groups):
+                    yield from _take_over(data, groups, fix, finding)
                 break
     proven: Proven = {}
     for fix, goals in groups:
@@ -133,6 +135,15 @@ def _join(
         if not (yield Trial(together, every, touches)).proven:
             return
     groups[:] = joined
+
+
+def _take_over(
+    data: bytes, groups: list[tuple[Fix, tuple[Finding, ...]]], fix: Fix, finding: Finding
+) -> Generator[Trial, TrialOutcome, None]:
+    """Put a fix that cannot join the others of its file in their place, if it does their job."""
+    goals = (*(goal for _, found in groups for goal in found), finding)
+    if (yield Trial(apply_fixes(data, [fix]), goals, fix.touches)).proven:
+        groups[:] = [(fix, goals)]
 
 
 def _repeated_keys(data: bytes) -> int:

@@ -61,9 +61,9 @@ def port(data: bytes, host_id: str, file_name: str) -> Port | None:
     if host.form is None or original is None:
         return None
     target, values = host.form, original.values
-    if "tools" not in values:
-        meant = next((key for key in MEANT_AS_TOOLS if values.get(key)), None)
-        values = {**values, "tools": values[meant]} if meant else values
+    tools_key = next((key for key in ("tools", *MEANT_AS_TOOLS) if values.get(key)), "tools")
+    if "tools" not in values and tools_key in values:
+        values = {**values, "tools": values[tools_key]}
     if (found := _source(values, original.is_toml, target)) is None:
         return None
     title, source = found
@@ -85,7 +85,7 @@ def port(data: bytes, host_id: str, file_name: str) -> Port | None:
     return Port(
         source=title,
         target=host.title,
-        key=next(iter(misread), "name"),
+        key=tools_key if "tools" in misread else next(iter(misread), "name"),
         is_costly=is_costly,
         dropped=tuple(dict.fromkeys([*_lost_tools(agent, written), *idle])),
         unkept=tuple(dict.fromkeys(unkept)),

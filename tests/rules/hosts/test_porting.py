@@ -69,6 +69,12 @@ def test_an_agent_in_its_own_hosts_form_is_left_alone(host):
     assert "other-hosts-form" not in {finding.rule for finding in said(files)}
 
 
+def test_a_nameless_agent_is_not_revived_without_its_restrictions():
+    files = {PLACES["claude-code"]: READERS["opencode"].replace("name: a\n", "")}
+    tools = loaded(fixed(files, passes=1), "claude-code").access.tools
+    assert (tools.write, tools.shell) == ((), ())
+
+
 def test_an_agent_with_no_restriction_becomes_toml():
     after = fixed({PLACES["codex"]: markdown("model: sonnet\ncolor: red\n")})
     agent = loaded(after, "codex")
