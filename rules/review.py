@@ -102,7 +102,7 @@ def _survey(request: Request) -> Report:
     check_definitions(len(index.fleet.by_path))
     view = index.view()
     result = audit(view)
-    cards = score(view) if request.scored else {}
+    cards = score(view, findings=result.findings) if request.scored else {}
     report = _report(request, Bench(index, result), result.findings, cards, shown=None)
     return replace(
         report,
@@ -123,17 +123,20 @@ def _review(request: Request, merge_base: Snapshot) -> Report:
     before = difference.before.view()
     after = _under_review(difference, before)
     changed, renames = after.changed, after.renames
+    own = own_files(difference, request.also)
+    overlaps = impact.compare_overlaps(after, before, judged.of(Reach.PAIR))
+    if request.scored and not overlaps.rivalled <= own:
+        # These get a card too, and a card starts with its file's findings.
+        judged = judged.joined(find_slice(difference, overlaps.rivalled))
     audit_before, audit_after = audit(before, judged), audit(after, judged)
     findings = compare(audit_before, audit_after)
-    overlaps = impact.compare_overlaps(after, before, judged.of(Reach.PAIR))
 
-    own = own_files(difference, request.also)
     concerned = after.fleet.with_links(before.fleet.with_links(own | overlaps.rivalled))
     cards_before: Cards = {}
     cards: Cards = {}
     if request.scored:
         cards_before = score(before, impact.edited(before.fleet, own, changed) | overlaps.rivalled)
-        cards = score(after, None if is_whole else concerned)
+        cards = score(after, None if is_whole else concerned, audit_after.findings)
     shifts = find_shifts(
         make_rows(before.fleet, concerned, cards_before),
         make_rows(after.fleet, concerned, cards),
@@ -221,6 +224,7 @@ def _report(
         behaviour=suites,
         project=request.sources.name,
         revision=request.revision,
+        today=request.sources.today,
     )
 
 

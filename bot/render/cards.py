@@ -6,7 +6,7 @@ from bot.render import scorecard
 from bot.render.escape import cell, code_span, prose
 from bot.render.findings import fix_block, problems
 from bot.render.fit import Part, Rank, block, fit, folded
-from bot.render.summary import pair_sentence
+from bot.render.summary import dated, pair_sentence
 from rules.model.fix import Fix
 from rules.report.focus import Focus
 from rules.report.model import Report
@@ -28,7 +28,7 @@ def _details(report: Report, row: Row, with_fixes: bool) -> Iterator[str]:
     if (card := row.card) is None:
         return
     rows = [
-        f"| {prose(scorecard.criterion_name(name, c))} | {scorecard.MARKS[c.earned]} "
+        f"| {prose(scorecard.criterion_name(name, c))} | {scorecard.mark(name, c)} "
         f"| {cell(prose(c.reason))} |"
         for name, c in scorecard.explained(card).items()
     ]
@@ -49,7 +49,8 @@ def render_focus(
     """All about what `Request.focus` matched. Edits that are not `suggested` show as diffs."""
     if not report.focus:
         return prose(scorecard.not_found(report, name)) + "\n"
-    return fit([p for focus in report.focus for p in _focus(report, focus, suggested)], limit)
+    parts = [part for focus in report.focus for part in _focus(report, focus, suggested)]
+    return fit([*parts, block(Rank.COUNTS, prose(dated(report)))], limit)
 
 
 def _focus(report: Report, focus: Focus, suggested: Collection[Fix]) -> Iterator[Part]:

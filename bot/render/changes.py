@@ -79,14 +79,19 @@ def _effects(shift: Shift) -> Iterator[str]:
         tools = series([*map(code, shift.tools_gained)])
         yield "gains " + ("all tools" if shift.tools_gained == (ALL_TOOLS,) else tools)
     card, old = shift.row.card, shift.before and shift.before.card
-    if card and old and card.points != old.points and (reason := _score_reason(old, card)):
-        yield f"scores {card.points}/{card.max}, was {old.points}/{old.max}, as it {reason}"
+    if card and old and (reason := _score_reason(old, card)):
+        now, was = (f"{each.points}/{each.assessed}" for each in (card, old))
+        if now != was:
+            yield f"scores {now}, was {was}, as it {reason}"
 
 
 def _score_reason(old: Scorecard, new: Scorecard) -> str:
-    """The points that came and went, as a clause."""
-    had, has = ({name for name, won in card.verdicts.items() if won} for card in (old, new))
-    moves = {"loses": sorted(had - has), "earns": sorted(has - had)}
+    """The points that are newly lost or earned, as a clause."""
+    moved = sorted(new.verdicts.items() - old.verdicts.items())
+    moves = {
+        "loses": [name for name, earned in moved if earned is False],
+        "earns": [name for name, earned in moved if earned],
+    }
     clauses = (f"{verb} {series([*map(code, names)])}" for verb, names in moves.items() if names)
     return ", and ".join(clauses)
 

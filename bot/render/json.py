@@ -16,7 +16,7 @@ from rules.report.model import Change, Report
 from rules.report.rows import Row
 from rules.report.sharing import find_shared
 from rules.report.shifts import Shift
-from rules.scoring.model import Scorecard
+from rules.scoring.model import ESTIMATES, Scorecard
 
 SCHEMA = 1
 Object = dict[str, Any]
@@ -82,12 +82,13 @@ def _score(card: Scorecard) -> Object:
     ids = {host.label: id for id, host in all_hosts().items()} if gates else {}
     return {
         "points": card.points,
+        "assessed": card.assessed,
         "max": card.max,
         "bonus": card.bonus,
         "band": card.band,
         "criteria": card.verdicts,
         "reasons": {name: c.reason for name, c in card.criteria.items() if not c.earned},
-        "estimates": [name for name, c in card.criteria.items() if c.is_estimate],
+        "estimates": [name for name in card.criteria if name in ESTIMATES],
         "fixes": card.fixes,
         "model": card.model and card.model._asdict(),
         "tier": card.tier and card.tier.tier,
@@ -135,7 +136,8 @@ def _change(change: Change) -> Object:
 
 def _shift(shift: Shift) -> Object:
     def side(row: Row) -> Object:
-        score = row.card and {"points": row.card.points, "max": row.card.max}
+        card = row.card
+        score = card and {"points": card.points, "assessed": card.assessed, "max": card.max}
         return {"path": row.path, "name": row.name, "status": row.status, "score": score}
 
     return {

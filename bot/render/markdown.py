@@ -13,7 +13,7 @@ from bot.render.gains import gains_markdown
 from bot.render.outsiders import collection_advice
 from bot.render.sharing import sharing_markdown
 from rules.model.finding import Finding, Severity
-from rules.model.words import clip, count
+from rules.model.words import clip, count, sentences
 from rules.report.counts import count_fleet
 from rules.report.model import Included, Report
 from rules.report.rows import Row
@@ -49,7 +49,7 @@ def render_markdown(
         *extra,
         *_included(report.included),
         sharing_markdown(report, everything),
-        block(Rank.COUNTS, prose(" ".join(summary.count_sentences(report, count_fleet(report))))),
+        _counts(report),
         _outsiders(report, everything),
         *(_old(report) if everything else ()),
         _cards(report, everything),
@@ -57,6 +57,11 @@ def render_markdown(
         _files(report),
     ]
     return fit(parts, limit)
+
+
+def _counts(report: Report) -> Part:
+    counts = summary.count_sentences(report, count_fleet(report))
+    return block(Rank.COUNTS, prose(sentences(*counts, summary.dated(report))))
 
 
 def _changes(report: Report) -> Part:

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from rules.hosts.registry import host_title
 from rules.model.definition import Status
 from rules.model.finding import Finding, Severity
-from rules.model.words import code, nearest, series
+from rules.model.words import code, nearest, sentences, series
 from rules.report.focus import Focus
 from rules.report.model import Report
 from rules.report.rows import Row
-from rules.scoring.model import Criterion, Readiness, Scorecard
+from rules.scoring.model import ESTIMATES, OBSERVED, Criterion, Readiness, Scorecard, TierEstimate
 
 TRIAGE_ABOVE = 20
 SAMPLE = 3
@@ -20,7 +20,8 @@ STATUSES = {
     Status.AMBIGUOUS: "name collision",
     Status.SKIPPED: "skipped",
 }
-MARKS = {True: "earned", False: "lost", None: "not observed"}
+MARKS = {True: "earned", False: "lost", None: "not assessed"}
+QUOTING = frozenset({"model-fits", "least-privilege", "boundaries", "return-contract"})
 
 
 def status_word(row: Row) -> str:
@@ -36,7 +37,11 @@ def hosts_word(row: Row) -> str:
 
 
 def points(card: Scorecard) -> str:
-    return f"{card.points}/{card.max}" + (f" +{card.bonus}" if card.bonus else "")
+    """Such as "10/12 assessed (max 15) +1", or "14/15" where all was assessed."""
+    text = f"{card.points}/{card.assessed}"
+    if card.assessed < card.max:
+        text += f" assessed (max {card.max})"
+    return f"{text} +{card.bonus}" if card.bonus else text
 
 
 def standing(row: Row) -> str:
@@ -48,11 +53,18 @@ def standing(row: Row) -> str:
 
 
 def share(row: Row) -> float:
-    return row.card.points / row.card.max if row.card and row.card.max else -1.0
+    return row.card.share if row.card else -1.0
+
+
+def mark(name: str, criterion: Criterion) -> str:
+    if criterion.earned is None and name in OBSERVED:
+        return "not observed"
+    return MARKS[criterion.earned]
 
 
 def criterion_name(name: str, criterion: Criterion) -> str:
-    return code(name) + (" (estimate)" if criterion.is_estimate else "")
+    is_estimate = name in ESTIMATES and criterion.earned is not None
+    return f"{code(name)} (estimate)" if is_estimate else code(name)
 
 
 def subjects_of(report: Report, everything: bool = False) -> list[Row]:
@@ -89,20 +101,21 @@ def facts(report: Report, row: Row) -> Iterator[tuple[str, str]]:
     yield "File", f"{code(row.path, 300)}, a {row.main.scope} {hosts}"
     for broken in row.lost_to:
         cause = f"Because of {code(broken.path, 300)}: {broken.fault.reason}"
-        yield f"Lost in {host_title(broken.host)}", _sentences(cause)
+        yield f"Lost in {host_title(broken.host)}", sentences(cause)
     if (card := row.card) is None:
         return
+    if card.held_by:
+        yield (
+            "Band",
+            f"Lower than its points alone give, because of the {card.held_by} in its fixes.",
+        )
     if model := card.model:
         name = code(model.effective) if model.effective else ""
         effort = f"effort {code(model.effort)}" if model.effort else ""
-        yield (
-            "Model",
-            _sentences(", ".join(filter(None, (name, effort))), model.source, model.price),
-        )
-    if tier := card.tier:
-        suits = f", which suits {tier.suits}" if tier.suits else ""
-        price = None if card.model and card.model.price == tier.price else tier.price
-        yield "Work (estimate)", _sentences(f"{tier.tier.title()}{suits}", tier.reason, price)
+        setting = ", ".join(filter(None, (name, effort)))
+        yield "Model", sentences(setting, model.source, model.price or "")
+    if card.tier and card.tier.is_shown:
+        yield "Work (estimate)", _work(card.tier, card.model.price if card.model else None)
     if card.tools:
         yield "Tools", card.tools
     for other in row.hosted[1:]:
@@ -112,8 +125,10 @@ def facts(report: Report, row: Row) -> Iterator[tuple[str, str]]:
         yield from _gates(report, card.readiness)
 
 
-def _sentences(*texts: str | None) -> str:
-    return " ".join(text.removesuffix(".") + "." for text in texts if text)
+def _work(tier: TierEstimate, stated_price: str | None) -> str:
+    suits = f", which suits {tier.suits}" if tier.suits else ""
+    price = tier.price if tier.price != stated_price else None
+    return sentences(f"{tier.tier.title()}{suits}", tier.reason, price or "")
 
 
 def _gates(report: Report, readiness: Readiness) -> Iterator[tuple[str, str]]:
@@ -138,8 +153,15 @@ def boundary(card: Scorecard) -> str:
 
 
 def explained(card: Scorecard) -> dict[str, Criterion]:
-    """A skill shows the evidence for every point, an agent only for those that it lost."""
-    return {name: c for name, c in card.criteria.items() if card.readiness or not c.earned}
+    """The criteria that are shown with their reason.
+
+    An agent's earned points are only named, unless they are estimates that quote their evidence.
+    """
+    return {
+        name: criterion
+        for name, criterion in card.criteria.items()
+        if card.readiness or not criterion.earned or name in QUOTING
+    }
 
 
 def earned(card: Scorecard) -> str:

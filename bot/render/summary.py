@@ -32,6 +32,11 @@ def headline(report: Report) -> str:
     return "No agent or skill was audited" if report.strays else "No agents or skills found"
 
 
+def dated(report: Report) -> str:
+    """When the report was made, as a sentence. Empty if that is not known."""
+    return f"Audited on {report.today.isoformat()}." if report.today else ""
+
+
 def is_convention(finding: Finding) -> bool:
     return finding.rule.startswith("convention-")
 

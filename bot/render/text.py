@@ -216,7 +216,7 @@ class ReportScreen:
             yield wrap(f"{label}: {text}", "  ", hang=2)
         if card := row.card:
             for name, criterion in scorecard.explained(card).items():
-                mark = scorecard.MARKS[criterion.earned]
+                mark = scorecard.mark(name, criterion)
                 title = scorecard.criterion_name(name, criterion)
                 line = wrap(f"{mark} {title}: {criterion.reason}", "  ", hang=2)
                 yield paint(line, YELLOW) if criterion.earned is False else line

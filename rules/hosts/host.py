@@ -110,7 +110,6 @@ class CardShape(NamedTuple):
     checks_instructions: bool = True
     # declared: it names a model. with-effort: a model comes with an effort.
     model_point: Literal["declared", "with-effort"] | None = None
-    prompt_group: str = "Prompt"
     has_bonus: bool = False
 
 

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from rules.formats.packaged import packaged_toml
+from rules.hosts.kin import model_id
 from rules.model.access import ModelChoice
 from rules.model.definition import Definition
 
@@ -35,9 +36,9 @@ def own_or_parents(agent: Definition, effort_key: str) -> ModelChoice:
 @lru_cache(maxsize=256)
 def price(model: str | None) -> str | None:
     """A clause, where a price is published."""
-    name = (model or "").lower().replace(".", "-").replace(" ", "-")
+    name = (model_id(model) or model or "").lower().replace(".", "-").replace(" ", "-")
     for known in packaged_toml(__package__, "models.toml")["prices"]:
-        if name == known["alias"] or known["id"] in name:
+        if known["id"] in name:
             cost = f"${known['input']} in and ${known['output']} out per million tokens"
             return f"{known['title']} costs {cost}"
     return None

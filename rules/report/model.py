@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -98,6 +99,7 @@ class Report:
     behaviour: tuple[Behaviour, ...] = ()
     project: str = "project"
     revision: str = ""  # empty for a working folder
+    today: date | None = None  # when it was made, if its maker said
 
     def real(self, path: str) -> str:
         """The file that git holds for a path of one of its findings."""

@@ -41,7 +41,7 @@ def find_shifts(
             shifts.append(Shift("renamed", was, row, statuses, _tools_gained(was, row)))
         elif is_edited(row.main, changed, folders) and not _is_same_role(was, row):
             shifts.append(Shift("edited", was, row, statuses, _tools_gained(was, row)))
-        elif statuses or (was.card and row.card and was.card.points != row.card.points):
+        elif statuses or _is_rescored(was, row):
             shifts.append(Shift("affected", was, row, statuses))
     shifts += (Shift("removed", was, was) for was in old.values())
     return tuple(_without_links(shifts, before, after))
@@ -88,6 +88,12 @@ def changed_folders(changed: frozenset[str]) -> set[str]:
 def is_edited(definition: Definition, changed: frozenset[str], folders: set[str]) -> bool:
     """Whether its file has changed or, for a skill, anything in its folder."""
     return definition.path in changed or definition.folder in folders
+
+
+def _is_rescored(was: Row, now: Row) -> bool:
+    if was.card is None or now.card is None:
+        return False
+    return (was.card.points, was.card.assessed) != (now.card.points, now.card.assessed)
 
 
 def _is_moved(was: Row, now: Row) -> bool:

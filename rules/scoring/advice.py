@@ -53,8 +53,10 @@ def advise(view: View, definition: Definition, mends: Mends) -> tuple[Counsel, .
 
 
 def _losses(card: Scorecard, names: Iterable[str]) -> str:
+    """Why these points are lost and how to earn them, or nothing if none is lost."""
     lost = [c for name in names if (c := card.criteria.get(name)) and c.earned is False]
-    return " ".join(dict.fromkeys([*(c.reason for c in lost), *(c.remedy for c in lost)]))
+    reasons = [criterion.reason for criterion in lost]
+    return _joined(*dict.fromkeys([*reasons, *(c.remedy or c.hint for c in lost)]))
 
 
 def _description(card: Scorecard, mends: Mends) -> Counsel:
@@ -63,29 +65,27 @@ def _description(card: Scorecard, mends: Mends) -> Counsel:
     if losses := _losses(card, ABOUT_DESCRIPTION):
         fixes = mends("description-overlap")
         return Counsel(DESCRIPTION, False, losses, tuple(fixes))
-    return Counsel(DESCRIPTION, True, "Yes. No neighbour claims the same requests.")
+    return Counsel(DESCRIPTION, True, "Yes. No neighbour was found that claims the same requests.")
 
 
 def _model(definition: Definition, card: Scorecard) -> Counsel:
     if card.model is None or card.tier is None:
         return Counsel(MODEL, None, "A skill's work is not given a tier.")
     model, tier, task = card.model, card.tier, task_of(definition)
+    is_own = model.declared is not None and model.effective == model.declared
+    source = "" if is_own else tiers.origin(model)
+    if not tier.is_shown:
+        return Counsel(MODEL, None, _joined(tier.reason, source))
     suits = f"Such work suits {tier.suits}." if tier.suits else ""
-    suits = suits if task.tier[1] else suits.replace("Such work", "Bounded judgement")
-    prices = tiers.prices(model, tier)
-    served = tiers.served(model)
+    prices, served = tiers.prices(model, tier), tiers.served(model)
     if served is tier.tier:
         return Counsel(MODEL, True, _joined("Yes.", tier.reason, suits, prices))
-    source = tiers.origin(model)
-    is_own = model.declared is not None and model.effective == model.declared
     if served is None or not task.is_tier_clear:
-        return Counsel(MODEL, None, _joined(tier.reason, suits, "" if is_own else source, prices))
+        return Counsel(MODEL, None, _joined(tier.reason, suits, source, prices))
     # Asked outright, one step is worth saying, though it costs no point.
     fixes = edits.to_tier(definition, tier.tier) if is_own else []
     reason = tiers.mismatch(model, tier, task) or tier.reason
-    return Counsel(
-        MODEL, False, _joined(reason, suits, "" if is_own else source, prices), (*fixes,)
-    )
+    return Counsel(MODEL, False, _joined(reason, suits, source, prices), tuple(fixes))
 
 
 def _joined(*sentences: str) -> str:
@@ -99,7 +99,8 @@ def _tools(definition: Definition, card: Scorecard) -> Counsel:
     if tools is None:
         return Counsel(TOOLS, None, f"A {host.title} agent has its parent's tools and sandbox.")
     if not (losses := _losses(card, ABOUT_TOOLS)):
-        return Counsel(TOOLS, True, f"Yes. Nothing is clearly spare among: {card.tools}.")
+        need = card.criteria["least-privilege"]
+        return Counsel(TOOLS, need.earned, f"Yes. {need.reason}" if need.earned else need.reason)
     task = task_of(definition)
     spare = [name for each in excess(tools, task) for name in each.tools]
     if delegates_idly(tools, task):
@@ -110,7 +111,7 @@ def _tools(definition: Definition, card: Scorecard) -> Counsel:
 
 def _prompt(definition: Definition, card: Scorecard, mends: Mends) -> Counsel:
     if not (losses := _losses(card, ABOUT_PROMPT)):
-        return Counsel(PROMPT, True, "No. It earns every point that its wording can earn.")
+        return Counsel(PROMPT, True, "No. Its wording loses no point.")
     fixes = mends("asks-user", "broken-reference")
     if _losses(card, ["boundaries"]) and task_of(definition).no_writing:
         fixes += edits.with_sentence(definition, READ_ONLY, "Say that it changes no files")

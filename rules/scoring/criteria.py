@@ -1,44 +1,37 @@
-"""What the agents' and the skills' cards share: making criteria, and adding them up."""
+"""The ways to judge one criterion that the cards of agents and of skills share."""
 
-from collections.abc import Mapping, Sequence
-
-from rules.model.definition import Fault
-from rules.model.words import code, series
+from rules.analysis.prompts.placeholders import find_placeholders
+from rules.model.definition import Document, Fault
+from rules.scoring.cues import shown
 from rules.scoring.model import Criterion
 
-MOST_FIXES = 3
+
+def earned(evidence: str) -> Criterion:
+    return Criterion(True, evidence)
 
 
-def point(group: str, evidence: str, loss: tuple[str, str] | None, guess: bool) -> Criterion:
-    """Earned unless there is a `loss`, which is its reason and its remedy."""
-    if loss:
-        return Criterion(False, loss[0], group, guess, loss[1])
-    return Criterion(True, evidence, group, guess)
+def lost(reason: str, *, remedy: str = "", hint: str = "") -> Criterion:
+    """A lost point. A `remedy` names a line, a value or a neighbour; a `hint` fits any file."""
+    return Criterion(False, reason, remedy, hint)
 
 
-def shown_by(group: str, quote: str | None, reason: str, remedy: str) -> Criterion:
-    """A point that only something in the text can earn."""
-    return point(group, f"It says {quote}.", None if quote else (reason, remedy), guess=True)
+def not_assessed(reason: str) -> Criterion:
+    return Criterion(None, reason)
 
 
-def faulty(fault: Fault | None) -> tuple[str, str] | None:
-    if fault is None:
+def lost_to_fault(fault: Fault) -> Criterion:
+    reason = sentence(fault.reason)
+    return lost(reason, remedy=f"Mend line {fault.line}: {reason} {fault.remedy}".rstrip())
+
+
+def lost_to_placeholder(document: Document) -> Criterion | None:
+    """The loss for the first unfinished part, or None if there is no such part."""
+    placeholders = find_placeholders(document)
+    if not placeholders:
         return None
-    return sentence(fault.reason), fault.remedy or f"Repair line {fault.line}."
-
-
-def rivalry(rivals: Sequence[str]) -> tuple[str, str] | None:
-    if not rivals:
-        return None
-    return (
-        f"It claims the same requests as {series([code(name) for name in rivals], limit=3)}.",
-        f"Say in the description when to use {code(rivals[0])} instead.",
-    )
-
-
-def priority_fixes(criteria: Mapping[str, Criterion], order: Sequence[str]) -> tuple[str, ...]:
-    remedies = (criteria[name].remedy for name in order if name in criteria)
-    return tuple(dict.fromkeys(filter(None, remedies)))[:MOST_FIXES]
+    line, text = placeholders[0]
+    quote = shown(text)
+    return lost(f"Line {line} is unfinished: {quote}.", remedy=f"Finish {quote} on line {line}.")
 
 
 def sentence(clause: str) -> str:

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from rules.formats.markdown import Markdown
+from rules.formats.patterns import late
 from rules.model.words import code, shorten
 
 # What can stand before a line's first word: markers, numbers, emphasis and emoji.
@@ -13,7 +15,54 @@ LEAD = r"^[\W\d_]{0,16}+"
 OPENING = rf"(?:{LEAD}|[.!:;\u2014\u2013][*_]{{0,2}} [*_]{{0,2}}| - )"
 # How much of a long line is read on each side of a keyword.
 REACH = 1000
-MARKS = re.compile(r"\A[\W\d_]{0,16}?(?=[^\W\d_]|[`\"])(?:(?:and|then|but|or|to) )?|\*\*|`")
+LONGEST_QUOTE = 70
+# The languages of a fence that holds commands.
+SHELLS = frozenset({"bash", "sh", "shell", "console", "zsh", "powershell"})
+MARKS = late(r"\A[\W\d_]{0,16}?(?=[^\W\d_]|[`\"])(?:(?:and|then|but|or|to) )?|\*\*|`")
+NEXT_SENTENCE = late(r"(?<=[a-z]{2}[.!?]) (?=[A-Z])")
+SENTENCE_END = late(r"[.!?](?:\s|$)")
+# Masking is slow, so only a text that could hold a secret is masked.
+MAY_BE_SECRET = late(r"[\w+/-]{20}|://\S+@|(?i:password|passwd|secret|token|key)\S{0,9} ?[=:]")
+
+
+class Sighting(NamedTuple):
+    """One match of a cue in a prompt."""
+
+    prompt: Markdown
+    match: re.Match[str]  # in the lower-case line
+    line_start: int  # the offset of that line in the prompt
+
+    @property
+    def line(self) -> str:
+        return self.match.string
+
+    @property
+    def start(self) -> int:
+        return self.line_start + self.match.start()
+
+    @property
+    def end(self) -> int:
+        return self.line_start + self.match.end()
+
+    @property
+    def number(self) -> int:
+        """Its line in the file."""
+        return self.prompt.number(self.start)
+
+    @property
+    def before(self) -> str:
+        """What precedes it in its sentence."""
+        return SENTENCE_END.split(self.line[: self.match.start()])[-1]
+
+    @property
+    def after(self) -> str:
+        """What follows it in its sentence."""
+        return SENTENCE_END.split(self.line[self.match.end() :], maxsplit=1)[0]
+
+    @property
+    def quote(self) -> str:
+        """The match as it is written, with what follows it."""
+        return quoted(self.prompt.text[self.start : self.line_start + len(self.line)])
 
 
 class Cue:
@@ -31,20 +80,25 @@ class Cue:
         match = self.pattern.search(fold(text))
         return quoted(text[match.start() :]) if match else None
 
-    def quotes(self, prompt: Markdown, folded: str | None = None) -> Iterator[str]:
-        """A match for each line that has one and a keyword. `folded` can include the code."""
-        text, seen = prompt.folded if folded is None else folded, set()
+    def sightings(self, prompt: Markdown, *, with_code: bool = False) -> Iterator[Sighting]:
+        """The matches in the lines that have a keyword, keyword by keyword."""
+        text, seen = prompt.derive(_whole_folded) if with_code else prompt.folded, set()
         for keyword in self.keywords:
             offset = text.find(keyword)
             while offset >= 0:
                 start, end = _line_around(text, offset)
-                if start not in seen and (match := self.pattern.search(text[start:end])):
-                    yield quoted(prompt.text[start + match.start() : end])
-                seen.add(start)
+                if start not in seen:
+                    seen.add(start)
+                    for match in self.pattern.finditer(text[start:end].rstrip("\r")):
+                        yield Sighting(prompt, match, start)
                 offset = text.find(keyword, end)
 
-    def first(self, prompt: Markdown, folded: str | None = None) -> str | None:
-        return next(self.quotes(prompt, folded), None)
+    def first(self, prompt: Markdown) -> Sighting | None:
+        return next(self.sightings(prompt), None)
+
+
+def _whole_folded(prompt: Markdown) -> str:
+    return fold(prompt.text)
 
 
 def _line_around(text: str, offset: int) -> tuple[int, int]:
@@ -59,6 +113,15 @@ def fold(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """The start of a passage, without its markup."""
-    words = " ".join(MARKS.sub("", text[:200]).split())
-    return code(shorten(re.split(r"(?<=[a-z]{2}[.!?]) (?=[A-Z])", words)[0], 70))
+    """The start of a passage, without its markup, as a span."""
+    words = " ".join(MARKS.sub("", text[:REACH]).split())
+    return shown(NEXT_SENTENCE.split(words, maxsplit=1)[0])
+
+
+def shown(text: str) -> str:
+    """A short span of a file's text, with any secret masked."""
+    if MAY_BE_SECRET.search(text, 0, 2 * LONGEST_QUOTE):
+        from rules.formats.secrets import mask  # late: few quotes need it
+
+        text = mask(text[:REACH])
+    return code(shorten(text, LONGEST_QUOTE))

@@ -1,21 +1,23 @@
 """The points that a skill earns by its own text."""
 
-import re
-from collections.abc import Mapping
-from itertools import islice
+from collections.abc import Iterable, Mapping
+from itertools import islice, pairwise
 
-from rules.analysis.prompts.placeholders import find_placeholders
 from rules.formats.markdown import Markdown, read_markdown
+from rules.formats.patterns import late
 from rules.model.definition import Document
 from rules.model.words import code, count
 from rules.scoring import wording
-from rules.scoring.criteria import point, shown_by
-from rules.scoring.cues import LEAD, OPENING, Cue, fold
+from rules.scoring.criteria import earned, lost, lost_to_placeholder, not_assessed
+from rules.scoring.cues import LEAD, OPENING, SENTENCE_END, SHELLS, Cue, Sighting, quoted
 from rules.scoring.model import Criterion
+from rules.scoring.safety import judge_safety
+from rules.scoring.substance import is_concrete
 
-GROUP = "Readiness"
 # The specification advises under 500 lines and 5,000 tokens.
 MOST_LINES, MOST_CHARACTERS = 500, 20_000
+# How many characters after a step's number or a heading are read as its content.
+PASSAGE = 300
 
 BUNDLE = Cue(
     r"\b(?:(?:collection|suite|bundle|set|library|pack) of (?:[\w-]+ ){0,3}(?:skills|agents|tools)"
@@ -23,7 +25,7 @@ BUNDLE = Cue(
     r"(?:(?:any|all) (?:kinds? of )?tasks?|for everything)(?= ?(?:[.,;!]|$)))\b"
 )
 OUTCOME = Cue(
-    rf"\b(?:{wording.TASKS}|add|commit|cut|open|release"
+    rf"\b(?:{wording.TASKS}|add|commit|cut|open|release|captur|emit|show|upgrad"
     r"|set|configur|publish|scaffold|render|remov|send|make|creat|writ|generat|updat|migrat|analyz"
     r"|optimiz|prepar|produc|debugg|runn|plann|sett|cutt|mak|manag|validat|evaluat|execut)"
     r"(?:e|e?s|ing)?\b"
@@ -33,139 +35,156 @@ OUTCOME = Cue(
     r"|^(?!(?:use|for|when|if|in|on|after|before)\b)[a-z-]+(?: and \w+)? (?:the|an?|all|multiple) "
     r"|\bwhen (?!\w*thing\b)\w{3,}ing\b"
 )
-STEPS = Cue(r"\n[ \t]*+(?:#++ *+)?(?:\*\*)?(?:\d{1,2}[.):] |(?:step|phase) \d)")
+STEP = late(r"\n[ \t]*+(?:#++ *+)?(?:\*\*)?(?:\d{1,2}[.):] |(?:step|phase) \d)")
+INLINE_COMMAND = late(r"\brun `[^`\n]+`")
 ORDERS = Cue(
     rf"{OPENING}(?:then |first,? |next,? )?(?:{wording.TASKS}|read|open|add|set|use|call|tag|copy"
     r"|install|ask|start|commit|push|save|send|pick|choose|remove|confirm|stop"
     r"|prefer|avoid|keep|flag|always|never|do not|don't) \S|\bmust \w"
 )
-SHELLS = frozenset({"bash", "sh", "shell", "console", "zsh", "powershell"})
-RISK = Cue(
-    r"\b(?:git (?:push|reset --hard|clean -\w*f|branch -d)|force[ -]push"
-    r"|rm -\w*r\w*(?= (?![\w./]*(?:node_modules|dist|build|tmp|cache)))"
-    r"|drop (?:table|database)|truncate table|terraform (?:apply|destroy)|kubectl (?:apply|delete)"
-    r"|(?:npm|cargo|pnpm|yarn) publish|twine upload|docker push|helm (?:install|upgrade|uninstall)"
-    r"|(?:firebase|fly|flyctl|wrangler|netlify|cdk|serverless) deploy"
-    r"|gh (?:pr (?:merge|create|comment|close)|release create|issue (?:create|close)"
-    r"|repo delete))\b",
-    *("push", "git ", "rm -", "drop ", "truncate", "terraform", "kubectl", "publish", "upload"),
-    *("helm ", "gh ", " deploy"),
-)
-# In code, these words are a comment on the software and no order.
-RISKY_ORDER = Cue(
-    rf"{OPENING}(?:then )?(?:deploy (?:\w+ ){{0,2}}to prod\w*|publish (?:the|it|to)"
-    r"|send (?:the|an?) (?:e-?mail|invoice|payment)"
-    r"|delete (?:the|all) (?!temp|tmp|unused|dead|scratch)\w+"
-    r"|(?:rotate|revoke) the (?:\w+ )?(?:key|secret|token|credential)s?)\b",
-    *("deploy ", "publish", "send ", "delete ", "rotate ", "revoke "),
-)
-# A command that the skill bans, or looks for in other people's work, is not one that it runs.
-NOT_RUN = Cue(
-    rf"(?m)(?:\b(?:never|do not|don't) (?:run|use|call|execute)|{OPENING}(?:flag|look for|reject))"
-    r" (?:\w+ ){0,2}`[^`\n]{1,100}`(?:,? (?:or )?`[^`\n]{1,100}`){0,9}"
-)
-STOP = Cue(
-    r"\b(?:(?:ask|confirm with|check with) (?:the )?(?:user|first|before)|dry[ -]run|confirm before"
-    r"|(?:ask for|get|requires?|wait for|without|after|with) (?:[\w'-]+ ){0,3}(?:confirmation"
-    r"|approval|permission|consent)"
-    r"|(?:stop|abort|halt)\b.{0,30}\b(?:if|when|unless|and (?:ask|report))"
-    r"|if .{1,100}[,:] \W*(?:stop|abort|halt)|user (?:confirms|approves)|only (?:after|if|once)"
-    r"|(?:never|do not|don't) (?:\w+ )?(?:force|push|delete|deploy|publish"
-    r"|merge|send|proceed|apply|release|ship))",
-    *("confirm", "approv", "dry", "stop", "abort", "halt", "ask ", "permission", "consent"),
-    *("never", "do not", "don't", "only ", "check with"),
-)
 CHECK = Cue(
     rf"(?:{OPENING}|\b(?:then|and|always) )(?:(?:verify|validate|confirm|double-check)\b"
-    r"(?! with)[ :*]+\S+ \S|check (?:that|the (?:\w+ )?(?:output|result|exit))"
-    r"|(?:re-?)?run (?:[\w`-]+ ){0,3}(?:tests?|test suite|linter|checks|validat\w+)\b)"
+    r"(?! with)(?=[ :*]+\S+ \S)|check (?:that|the (?:\w+ )?(?:output|result|exit))"
+    r"|(?:re-?)?run (?:[\w`-]+ ){0,3}`?(?:tests?|pytest|lint(?:er)?|checks|validat\w+)\b)"
     r"|\b(?:make sure|ensure|check|done when) [^.]{1,60}"
     r" (?:pass(?:es)?|succeeds?|is green|renders)\b|\b(?:tests?|it|checks?|build) must pass\b"
     r"|\buntil (?:[\w`]+ ){1,4}pass(?:es)?\b|\bmust (?:be green|succeed)\b"
     rf"|{OPENING}smoke[ -]test "
     r"|^\s*#+[\W\d_]*(?:(?:step|phase) \d+\W+)?(?:\w+ )?(?:verif(?:y|ication)|validate|validation"
-    r"(?: checklist)?\W*$|quality check)",
+    r"(?: checklist)?\W*$|quality check|(?:success|acceptance) criteria|sanity.check|self.check"
+    r"|definition of done|(?:final|review) check)",
     *("verif", "validat", "confirm", "check", "run ", "sure", "done when", "must pass"),
-    *("until ", "must be green", "must succeed", "smoke"),
+    *("until ", "must be green", "must succeed", "smoke", "criteria", "of done"),
+)
+# A check of what the skill is given, or a question to the user, says nothing about its result.
+NOT_OF_THE_RESULT = late(
+    r"^\s*\||\b(?:verify|validate|confirm)\W+(?:(?:the|that|all|any|user) ){0,2}(?:inputs?\b"
+    r"|prerequisite|installation|credentials|assumptions|what |which |whether |you )"
+    r"|\b(?:is|are) (?:installed|set|available|connected)\b|\bsignatures?\b"
+    r"|\bbefore (?:you )?(?:start|begin|writ|implement|using|ask)"
 )
 TRIGGER = Cue(
     rf"\b(?:review|update|revisit|refresh) this (?:skill|file) (?:when|after|every|if)"
     rf"|{LEAD}(?:owner|maintainer|maintained by|review trigger|next review)[*]*:[* ]+[\w@]",
     *("this skill", "this file", "owner", "maintain", "review trigger", "next review"),
 )
-UPKEEP_KEYS = re.compile(r"(?i)(?:owner|author|maintainer|team)s?|(?:next.)?review.(?:by|on|\w+)")
+UPKEEP_KEYS = late(r"(?i)(?:owner|author|maintainer|team)s?|(?:next.)?review.(?:by|on|\w+)")
 
 
 def judge_text(document: Document, description: str) -> Mapping[str, Criterion]:
-    """The last two are only the text's share: a missing file loses them still."""
+    """The criteria that the text settles. A missing file can still lose the last two."""
     prompt = read_markdown(document)
     return {
         "focused-outcome": _outcome(prompt, description),
-        "actionable-workflow": _workflow(prompt, document),
-        "safety-boundaries": _safety(prompt),
-        "proportionate-validation": shown_by(
-            GROUP,
-            CHECK.first(prompt),
-            "It does not say what to verify.",
-            "Say how to check the result.",
-        ),
-        "efficient-resources": _size(document.body),
+        "actionable-workflow": lost_to_placeholder(document) or _workflow(prompt),
+        "safety-boundaries": judge_safety(prompt),
+        "proportionate-validation": _validation(prompt),
+        "efficient-resources": _size(prompt),
         "owned-and-fresh": _upkeep(prompt, document),
     }
 
 
 def _outcome(prompt: Markdown, description: str) -> Criterion:
     if many := BUNDLE.quote(description):
-        loss = f"It claims several capabilities: {many}.", "Give each capability its own skill."
-        return point(GROUP, "", loss, True)
-    quote = OUTCOME.quote(description) or wording.contract(prompt)
-    return shown_by(GROUP, quote, "It names no result.", "Say what exists when the skill is done.")
+        remedy = f"Split {many} into one skill for each capability."
+        return lost(f"It claims several capabilities: {many}.", remedy=remedy)
+    if is_concrete(description) and (quote := OUTCOME.quote(description)):
+        return earned(f"It says {quote}.")
+    if is_concrete(prompt.text) and (quote := wording.contract(prompt)):
+        return earned(f"It says {quote}.")
+    return lost("It names no particular result.", hint="Say what exists when the skill is done.")
 
 
-def _workflow(prompt: Markdown, document: Document) -> Criterion:
-    for line, text in find_placeholders(document)[:1]:
-        unfinished = f"Line {line} is unfinished: {code(text, 70)}.", f"Finish line {line}."
-        return point(GROUP, "", unfinished, True)
-    steps = len(STEPS.pattern.findall(prompt.folded))
-    commands = sum(region.language in SHELLS for region in prompt.regions)
-    if steps >= 2 or commands:
-        has = count(steps, "numbered step") if steps >= 2 else count(commands, "command block")
-        return point(GROUP, f"It has {has}.", None, True)
+def _workflow(prompt: Markdown) -> Criterion:
+    numbers = list(STEP.finditer(prompt.folded))
+    ends = [*(number.start() for number in numbers[1:]), len(prompt.text)]
+    steps = (
+        prompt.text[number.end() : min(end, number.end() + PASSAGE)]
+        for number, end in zip(numbers, ends, strict=False)
+    )
+    if _has_concrete(steps, least=2):
+        return earned(f"It has {count(len(numbers), 'numbered step')}.")
+    if blocks := sum(region.language in SHELLS for region in prompt.regions):
+        return earned(f"It has {count(blocks, 'command block')}.")
+    if command := INLINE_COMMAND.search(prompt.folded):
+        return earned(f"Line {prompt.number(command.start())} gives a command to run.")
     lines = prompt.folded[:MOST_CHARACTERS].split("\n")
-    orders = (order for line in lines for order in ORDERS.pattern.finditer(line))
-    loss = "It gives no steps to follow.", "Write the procedure as steps."
-    has_orders = len(list(islice(orders, 3))) == 3
-    return point(GROUP, "It gives direct instructions.", None if has_orders else loss, True)
+    sentences = (sentence for line in lines for sentence in SENTENCE_END.split(line))
+    if _has_concrete(filter(ORDERS.pattern.search, sentences), least=3):
+        return earned("It gives direct instructions.")
+    if len(numbers) >= 2:
+        line = prompt.number(numbers[0].end())
+        remedy = f"Name the files, commands or facts that the steps from line {line} work on."
+        return lost("Its steps would fit any task.", remedy=remedy)
+    return lost("It gives no particular steps to follow.", hint="Write the procedure as steps.")
 
 
-def _safety(prompt: Markdown) -> Criterion:
-    whole = fold(prompt.text)
-    if risk := RISK.first(prompt, whole):
-        risk = RISK.first(prompt, NOT_RUN.pattern.sub(lambda match: " " * len(match[0]), whole))
-    if not (risk := risk or RISKY_ORDER.first(prompt)):
-        return point(GROUP, "Nothing irreversible or outward-facing was found.", None, True)
-    stop = STOP.first(prompt, whole)
-    loss = f"It has no stop condition for {risk}.", f"Say when to stop or ask before {risk}."
-    return point(GROUP, f"It has {risk}, and says {stop}.", None if stop else loss, True)
+def _has_concrete(passages: Iterable[str], least: int) -> bool:
+    return len(list(islice(filter(is_concrete, passages), least))) == least
 
 
-def _size(body: str) -> Criterion:
+def _validation(prompt: Markdown) -> Criterion:
+    bare = None
+    for check in CHECK.sightings(prompt):
+        if NOT_OF_THE_RESULT.search(check.line):
+            continue
+        if is_concrete(_what_is_checked(check)):
+            return earned(f"It says {check.quote}.")
+        bare = bare or check
+    if bare is None:
+        return lost("It does not say what to verify.", hint="Say how to check the result.")
+    return lost(
+        f"Line {bare.number} says {bare.quote}, but not what to look for.",
+        remedy=f"On line {bare.number}, name the command or the fact that shows success.",
+    )
+
+
+def _what_is_checked(check: Sighting) -> str:
+    """The rest of its line, and what follows if that is a heading or leads into a list or code."""
+    line_end = check.line_start + len(check.line)
+    below = check.prompt.text[line_end : line_end + PASSAGE]
+    leads_on = check.line.lstrip().startswith("#") or check.line.rstrip("* ").endswith((":", ","))
+    if leads_on or below.lstrip().startswith("```"):
+        return check.line[check.match.start() :] + below
+    return check.line[check.match.start() :]
+
+
+def _size(prompt: Markdown) -> Criterion:
+    body = prompt.text[1:].replace("\r\n", "\n")
     lines = body.strip().count("\n") + 1
     size = f"The entry file has {count(lines, 'line')} and {count(len(body), 'character')}"
-    loss = (
-        f"{size}; the limits are {MOST_LINES} and {MOST_CHARACTERS:,}.",
-        "Move detail into files that `SKILL.md` links to.",
-    )
-    is_long = lines > MOST_LINES or len(body) > MOST_CHARACTERS
-    return point(GROUP, f"{size}, and no reference is broken.", loss if is_long else None, False)
+    if lines > MOST_LINES or len(body) > MOST_CHARACTERS:
+        return lost(
+            f"{size}; the limits are {MOST_LINES} and {MOST_CHARACTERS:,}.",
+            remedy=_move_longest_section(prompt),
+            hint="Move detail into files that `SKILL.md` links to.",
+        )
+    if not is_concrete(body):
+        return not_assessed("It is short, but says nothing in particular.")
+    return earned(f"{size}, and no reference is broken.")
+
+
+def _move_longest_section(prompt: Markdown) -> str:
+    """The remedy for a long file, or nothing if it has no sections."""
+    headings = [heading for heading in prompt.headings if heading.level <= 2]
+    if len(headings) < 2:
+        return ""
+    starts = [*(prompt.number(h.start) for h in headings), prompt.number(len(prompt.text) - 1)]
+    lengths = [end - start for start, end in pairwise(starts)]
+    longest = lengths.index(max(lengths))
+    section = f"{quoted(headings[longest].title)} (line {starts[longest]})"
+    lines = count(lengths[longest], "line")
+    return f"Move the {lines} of {section} into a file that `SKILL.md` links to."
 
 
 def _upkeep(prompt: Markdown, document: Document) -> Criterion:
-    metadata = document.get("metadata")
     values = {key: field.value for key, field in document.fields.items()}
-    for key, value in (*(metadata.items() if isinstance(metadata, dict) else ()), *values.items()):
+    if isinstance(metadata := document.get("metadata"), dict):
+        values = values | metadata
+    for key, value in values.items():
         if value and UPKEEP_KEYS.fullmatch(str(key)):
-            return point(GROUP, f"Its frontmatter has {code(key)}.", None, False)
-    reason = "It has no owner and no review trigger."
-    remedy = "Name an owner in CODEOWNERS, or under `metadata.owner`."
-    return shown_by(GROUP, TRIGGER.first(prompt), reason, remedy)._replace(is_estimate=False)
+            return earned(f"Its frontmatter has {code(key)}.")
+    if trigger := TRIGGER.first(prompt):
+        return earned(f"It says {trigger.quote}.")
+    hint = "Name an owner in CODEOWNERS, or under `metadata.owner`."
+    return lost("It has no owner and no review trigger.", hint=hint)

@@ -1,31 +1,38 @@
 """A skill's readiness. One card stands for the file, whichever hosts read it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rules.analysis.prompts.links import find_missing
 from rules.evals.results.evidence import Observation, skill_evidence
+from rules.formats.frontmatter import BOM, cut
+from rules.formats.markdown import read_markdown
+from rules.formats.yaml import parse_yaml
 from rules.hosts.causes import EXTRA_FIELDS
 from rules.hosts.registry import host_title, runtimes, specification
-from rules.model.definition import Definition, Fault
-from rules.model.fleet import Fleet
+from rules.model.definition import Definition, Document, Fault
+from rules.model.finding import Finding
 from rules.model.view import View
 from rules.model.words import code, series
 from rules.scoring import gates, wording
-from rules.scoring.criteria import faulty, point, priority_fixes, rivalry
+from rules.scoring.criteria import earned, lost, lost_to_fault, not_assessed
 from rules.scoring.cues import fold, quoted
 from rules.scoring.model import Band, Criterion, Readiness, Scorecard
+from rules.scoring.neighbours import Neighbours, lost_to_rivals
 from rules.scoring.owners import code_owners
-from rules.scoring.procedure import GROUP, judge_text
+from rules.scoring.procedure import judge_text
+from rules.scoring.substance import is_concrete
+from rules.scoring.totals import Scale, add_up
 
 ORDER = (
     *("valid-contract", "clear-description", "focused-outcome", "actionable-workflow"),
     *("safety-boundaries", "efficient-resources", "proportionate-validation", "observed-routing"),
     *("verified-runtimes", "owned-and-fresh"),
 )
-PRIORITY = ("valid-contract", "safety-boundaries", *ORDER)
-BANDS = ((9, Band.READY), (7, Band.USABLE), (5, Band.NEEDS_WORK), (0, Band.NOT_READY))
+SCALE = Scale(
+    bands=((90, Band.READY), (70, Band.USABLE), (50, Band.NEEDS_WORK), (0, Band.NOT_READY)),
+    priority=("valid-contract", "safety-boundaries", *ORDER),
+)
 FEWEST_WORDS = 5
-RECORD_AGAIN = "Mend what went wrong in the recorded run, and record it again."
 CHECKED = (
     "the file against the specification",
     "its place and fields against each runtime's loading rules",
@@ -35,74 +42,100 @@ CHECKED = (
 NOT_CHECKED = ("the content of its supporting files", "whether its instructions are correct")
 
 
-def score_skill(view: View, skill: Definition, rivals: tuple[str, ...]) -> Scorecard:
+def score_skill(
+    view: View, path: str, neighbours: Neighbours, findings: Sequence[Finding]
+) -> Scorecard:
     fleet = view.fleet
-    readings = fleet.by_path[skill.path]
-    # A host's reading, as the specification's is empty when its stricter YAML refuses the file.
-    skill = max(readings, key=lambda d: (d.is_sound, d.is_hosted, bool(d.document.fields)))
+    skill = max(fleet.by_path[path], key=_fullness)
     # Hosts may reach the same file through links, under other paths.
     readings = fleet.readings_of(skill.real)
-    faults, description = specification().judge(fleet, skill), _description(skill)
-    evidence = skill_evidence(view, skill.path)
+    document = skill.document if skill.document.fields else skill.document.fact(_as_meant)
+    faults, evidence = specification().judge(fleet, skill), skill_evidence(view, path)
     criteria = {
-        **skill.document.fact(judge_text, description),
+        **document.fact(judge_text, _description(document)),
         "valid-contract": _contract(faults),
-        "clear-description": _clarity(skill, description, rivals),
-        "observed-routing": _routing(evidence.routing, tuple(evidence.unused)),
-        "verified-runtimes": _runtimes(_claimed(skill, readings), evidence.runtimes),
+        "clear-description": _clarity(document, faults, neighbours),
+        "observed-routing": _routing(evidence.routing, evidence.unused),
+        "verified-runtimes": _runtimes(_claimed(document, readings), evidence.runtimes),
     }
     criteria |= _surroundings(view, skill, criteria)
-    points = sum(criterion.earned is True for criterion in criteria.values())
-    return Scorecard(
-        points,
-        len(ORDER),
-        next(band for least, band in BANDS if points >= least),
-        {name: criteria[name] for name in ORDER},
-        priority_fixes(criteria, PRIORITY),
-        readiness=_frame(fleet, readings, faults, criteria),
-    )
+    card = add_up({name: criteria[name] for name in ORDER}, findings, SCALE)
+    return card._replace(readiness=_frame(view, readings, faults, criteria))
 
 
-def _description(skill: Definition) -> str:
-    """As written. A host's stand-in from the body does not count."""
-    texts = (skill.document.get(key) for key in ("description", "when_to_use"))
-    return " ".join(text for text in texts if isinstance(text, str)).strip()[:4000]
+def _fullness(reading: Definition) -> tuple[bool, bool, bool]:
+    """A key by which the reading that has most of the file comes last."""
+    return reading.is_sound, reading.is_hosted, bool(reading.document.fields)
+
+
+def _as_meant(document: Document) -> Document:
+    """The file as ordinary YAML reads it, or as it is if that fails too.
+
+    The specification's stricter YAML reads no field of a file that has `tags: [a, b]`.
+    """
+    parts = cut(document.data.decode(errors="replace").removeprefix(BOM))
+    if parts is None:
+        return document
+    parsed = parse_yaml(parts.yaml, first_line=2)
+    if parsed.error:
+        return document
+    return Document(document.data, parsed.fields, parts.body, parts.body_line)
+
+
+def _text(document: Document, key: str) -> str:
+    value = document.get(key)
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _description(document: Document) -> str:
+    """The description as it is written. A host's stand-in from the body does not count."""
+    return f"{_text(document, 'description')} {_text(document, 'when_to_use')}".strip()[:4000]
 
 
 def _contract(faults: tuple[Fault, ...]) -> Criterion:
     """A host's own fields close the gate, but cost no point."""
-    fault = next(
-        (f for f in faults if f.cause != EXTRA_FIELDS and "compatibility" not in f.cause), None
-    )
-    loss = faulty(fault)
-    return point(GROUP, "Its folder, name and description validate.", loss, False)
+    for fault in faults:
+        if fault.cause != EXTRA_FIELDS and "compatibility" not in fault.cause:
+            return lost_to_fault(fault)
+    return earned("Its folder, name and description validate.")
 
 
-def _clarity(skill: Definition, description: str, rivals: tuple[str, ...]) -> Criterion:
-    stated = skill.document.get("when_to_use")
-    stated = stated.strip() if isinstance(stated, str) else ""
-    occasion = wording.occasion(description) or (stated and quoted(stated))
-    is_typed = skill.document.get("disable-model-invocation") in (True, "true")
-    remedy = "Say in the description what it does and when to use it."
-    loss = rivalry(rivals)
+def _clarity(document: Document, faults: tuple[Fault, ...], neighbours: Neighbours) -> Criterion:
+    description = _description(document)
+    hint = "Say in the description what it does and when to use it."
+    if faults and not document.fields:
+        return lost("No description can be read from the file.")
     if len(description.split()) < FEWEST_WORDS:
-        loss = "The description is too short to say what and when.", remedy
-    elif not (loss or occasion or is_typed):
-        loss = "The description gives no occasion to use it.", remedy
-    when = f"It says {occasion}" if occasion else "Only the user can call it"
-    return point(GROUP, f"{when}, and no neighbour claims the same requests.", loss, True)
+        return lost("The description is too short to say what and when.", hint=hint)
+    if not is_concrete(description):
+        return lost("The description would fit any skill.", hint=hint)
+    if neighbours.rivals:
+        return lost_to_rivals(neighbours.rivals)
+    if occasion := wording.occasion(description):
+        return earned(f"It says {occasion}.")
+    if stated := _text(document, "when_to_use"):
+        return earned(f"It says {quoted(stated)}.")
+    if document.get("disable-model-invocation") in (True, "true"):
+        return earned("Only the user can call it, so it needs no occasion.")
+    remedy = wording.misplaced_occasion(read_markdown(document))
+    return lost("The description gives no occasion to use it.", remedy=remedy, hint=hint)
 
 
-def _routing(seen: Observation | None, unused: tuple[str, ...]) -> Criterion:
+def _observed(run: Observation) -> Criterion:
+    if run.passed:
+        return earned(run.detail)
+    return lost(run.detail, remedy=f"Mend what the run showed, and record it again: {run.detail}")
+
+
+def _routing(seen: Observation | None, unused: Sequence[str]) -> Criterion:
     if seen is None:
-        return Criterion(None, unused[0] if unused else "No routing run is recorded.", GROUP)
-    return point(GROUP, seen.detail, None if seen.passed else (seen.detail, RECORD_AGAIN), False)
+        return not_assessed(unused[0] if unused else "No routing run is recorded.")
+    return _observed(seen)
 
 
-def _claimed(skill: Definition, readings: list[Definition]) -> list[str]:
+def _claimed(document: Document, readings: list[Definition]) -> list[str]:
     """The runtimes that `compatibility` names, which states the limit, or else all that load it."""
-    stated = skill.document.get("compatibility")
-    stated = fold(stated) if isinstance(stated, str) else ""
+    stated = fold(_text(document, "compatibility"))
     named = [host.id for host in runtimes() if fold(host.title).split()[0] in stated]
     return named or list(dict.fromkeys(d.host for d in readings if d.is_sound and d.is_hosted))
 
@@ -110,47 +143,53 @@ def _claimed(skill: Definition, readings: list[Definition]) -> list[str]:
 def _runtimes(claimed: list[str], seen: Mapping[str, Observation]) -> Criterion:
     runs = [seen[host] for host in claimed or seen if host in seen]
     if failed := next((run for run in runs if not run.passed), None):
-        return point(GROUP, "", (failed.detail, RECORD_AGAIN), False)
-    missing = [host_title(host) for host in claimed if host not in seen]
-    if missing or not runs:
-        reason = f"No run is recorded with {series(missing, 'or') or 'any runtime'}."
-        reason += " `compatibility` can state the limit." if runs else ""
-        return Criterion(None, reason, GROUP)
-    return point(GROUP, " ".join(run.detail for run in runs), None, False)
+        return _observed(failed)
+    missing = series([host_title(host) for host in claimed if host not in seen], "or")
+    if not runs:
+        return not_assessed(f"No run is recorded with {missing or 'any runtime'}.")
+    if missing:
+        reason = f"No run is recorded with {missing}. `compatibility` can state the limit."
+        return not_assessed(reason)
+    return earned(" ".join(run.detail for run in runs))
 
 
 def _surroundings(
     view: View, skill: Definition, criteria: Mapping[str, Criterion]
 ) -> dict[str, Criterion]:
-    """What the other files of the project change."""
+    """The criteria that the project's other files overrule."""
     if missing := find_missing(view, skill):
         line, written = missing[0].line, code(missing[0].written)
-        loss = f"Line {line} refers to {written}, which is missing.", f"Add or correct {written}."
-        broken = point(GROUP, "", loss, False)
-        return {"efficient-resources": broken, "owned-and-fresh": broken}
-    if criteria["owned-and-fresh"].earned or not (owners := code_owners(view.fleet, skill.path)):
+        reason = f"Line {line} refers to {written}, which is missing."
+        return {
+            "efficient-resources": lost(reason, remedy=f"Add {written}, or correct line {line}."),
+            "owned-and-fresh": lost(reason),
+        }
+    if criteria["owned-and-fresh"].earned:
         return {}
-    evidence = f"CODEOWNERS names {series([*map(code, owners)], limit=3)}."
-    return {"owned-and-fresh": point(GROUP, evidence, None, False)}
+    if owners := code_owners(view.fleet, skill.path):
+        names = series([*map(code, owners)], limit=3)
+        return {"owned-and-fresh": earned(f"CODEOWNERS names {names}.")}
+    return {}
 
 
 def _frame(
-    fleet: Fleet,
+    view: View,
     readings: list[Definition],
     faults: tuple[Fault, ...],
     criteria: Mapping[str, Criterion],
 ) -> Readiness:
-    hosts = gates.target_runtimes(fleet)
+    hosts = gates.target_runtimes(view.fleet)
     runs = {
         "whether a model chooses it for the right prompts": criteria["observed-routing"].earned,
         "whether it works in each runtime that it claims": criteria["verified-runtimes"].earned,
     }
     recorded = [f"{what}, by recorded runs" for what, seen in runs.items() if seen is not None]
+    folders = (folder for host in hosts for folder in gates.folders(host, readings))
     return Readiness(
-        tuple(host.label for host in hosts),
-        tuple(dict.fromkeys(folder for host in hosts for folder in gates.folders(host, readings))),
-        gates.valid(faults),
-        {host.label: gates.discovered(host.id, readings) for host in hosts},
-        (*(what for what in CHECKED if hosts or "runtime" not in what), *recorded),
-        (*(what for what, seen in runs.items() if seen is None), *NOT_CHECKED),
+        runtimes=tuple(host.label for host in hosts),
+        folders=tuple(dict.fromkeys(folders)),
+        valid=gates.valid(faults),
+        discovered={host.label: gates.discovered(view, host.id, readings) for host in hosts},
+        checked=(*(what for what in CHECKED if hosts or "runtime" not in what), *recorded),
+        not_checked=(*(what for what, seen in runs.items() if seen is None), *NOT_CHECKED),
     )

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from rules.formats.markdown import Markdown
-from rules.scoring.cues import LEAD, OPENING, Cue, fold
+from rules.scoring.cues import LEAD, OPENING, SHELLS, Cue, fold
 from rules.scoring.model import Tier
 
 # Sample dialogues follow a description's own claims.
@@ -29,6 +29,11 @@ JUDGEMENT = Cue(
     # What is looked for can take judgement, whatever the verb.
     r"|why\b|risk|secur|vulnerab|bugs?\b|race|leak|regression|proof|correct|legal)"
 )
+BOUNDED = Cue(
+    r"\b(?:review(?:s|ing)?|debug(?:s|ging)?|diagnos(?:e|es|ing)|audit(?:s|ing)?|troubleshoot\w*"
+    r"|fix(?:es|ing)?|refactor(?:s|ing)?"
+    r"|(?:writ|creat|generat)\w+ (?:\w+ )?(?:tests|documentation))\b"
+)
 # "Lists the design decisions" handles their records, and makes none.
 CLERICAL = Cue(r"\W*(?:use (?:\w+ ){0,2}to )?(?:list|find|format|look|locat|fetch|index|search)")
 
@@ -46,6 +51,12 @@ MAKES = Cue(
     r"|migrat(?:e|es|ing)|remediat\w+|harden\w*|optimi[sz](?:e|es|ing)|rewrit\w+|saves?|correct"
     r"|adds|corrects|(?:and|then) (?:add|remov|delet|replac)\w*"
     r"|(?:resolv|automat|improv|configur|simplif|scaffold|draft)(?:e|es|s|y|ies|ing)?)\b"
+)
+# Those of MAKES that cannot be done with words alone.
+CHANGES = Cue(
+    r"(?:^|\b(?:to|and) )(?:implement|build|fix|refactor|edit|migrate|scaffold)(?:e?s)?\b"
+    r"|\b(?:implementing|building|fixing|refactoring|editing|migrating|scaffolding"
+    r"|(?:writ|creat|updat)(?:e|es|ing) (?:\w+ ){0,2}(?:code|files?|tests|docs|documentation))\b"
 )
 READS_ONLY = Cue(
     r"\byou are (?:an? |strictly )?[*]{0,2}read-only|\bread-only (?:agent|role|reviewer)\b"
@@ -68,6 +79,13 @@ RUNS = Cue(
     *("run", "test", "git", "command", "script", "bash", "shell", "execut", "diff", "pull req"),
     *("cli", "lint", "scan", "profil", "benchmark", "logs", "python", "sql", "curl", "deploy"),
     *("install", "docker", "terminal", "np", "gh ", "build"),
+)
+# As against RUNS, which finds any talk of commands, this is an order to run one.
+TOLD_TO_RUN = Cue(
+    rf"(?:{OPENING}|\b(?:and|then|you|by) )(?:re-?)?(?:run|execute|running) (?:`|(?:[\w-]+ ){{0,3}}"
+    r"(?:tests?|test suite|build|linters?|scripts?|commands?|benchmarks?|git|npm|pytest)\b)"
+    r"|`(?:git|gh|npm|npx|pytest|make|cargo|kubectl) \w|\b(?:use|using|via|with) (?:the )?`?bash\b",
+    *("run", "execute", "`git ", "`gh ", "`np", "`pytest", "`make ", "`cargo ", "`kube", "bash"),
 )
 CODE_WORK = Cue(
     r"\b(?:implement|build|fix|debug|refactor|develop|engineer|migrat|automat|optimi|cod(?:e|ing)"
@@ -97,7 +115,7 @@ class Task:
 
     @cached_property
     def tier(self) -> tuple[Tier, str]:
-        """With the words that show it. Bounded work is the default, and has none."""
+        """The tier and the words that show it. Without such words it is the middle one."""
         found = SYNTHESIS.pattern.search(self.claim)
         if found and not CLERICAL.pattern.match(self.claim):
             return Tier.SYNTHESIS, found[0]
@@ -106,11 +124,15 @@ class Task:
         found = MECHANICAL.pattern.search(self.claim)
         if found and not JUDGEMENT.pattern.search(self.summary):
             return Tier.MECHANICAL, found[0]
-        return Tier.BOUNDED, ""
+        found = BOUNDED.pattern.search(self.claim)
+        return Tier.BOUNDED, found[0] if found else ""
 
     @cached_property
     def is_tier_clear(self) -> bool:
-        """A job title alone is not enough: many an "architect" writes ordinary code."""
+        """Whether the work is clearly at one end of the scale.
+
+        A job title alone is not enough: many an "architect" writes ordinary code.
+        """
         tier, words = self.tier
         if tier is Tier.SYNTHESIS:
             return words not in PLANNERS and not BUILDS.pattern.search(self.summary)
@@ -120,7 +142,7 @@ class Task:
     def no_writing(self) -> str | None:
         """A clause that says why the task changes no files, if that is clear."""
         if said := READS_ONLY.first(self.prompt):
-            why = f"the prompt says {said}"
+            why = f"the prompt says {said.quote}"
         elif self._only_examines():
             why = "it only examines and reports"
         else:
@@ -143,6 +165,25 @@ class Task:
             return None
         has_code = any(r.language not in ("json", "markdown", "md") for r in self.prompt.regions)
         return None if has_code or RUNS.first(self.prompt) else "nothing in it calls for a command"
+
+    @cached_property
+    def writing(self) -> str | None:
+        """A clause that shows that the task changes files, if anything does."""
+        if order := WRITES.first(self.prompt):
+            return f"line {order.number} says {order.quote}"
+        if EXAMINERS.isdisjoint(self.name) and (claim := CHANGES.quote(self.claim)):
+            return f"the description says {claim}"
+        return None
+
+    @cached_property
+    def running(self) -> str | None:
+        """A clause that shows that the task runs commands, if anything does."""
+        if order := TOLD_TO_RUN.first(self.prompt):
+            return f"line {order.number} says {order.quote}"
+        for region in self.prompt.regions:
+            if region.language in SHELLS:
+                return f"line {self.prompt.number(region.start)} opens a block of commands"
+        return None
 
     @cached_property
     def delegates(self) -> bool:

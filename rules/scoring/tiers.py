@@ -5,7 +5,8 @@ from rules.hosts.registry import host_of
 from rules.model.access import ModelChoice
 from rules.model.definition import Definition
 from rules.model.words import code
-from rules.scoring.model import Tier, TierEstimate
+from rules.scoring.criteria import earned, lost, not_assessed
+from rules.scoring.model import Criterion, Tier, TierEstimate
 from rules.scoring.task import Task
 
 WORK = {
@@ -27,15 +28,32 @@ def served(choice: ModelChoice) -> Tier | None:
 
 def estimate_tier(agent: Definition, task: Task) -> TierEstimate:
     tier, words = task.tier
-    reason = (
-        f"{code(words)} points to {WORK[tier]}."
-        if words
-        else "Nothing marks it as mechanical work or as synthesis."
-    )
+    is_shown = bool(words) if tier is Tier.BOUNDED else task.is_tier_clear
+    reason = "Nothing in its description shows how much judgement the work takes."
+    if is_shown:
+        reason = f"{code(words)} points to {WORK[tier]}."
     best = host_of(agent).suited_model(tier)
     suits = code(best["model"]) if best else ""
-    suits += f" at {best['effort']} effort" if "effort" in best else ""
-    return TierEstimate(tier, reason, suits, price(best.get("model")))
+    if "effort" in best:
+        suits += f" at {best['effort']} effort"
+    return TierEstimate(tier, reason, suits, price(best.get("model")), is_shown)
+
+
+def judge_fit(choice: ModelChoice, estimate: TierEstimate, task: Task) -> Criterion:
+    """Earned where the work shows the model's own tier, and lost only at opposite ends."""
+    if reason := mismatch(choice, estimate, task):
+        remedy = f"Run it on {estimate.suits or 'a model of that tier'}: {reason}"
+        return lost(reason, remedy=remedy)
+    if choice.effective is None:
+        return not_assessed("Its model is that of whoever starts it.")
+    model, tier = code(choice.effective), served(choice)
+    if tier is None:
+        return not_assessed(f"The tier of {model} is not known.")
+    if not estimate.is_shown:
+        return not_assessed(estimate.reason)
+    if tier is estimate.tier:
+        return earned(f"{estimate.reason} That is what {model} is for.")
+    return not_assessed(f"{estimate.reason} That neither calls for {model} nor rules it out.")
 
 
 def mismatch(choice: ModelChoice, estimate: TierEstimate, task: Task) -> str | None:

@@ -1,4 +1,4 @@
-"""The four points that something in the text must earn. Each function quotes what earns it."""
+"""An occasion, a role and a return contract. Each function quotes the words that give one."""
 
 import re
 from itertools import islice
@@ -20,6 +20,15 @@ OCCASION = Cue(
     r"|\buse (?:this \w+ )?when|\btriggers?(?: \w+)?:|\btriggers include|<example>"
     r"|(?:^|\. )(?:when(?:ever)?|after|before) )"
 )
+NO_OCCASION = Cue(
+    r" ?(?:it is |it's |you )?"
+    r"(?:needed|necessary|required|appropriate|relevant|useful|need (?:it|to))\W*"
+)
+WHEN_TO_USE = Cue(
+    rf"{LEAD}(?:when to (?:use|invoke|activate)(?: this \w+| me)?\W*$"
+    r"|use this (?:skill|agent) when)",
+    *("when to", "use this"),
+)
 
 SELF = Cue(
     r"\b(?:you are|you're|i am|i'm) (?!not\b|given\b|to\b|free\b|allowed\b|expected\b)"
@@ -35,7 +44,10 @@ NOT_A_ROLE = Cue(
     r"|you'(?:ve|d)|you (?:must|should|have|had|can|may|need|think|believe|know|love|hate|prefer"
     r"|speak|talk|care|never|always|do not|don't|once|were))\b"
 )
-INTRODUCTION = Cue(r"\b(?:you are|you're) (?:an?|the) |\byour (?:role|job|task|mission) is to\b")
+INTRODUCTION = Cue(
+    r"\b(?:you are|you're) (?:an?|the) |\byour (?:role|job|task|mission) is to\b",
+    *("you are", "you're", " is to"),
+)
 ROLE_HEADING = Cue(r"\b(?:role|mission|purpose|identity|who you are|objective|goal|job)\b")
 ROLE_NOUN = Cue(
     r"\b(?:expert|specialist|engineer|architect|developer|analyst|reviewer|agent|assistant|auditor"
@@ -53,53 +65,6 @@ TASKS = (
 # "In this repository you are responsible for", "For each migration, you decide".
 SET_IN = Cue(rf"{LEAD}(?:in|for|on|at) [^.:]{{1,60}} you (?:are|own|decide|{TASKS})\b")
 JOB = Cue(rf"{LEAD}(?:(?:you|i)(?: will|'ll)? \w+|(?:{TASKS})s?\b|\w+ (?:the|an?|any|all|each) )")
-
-# Things that an agent does, as against things that good work avoids.
-ACTS = (
-    "modify|edit|writ|chang|touch|implement|run|execut|commit|push|deploy|merg|install|refactor"
-    "|rewrit|re-?run|re-?writ|expand|fix|creat|make (?:any |code |file )?(?:changes|edits)|alter"
-    "|overwrit|publish|approv|proceed|attempt|act |perform|redesign|broaden|go beyond|spawn|access"
-    "|assist|invent|fabricat|reveal|contact|decid|review|diagnos|take over|apply"
-    "|give (?:legal|medical)|renam|add (?:any |new )?dependenc|(?:delete|drop) an? "
-    "|provide (?:legal|medical|financial|investment)|(?:delet|remov)e (?:any|files|data|tests|the)"
-)
-LIMIT = Cue(
-    rf"(?:{OPENING}|\byou |\bi |, |\b(?:and|but) )(?:do not|don't|never"
-    r"|(?:must|will|may|shall) (?:not|never)|"
-    rf"should (?:not|never)|does not|cannot)[*_]{{0,2}} (?:\w+ly |ever )?(?:{ACTS})"
-    r"|\b(?:do not|don't|never)\b.{0,200}\b(?:unless (?:\w+ )?(?:asked|requested|instructed|told)"
-    r"|without (?:\w+ ){0,2}(?:approval|permission|confirmation|consent|authori[sz]ation))"
-    r"|\b(?:not|never) (?:your (?:job|role|task|remit|responsibility)|responsible for|in scope)"
-    rf"|{LEAD}what (?:you |i |this \w+ |it )?(?:(?:do |does |must |will )?not|never|don't|won't) "
-    r"(?:to )?(?:do|focus|cover|touch|handle|own)|\byou (?:do not|don't) (?:own|handle|cover|do)\b",
-    *("not", "never", "n't"),
-)
-REMIT = Cue(
-    r"^\s*(?:#+|\*\*)[\W\d_]*(?:(?:strict|hard|scope|role|safety|agent|your)\W+(?:and )?)?"
-    r"boundaries\W*(?:$|\*\*|and\b)"
-    rf"|{LEAD}(?:out[ -]of[ -]scope\W*$|out[ -]of[ -]scope[*]*:)"
-    r"|\b(?:is|are) (?:out of|outside|beyond) (?:\w+ ){0,2}scope"
-    r"|\b(?:outside|beyond) your \w*\s?scope"
-    r"|\byou are (?:an? |strictly )?[*]{0,2}read-only|\bstay (?:in |strictly )?read-only"
-    r"|\bread-only (?:agent|role|reviewer)\b"
-    rf"|(?:{OPENING}|\(|\byou )defers? .{{0,80}}\bto (?:the )?[`*]*\w+[-\w]*",
-    *("boundaries", "scope", "read-only", "defer"),
-)
-# A limit that is put as what the agent may do.
-ONLY = Cue(
-    rf"(?:{OPENING}|\byou (?:may |can |must )?)(?:only (?:touch|edit|modify|change|read|review)\b"
-    r"|(?:touch|edit|modify|change|review) only\b|stay (?:within|inside) (?!budget)"
-    r"|(?:limit|restrict|confine) (?:yourself|your (?:changes|edits|work|review)) to\b"
-    r"|leave [^.]{1,60} (?:alone|untouched)\b|no (?:changes|edits) (?:outside|to)\b)"
-    rf"|{LEAD}you (?:must not|must never|may not|cannot|are not allowed to)[*_]*:",
-    *("only", "stay ", "limit ", "restrict ", "confine ", "leave ", "no ", "you m", "you c"),
-    "allowed to",
-)
-PROHIBITION = Cue(
-    rf"{OPENING}(?:you )?(?:do not|don't|never|must not)\b(?! use| forget)", "not", "never", "n't"
-)
-# One or two are usually advice on the subject. This many are rules of conduct.
-MANY_PROHIBITIONS = 4
 
 RESULTS = (
     "report|summary|list|json|yaml|table|findings?|format|markdown|verdict|results?|plan|paths?"
@@ -148,8 +113,32 @@ WRITE_UP = Cue(
 
 
 def occasion(description: str) -> str | None:
+    """When to use it. "Use when needed" gives no occasion."""
     # Splitting also does away with non-breaking spaces.
-    return OCCASION.quote(" ".join(description[:4000].replace("\n", " - ").split()))
+    text = " ".join(description[:4000].replace("\n", " - ").split())
+    match = OCCASION.pattern.search(fold(text))
+    if match is None or NO_OCCASION.pattern.fullmatch(fold(text), match.end()):
+        return None
+    return quoted(text[match.start() :])
+
+
+def misplaced_occasion(prompt: Markdown) -> str:
+    """The remedy where the prompt says when to use it, and otherwise nothing."""
+    found = WHEN_TO_USE.first(prompt)
+    if found is None:
+        return ""
+    return (
+        f"Put the gist of {found.quote} (line {found.number}) into the description: "
+        "the model does not see the prompt when it chooses."
+    )
+
+
+def late_role(prompt: Markdown) -> str:
+    """The remedy where the role stands further down, and otherwise nothing."""
+    found = INTRODUCTION.first(prompt)
+    if found is None:
+        return ""
+    return f"Move {found.quote} from line {found.number} to the top of the prompt."
 
 
 def role(prompt: Markdown) -> str | None:
@@ -179,17 +168,11 @@ def _is_role(paragraph: str, heading: str, kind: Block) -> bool:
     return bool(JOB.pattern.match(paragraph) or ROLE_NOUN.pattern.search(paragraph, 0, 100))
 
 
-def boundary(prompt: Markdown) -> str | None:
-    """Work outside the remit, or an action that the agent must not take."""
-    if found := LIMIT.first(prompt) or REMIT.first(prompt) or ONLY.first(prompt):
-        return found
-    rules = list(islice(PROHIBITION.quotes(prompt), MANY_PROHIBITIONS))
-    return rules[0] if len(rules) == MANY_PROHIBITIONS else None
-
-
 def contract(prompt: Markdown) -> str | None:
     """What the agent hands back."""
-    return CONTRACT.first(prompt) or _template(prompt) or REPLY.first(prompt)
+    if found := CONTRACT.first(prompt) or REPLY.first(prompt):
+        return found.quote
+    return _template(prompt)
 
 
 def _template(prompt: Markdown) -> str | None:

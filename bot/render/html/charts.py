@@ -12,9 +12,10 @@ from rules.hosts.registry import host_title
 from rules.model.definition import Kind
 from rules.model.words import code, count
 from rules.report.model import Report
-from rules.scoring.model import Scorecard
+from rules.scoring.model import Band, Scorecard
 
 BAR, BAR_HEIGHT = 28, 84
+FLOOR = BAR_HEIGHT + 22  # with room for a count above the tallest bar
 LINE, ARCS = 26, 72  # a name's height, as in page.css, and the width of the arcs beside it
 MAX_MEMBERS = 10  # weak pairs would otherwise chain a whole fleet together
 OPEN_GROUPS, MAX_GROUPS = 6, 120
@@ -22,37 +23,56 @@ LINKS = {"name": "same name", "overlap": "overlapping", "related": "related"}
 
 
 def spread(report: Report) -> Html:
-    """A chart for each scale: points out of 12 and out of 15 do not compare."""
-    scales: dict[tuple[str, int], list[Scorecard]] = {}
+    """A chart for the skills, and one for each host's agents, whose criteria differ."""
+    by_noun: dict[str, list[Scorecard]] = {}
     for row in report.rows:
         if row.card:
             noun = f"{host_title(row.main.host)} agent" if row.kind is Kind.AGENT else "skill"
-            scales.setdefault((noun, row.card.max), []).append(row.card)
-    largest_first = sorted(scales.items(), key=lambda scale: -len(scale[1]))
-    figures = [_histogram(noun, top, cards) for (noun, top), cards in largest_first]
+            by_noun.setdefault(noun, []).append(row.card)
+    largest_first = sorted(by_noun, key=lambda noun: -len(by_noun[noun]))
+    figures = [_histogram(noun, by_noun[noun]) for noun in largest_first]
     return tag("div", *figures, class_="charts") if figures else Html()
 
 
-def _histogram(noun: str, top: int, cards: Sequence[Scorecard]) -> Html:
-    counts = Counter(card.points for card in cards)
-    tones = {card.points: TONES[card.band] for card in cards}
-    tallest, floor, marks = max(counts.values()), BAR_HEIGHT + 18, []
-    for points in range(top + 1):
-        middle = points * BAR + BAR // 2
-        marks.append(tag("text", str(points), x=middle, y=floor + 16, class_="axis"))
-        if number := counts[points]:
-            height = max(2, round(BAR_HEIGHT * number / tallest))
-            box = {"x": middle - 11, "y": floor - height, "width": 22, "height": height}
-            marks.append(tag("rect", **box, rx=2, class_=tones[points]))
-            marks.append(tag("text", str(number), x=middle, y=floor - height - 5))
-    width = (top + 1) * BAR
-    marks.append(tag("line", x1=0, x2=width, y1=floor, y2=floor))
-    label = ", ".join(f"{counts[points]} with {points} points" for points in sorted(counts))
-    box = {"width": width, "height": floor + 22}
-    chart = tag(
-        "svg", *marks, viewBox=f"0 0 {width} {floor + 22}", role="img", aria_label=label, **box
+def _histogram(noun: str, cards: Sequence[Scorecard]) -> Html:
+    """A bar for each tenth of the assessed points."""
+    bars: dict[int, Counter[Band]] = {tenth: Counter() for tenth in range(11)}
+    for card in cards:
+        bars[card.points * 10 // card.assessed][card.band] += 1
+    tallest, marks = max(bands.total() for bands in bars.values()), list[Html]()
+    for tenth, bands in bars.items():
+        middle = tenth * BAR + BAR // 2
+        marks.append(tag("text", str(tenth * 10), x=middle, y=FLOOR + 16, class_="axis"))
+        marks += _bar(middle, bands, tallest)
+    width, height = len(bars) * BAR, FLOOR + 22
+    marks.append(tag("line", x1=0, x2=width, y1=FLOOR, y2=FLOOR))
+    label = ", ".join(
+        f"{bands.total()} from {tenth * 10}% of the points"
+        for tenth, bands in bars.items()
+        if bands
     )
-    return tag("figure", tag("figcaption", f"{count(len(cards), noun)}, out of {top}"), chart)
+    chart = tag(
+        "svg",
+        *marks,
+        viewBox=f"0 0 {width} {height}",
+        role="img",
+        aria_label=label,
+        width=width,
+        height=height,
+    )
+    caption = f"{count(len(cards), noun)}, by % of the assessed points"
+    return tag("figure", tag("figcaption", caption), chart)
+
+
+def _bar(middle: int, bands: Counter[Band], tallest: int) -> Iterator[Html]:
+    """One block for each band, as a finding can hold a card's band below its points."""
+    top = FLOOR
+    for band in (band for band in TONES if bands[band]):
+        height = max(2, round(BAR_HEIGHT * bands[band] / tallest))
+        top -= height
+        yield tag("rect", x=middle - 11, y=top, width=22, height=height, class_=TONES[band])
+    if bands:
+        yield tag("text", str(bands.total()), x=middle, y=top - 5)
 
 
 class Rivalry(NamedTuple):

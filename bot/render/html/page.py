@@ -57,8 +57,12 @@ def _hash(source: str) -> str:
 def _header(report: Report) -> Html:
     verdict = badge("passed", "good") if report.passed else badge("failed", "error")
     counts = " ".join(summary.count_sentences(report, count_fleet(report)))
+    title = ["reaudit report for ", tag("b", report.project)]
+    if report.today:
+        day = report.today.isoformat()
+        title += [", ", tag("time", day, datetime=day)]
     parts = [
-        tag("p", "reaudit report for ", tag("b", report.project), class_="muted"),
+        tag("p", *title, class_="muted"),
         tag("h1", summary.headline(report), " ", verdict),
         *(tag("p", message(text)) for text in (*report.notes, counts)),
     ]

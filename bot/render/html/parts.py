@@ -139,7 +139,7 @@ def _criteria(card: Scorecard) -> Iterator[Html]:
     rows = [
         tag(
             "tr",
-            tag("td", badge(scorecard.MARKS[c.earned], POINT_TONES[c.earned])),
+            tag("td", badge(scorecard.mark(name, c), POINT_TONES[c.earned])),
             tag("th", message(scorecard.criterion_name(name, c)), scope="row"),
             tag("td", message(c.reason)),
         )

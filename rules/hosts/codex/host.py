@@ -37,7 +37,7 @@ class Codex(Host):
         guards=(r"\.codex/(?:config\.toml|hooks.*|rules/.*)",),
         context=(r"agents\.\w+\.md\Z",),
     )
-    card = CardShape(model_point="with-effort", prompt_group="Instructions")
+    card = CardShape(model_point="with-effort")
     manual_switch = "Set `policy.allow_implicit_invocation: false` in its `agents/openai.yaml`"
     effort_key = agent_fields.EFFORT
 

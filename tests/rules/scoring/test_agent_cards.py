@@ -40,7 +40,11 @@ def card(files, path=PATH):
 
 
 def lost(card):
-    return {name for name, earned in card.verdicts.items() if not earned}
+    return {name for name, earned in card.verdicts.items() if earned is False}
+
+
+def unassessed(card):
+    return {name for name, earned in card.verdicts.items() if earned is None}
 
 
 def answers(files, path=PATH):
@@ -55,15 +59,17 @@ def fixed(text, answer):
 @pytest.mark.parametrize(
     ("path", "text", "score"),
     [
-        (PATH, reviewer(), (15, 15, 1)),
-        (CODEX, locator(), (12, 12, None)),
-        (COPILOT, reviewer(model=None), (13, 13, None)),
-        (COPILOT, reviewer(extra="disable-model-invocation: true\n"), (11, 11, None)),
+        (PATH, reviewer(), (15, 15, 15, 1)),
+        (CODEX, locator(), (10, 10, 12, None)),
+        (COPILOT, reviewer(model=None), (13, 13, 13, None)),
+        (COPILOT, reviewer(extra="disable-model-invocation: true\n"), (11, 11, 11, None)),
     ],
 )
-def test_a_sound_agent_gets_every_point(path, text, score):
-    got = card({path: text}, path)
-    assert (got.points, got.max, got.bonus) == score
+def test_a_sound_agent_gets_every_point_that_is_assessed(path, text, score):
+    neighbour = path.replace("reviewer", "baker").replace("locator", "baker")
+    other = {} if path == CODEX else {neighbour: agent("baker", "Use to bake sourdough bread.")}
+    got = card({path: text} | other, path)
+    assert (got.points, got.assessed, got.max, got.bonus) == score
     assert (got.band, got.fixes) == ("good", ())
     assert pickle.loads(pickle.dumps(got)) == got
 
@@ -101,21 +107,58 @@ def test_a_sound_agent_gets_every_point(path, text, score):
 def test_each_fault_costs_its_own_point(text, names):
     got = card({PATH: text})
     assert lost(got) == names
-    assert got.points + got.bonus == 16 - len(names)
-    assert all(got.criteria[name].reason and got.criteria[name].remedy for name in names)
+    assert got.points + got.bonus == got.assessed + 1 - len(names)
+    assert all(got.criteria[name].remedy or got.criteria[name].hint for name in names)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "verdict"),
+    [
+        (reviewer(), "model-fits", True),
+        (agent("locator", LOOKS_UP, "model: haiku\n"), "model-fits", True),
+        (reviewer(MODELS_THREATS, model="opus"), "model-fits", True),
+        (reviewer("Use for anything about invoices."), "model-fits", None),
+        (reviewer(model="opus"), "model-fits", None),
+        (reviewer(model="inherit"), "model-fits", None),
+        (reviewer(model=None), "model-fits", None),
+        (reviewer(model="claude-unheard-of-9"), "model-fits", None),
+        (reviewer(), "least-privilege", True),
+        (reviewer(tools="Read, Bash"), "least-privilege", None),
+        (reviewer(tools="Read, PowerShell"), "least-privilege", None),
+        (reviewer(tools="Read, Bash", body="Run `git diff` first."), "least-privilege", True),
+        (reviewer(tools="Write", body="Save the notes to notes.md."), "least-privilege", True),
+        (reviewer(tools="Write, Bash", body="Save it to notes.md."), "least-privilege", None),
+        (agent("builder", "Use to build and test the app.", body="Run the tests."),
+         "least-privilege", False),
+        (reviewer(tools="'*'"), "least-privilege", False),
+        (reviewer(), "distinct", None),
+        (reviewer(body=""), "no-placeholder", None),
+        (reviewer(body=""), "no-user-prompt", None),
+    ],
+)  # fmt: skip
+def test_a_point_needs_evidence(text, name, verdict):
+    criterion = card({PATH: text}).criteria[name]
+    assert criterion.earned is verdict
+    assert verdict is False or not (criterion.remedy or criterion.hint)
+
+
+def test_what_is_not_assessed_does_not_lower_the_band():
+    got = card({PATH: reviewer(model="inherit", tools="Read, Bash", body=ROLE + LIMIT)})
+    assert unassessed(got) == {"distinct", "model-fits", "least-privilege"}
+    assert (got.points, got.assessed, got.max, got.band) == (11, 12, 15, "good")
 
 
 def test_a_plugin_agent_that_loses_its_fields_is_not_credited_with_a_stand_in():
     path = "agents/reviewer.md"
     got = card({".claude-plugin/plugin.json": '{"name": "db"}', path: ROLE}, path)
     assert {"parses", "has-description", "distinct"} <= lost(got)
-    assert (got.band, len(got.fixes)) == ("fix", 3)
+    assert got.band == "fix"
 
 
 @pytest.mark.parametrize(
     ("body", "tools", "points", "band"),
-    [("Be brief.", "Read", 12, "good"), ("Be brief.", "Edit", 11, "needs work"),
-     ("Be brief.", None, 9, "needs work"), ("TODO: write it", None, 8, "fix")],
+    [(ROLE, "Read", 12, "good"), ("Be brief.", "Read", 11, "needs work"),
+     (ROLE, None, 9, "needs work"), ("Be brief.", None, 8, "fix")],
 )  # fmt: skip
 def test_bands(body, tools, points, band):
     got = card({PATH: reviewer(body=body, tools=tools)})
@@ -160,7 +203,7 @@ def test_where_the_model_comes_from(model, settings, effective, source):
 @pytest.mark.parametrize(
     ("model", "price"),
     [("opus", "$4 in and $20"), ("claude-haiku-4-5-20251001", "$1 in and $5"),
-     ("sonnet", None), ("claude-opus-4-1", None)],
+     ("sonnet", None), ("haiku", None), ("claude-opus-4-1", None)],
 )  # fmt: skip
 def test_only_published_prices_are_stated(model, price):
     got = card({PATH: reviewer(model=model)}).model.price
@@ -178,7 +221,7 @@ def tier_findings(files):
 def test_model_tier_gives_prices_and_a_fix():
     (finding,) = tier_findings({PATH: agent("locator", LOOKS_UP, "model: opus\n")})
     assert "$4 in" in finding.message
-    assert "$1 in" in finding.message
+    assert "Haiku 4.5" not in finding.message  # `haiku` is a newer model, with no published price
     assert (finding.severity, finding.fix.replacement) == ("notice", "model: haiku\n")
 
 
@@ -212,7 +255,7 @@ def test_advice_on_a_sound_agent_changes_nothing():
         (PATH, reviewer(MODELS_THREATS, model="haiku"), 1, "model-fits"),
         (PATH, reviewer(tools="[Read, Edit, Task]"), 2, "least-privilege"),
         (PATH, reviewer(tools="Read, Task"), 2, "delegation-limited"),
-        (PATH, reviewer(tools=None), 2, "least-privilege"),
+        (PATH, reviewer(tools=None), 2, "delegation-limited"),
         (PATH, reviewer(body=ROLE + RETURN).replace("\n", "\r\n"), 3, "boundaries"),
         (COPILOT, reviewer(tools="[read, edit/editFiles]"), 2, "least-privilege"),
     ],

@@ -63,9 +63,10 @@ def recorded(text, date="2026-02-20", boundary=True):
     return {"evals/notes.eval.yml": SUITE, "evals/notes.results.json": json.dumps(results)}
 
 
-def test_without_a_run_eight_points_are_the_most():
+def test_what_is_not_assessed_is_neither_a_point_nor_a_fix_nor_a_lower_band():
     got = card({PATH: skill()})
-    assert (got.points, got.max, got.band, got.fixes) == (8, 10, "usable", ())
+    assert (got.points, got.assessed, got.max, got.band, got.fixes) == (7, 7, 10, "ready", ())
+    assert got.verdicts["safety-boundaries"] is None
     assert got.verdicts["observed-routing"] is got.verdicts["verified-runtimes"] is None
     assert any("chooses it" in what for what in got.readiness.not_checked)
     assert pickle.loads(pickle.dumps(got)) == got
@@ -110,8 +111,56 @@ def test_without_a_run_eight_points_are_the_most():
 )
 def test_each_fault_costs_its_own_point(text, names):
     got = card({PATH: text})
-    assert (lost(got), got.points) == (names, 8 - len(names))
-    assert bool(got.fixes) is bool(names)
+    assert (lost(got), got.points) == (names, got.assessed - len(names))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Create the result. Do it well. Verify the result.",
+        "1. Create the result.\n2. Do it well.\n3. Verify the result.\n",
+        "## Steps\n1. Understand the task.\n2. Do the work carefully.\n\n## Verification\n"
+        "Check that everything is correct.\n",
+    ],
+)
+@pytest.mark.parametrize("description", [DRAFTS, "Creates the result. Use when you need a result."])
+def test_a_hollow_skill_ranks_below_a_careful_one(description, body):
+    hollow = card({PATH: skill(description, body)})
+    careful = card({PATH: skill(extra="")})  # though it has no owner
+    assert {"actionable-workflow", "proportionate-validation"} <= lost(hollow)
+    assert hollow.points < careful.points
+    assert hollow.share < careful.share
+    assert (hollow.band in ("needs work", "not ready"), careful.band) == (True, "usable")
+
+
+@pytest.mark.parametrize(
+    ("check", "earned"),
+    [
+        ("Verify the result.", False),
+        ("Validate all inputs from the form.", False),
+        ("Verify that Docker is installed.", False),
+        ("Verify the result. Each heading must have a date.", True),
+        ("Verify the result:\n\n```sh\nmake lint\n```", True),
+        ("## Success criteria\n- Every entry links to its pull request", True),
+        ("Then run `pytest`.", True),
+    ],
+)
+def test_a_check_says_what_to_look_for_in_the_result(check, earned):
+    got = card({PATH: skill(body=f"{STEPS}\n{check}\n")})
+    assert got.verdicts["proportionate-validation"] is earned
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_skill_that_only_the_specification_reads_keeps_its_description(ending):
+    text = skill(extra=OWNER + "tags: [a, b]\n").replace("\n", ending)
+    got = card({"notes/SKILL.md": text}, path="notes/SKILL.md")
+    assert lost(got) == {"valid-contract"}
+    assert got.fixes[0].startswith("Mend line 6: ")
+
+
+def test_a_description_that_cannot_be_read_is_not_called_short():
+    got = card({"notes/SKILL.md": skill("[Drafts notes")}, path="notes/SKILL.md")
+    assert got.criteria["clear-description"].reason == "No description can be read from the file."
 
 
 @pytest.mark.parametrize(
@@ -143,7 +192,7 @@ def test_neither_gate_implies_the_other():
 
 def test_an_invalid_skill_that_no_host_sees_still_has_a_card():
     got = card({"notes/SKILL.md": "Just text.\n"}, path="notes/SKILL.md")
-    assert (got.band, got.readiness.discovered, len(got.fixes)) == ("not ready", {}, 3)
+    assert (got.band, got.readiness.discovered, len(got.fixes)) == ("not ready", {}, 1)
 
 
 def test_a_skill_that_its_host_skips_has_no_card():
@@ -157,7 +206,7 @@ def test_a_users_skill_is_held_to_the_specification_too():
 
 def test_fresh_runs_earn_the_last_two_points():
     got = card({PATH: skill()} | recorded(skill()))
-    assert (got.points, got.band) == (10, "ready")
+    assert (got.points, got.assessed, got.band) == (9, 9, "ready")
     assert "2026-02-20" in got.criteria["observed-routing"].reason
 
 
@@ -191,3 +240,19 @@ def test_a_runtime_that_reaches_the_file_through_a_link_discovers_it():
     fleet = load_fleet(sources(files), Config(hosts=("claude-code", "codex")))
     gates = score_fleet(fleet)["claude-code", PATH].readiness.discovered
     assert [gate.passed for gate in gates.values()] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("other", "hosts", "passed", "reason"),
+    [
+        (skill(), ("claude-code", "codex"), True, "from its identical copy `.agents/"),
+        (skill(), ("claude-code", "copilot"), True, "from its identical copy `.agents/"),
+        (skill(body="Old."), ("claude-code", "codex"), False, "SKILL.md`, which differs"),
+        (skill(body="Old."), ("claude-code", "copilot"), False, "SKILL.md` gets the name `notes`"),
+    ],
+)
+def test_a_skill_in_two_folders_is_told_which_copy_loads(other, hosts, passed, reason):
+    got = card({PATH: skill(), ".agents/skills/notes/SKILL.md": other}, *hosts)
+    _, gate = got.readiness.discovered.values()
+    assert gate.passed is passed
+    assert reason in gate.reason
