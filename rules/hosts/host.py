@@ -167,6 +167,14 @@ class Host:
         """Everything that the host loads. `Tree` says what a loader may rely on."""
         raise NotImplementedError
 
+    def load_plugins(self, site: Site) -> Loaded:
+        """The plugins and marketplaces that are written for it, unless `load` gives those too.
+
+        It is asked even where the project does not use the host: to publish for one is not to
+        run it on the project's own folders.
+        """
+        return Loaded()
+
     def member(self, site: Site, file: File) -> Definition | None:
         """One file of a collection, judged as if it were installed. None if it is no definition."""
         return None

@@ -102,9 +102,11 @@ def _load(site: Site, catalogues: tuple[Catalogue, ...] | None = None) -> Fleet:
     site.presumed = _presumed_hosts(site)
     running = site.presumed.union(config.hosts or [host.id for host in hosts if host.uses(site)])
     loaded = [host.load(site) for host in hosts if host.id in running or host.is_gate]
+    published = _published(site, loaded)
+    loaded += published.values()
     loaded += load_collections(site, loaded)
     collected = {c.host for c in config.collections if not host_named(c.host).is_gate}
-    targets = running if config.hosts else running | collected
+    targets = running if config.hosts else running.union(collected, published)
     own = [d for part in loaded for d in part.definitions if d.is_hosted]
     is_free = _is_free(config, {path for d in own for path in (d.path, d.real)}.__contains__)
     if catalogues is None:
@@ -128,6 +130,18 @@ def _load(site: Site, catalogues: tuple[Catalogue, ...] | None = None) -> Fleet:
     )
 
 
+def _published(site: Site, loaded: list[Loaded]) -> dict[str, Loaded]:
+    """By host, its plugins, without the files that it has loaded from the project's folders."""
+    chosen = site.config.hosts
+    hosts = (host for host in all_hosts().values() if not chosen or host.id in chosen)
+    answers = {host.id: host.load_plugins(site) for host in hosts}
+    found = {id: answer for id, answer in answers.items() if answer.plugins or answer.marketplaces}
+    taken = {d.key for part in loaded for d in part.definitions} if found else set()
+    for answer in found.values():
+        answer.definitions = [d for d in answer.definitions if d.key not in taken]
+    return found
+
+
 def _finished(site: Site, definition: Definition, loaded: Loaded) -> Definition:
     if not definition.is_sound:
         return definition
@@ -143,7 +157,14 @@ def _by_path(definitions: Iterable[Definition]) -> Mapping[str, Sequence[Definit
     found = defaultdict(list)
     for definition in definitions:
         found[definition.path].append(definition)
-    return {path: found[path] for path in sorted(found)}
+    return {path: sorted(found[path], key=_host_order) for path in sorted(found)}
+
+
+def _host_order(definition: Definition) -> tuple[bool, int]:
+    return (
+        definition.scope is Scope.COLLECTION and definition.is_hosted,
+        definition.interpreter.rank,
+    )
 
 
 def _in_order(clashes: Iterable[Clash]) -> tuple[Clash, ...]:

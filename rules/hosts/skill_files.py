@@ -11,10 +11,11 @@ from rules.model.definition import SKILL_FILE
 from rules.model.paths import join
 from rules.model.snapshot import Unreadable
 
+SKILLS_FOLDER = "skills"
 NO_SKILL_FOLDERS = frozenset({"agents", "commands", "docs", "references", "templates"})
 NEAR_SKILL_NAMES = ("skills.md", "skill.md.txt", "skill.md.md", "skill.txt")
 # Signs of a plugin whose skills no loader looks for.
-OTHER_PLUGINS = (".codex-plugin", ".cursor-plugin", ".github/plugin", "gemini-extension.json")
+OTHER_PLUGINS = (".cursor-plugin", "gemini-extension.json")
 
 
 def skill_files(site: Site) -> list[File]:

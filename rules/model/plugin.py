@@ -9,6 +9,7 @@ class Stated(NamedTuple):
     text: str
     path: str
     line: int
+    route: tuple[str | int, ...] = ("version",)  # the keys and indexes that lead to it
 
 
 class MarketEntry(NamedTuple):

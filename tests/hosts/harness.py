@@ -69,6 +69,7 @@ class Run:
         write(self.repo, case["files"])
         write(self.home, {p.removeprefix("~/"): v for p, v in case.get("user_files", {}).items()})
         self.cwd = self.repo / case.get("cwd", ".")
+        self.has_plugins = False  # some were installed in its home folder
         self.case, self.trusted = case, case.get("trusted", True)
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.home)}
         subprocess.run(["git", "init", "-q", self.repo], env=self.env, check=True)

@@ -62,7 +62,7 @@ def observe(run, mock):
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "SLASH_COMMAND_TOOL_CHAR_BUDGET": "10000000",  # keep every skill's description
     }
-    command = [cli, *FLAGS, *plugin_flags(run, cli)]
+    command = [cli, *FLAGS, *([] if run.has_plugins else plugin_flags(run, cli))]
     stdin = "".join(json.dumps(line) + "\n" for line in STDIN).encode()
     options = {"cwd": run.cwd, "env": run.env, "capture_output": True, "timeout": 180}
     done = subprocess.run(command, input=stdin, **options)

@@ -26,7 +26,7 @@ model_provider = "mock"
 model_providers.mock = {{ name = "mock", base_url = "{url}", env_key = "MOCK_KEY" }}
 check_for_update_on_startup = false
 analytics.enabled = false
-features = {{ plugins = false, apps = false, shell_snapshot = false }}
+features = {{ plugins = {plugins}, apps = false, shell_snapshot = false }}
 """
 ROLE = re.compile(r"^([^\n]*): \{\n(.*?)\n\}(?=\n[^\n]*: \{\n|\Z)", re.MULTILINE | re.DOTALL)
 BUILT_IN = {"default": "Default agent", "explorer": "Use `explorer`", "worker": "Use for execution"}
@@ -70,7 +70,9 @@ def observe(run, mock):
     trust = f'projects."{run.repo}".trust_level = "trusted"\n' if run.trusted else ""
     own = config.read_text() if config.exists() else ""
     config.unlink(missing_ok=True)
-    config.write_text(CONFIG.format(url=mock.url) + trust + own)
+    config.write_text(
+        CONFIG.format(url=mock.url, plugins=str(run.has_plugins).lower()) + trust + own
+    )
     run.env |= {"CODEX_HOME": str(config.parent), "MOCK_KEY": "dummy"}
     done = run.call(CLI, "exec", "--json", "--ephemeral", "hi")
     if not mock.requests:

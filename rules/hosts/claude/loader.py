@@ -50,6 +50,7 @@ def load(site: Site) -> Loaded:
         clashes=result.clashes + plugins.clashes,
         manifest_faults=plugins.manifest_faults,
         plugins=plugins.plugins,
+        marketplaces=plugins.marketplaces,
         starts=result.starts,
     )
 

@@ -1,16 +1,20 @@
-"""`plugin.json` and `marketplace.json`: what they say, and what makes Claude Code refuse them."""
+"""`plugin.json` and `marketplace.json`: what they say. Other hosts have taken up their form."""
 
 import json
 import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 from rules.formats.frontmatter import BOM, CODE_FENCE, Lines
 from rules.formats.json import parse_json
+from rules.formats.json_spans import Route, ValueSpan, replace_value, value_spans
 from rules.formats.patterns import late
 from rules.hosts.tree import File, unreadable
 from rules.model.definition import Fault
 from rules.model.fix import Fix, decode
+from rules.model.plugin import Stated
 from rules.model.snapshot import Unreadable
 from rules.model.words import code
 
@@ -22,6 +26,7 @@ TRAILING_COMMA = re.compile(rf"({STRING})|,(?=\s*[\]}}])")
 NO_COMMA = late(r'(?<=["\]}\del])(?=[ \t]*\r?\n\s*["{])')
 
 Json = dict[str, Any]
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,49 @@ class Manifest:
     data: bytes
     value: Json
     unread: Fault | None = None  # why there is no value
+    _facts: dict[Hashable, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
+
+    def fact(self, compute: Callable[..., T], *args: Hashable) -> T:
+        """`compute(self, *args)`, kept for as long as the file is. Never change the result."""
+        key = compute, args
+        if key not in self._facts:
+            self._facts[key] = compute(self, *args)
+        result: T = self._facts[key]
+        return result
+
+    @cached_property
+    def spans(self) -> dict[Route, ValueSpan]:
+        return {} if self.unread else value_spans(self.data)
+
+    def get(self, *route: str | int) -> Any:
+        """The value that these keys and indexes lead to, or None."""
+        value: Any = self.value
+        for step in route:
+            if isinstance(value, list) and isinstance(step, int) and step < len(value):
+                value = value[step]
+            else:
+                value = value.get(step) if isinstance(value, dict) else None
+        return value
+
+    def line(self, *route: str | int) -> int:
+        """That of the value, or else of the nearest one around it."""
+        routes = (route[:length] for length in range(len(route), 0, -1))
+        return next((self.spans[each].line for each in routes if each in self.spans), 1)
+
+    def stated(self, *route: str | int) -> Stated | None:
+        """The text there, unless it is blank or something else."""
+        text = self.get(*route)
+        if not isinstance(text, str) or not text.strip():
+            return None
+        return Stated(text, self.path, self.line(*route), route)
+
+    def fault_at(self, route: Route, cause: str, reason: str, remedy: str, to: Any = None) -> Fault:
+        """A fault in the value at `route`, which `to` may replace."""
+        line, fixes = self.line(*route), None
+        if to is not None and route in self.spans:
+            title = f"Write {code(written(to))}"
+            fixes = partial(replace_value, self.data, self.spans[route], to, title)
+        return Fault(cause, reason, line, line, remedy, fixes)
 
     def fault(
         self, cause: str, reason: str, remedy: str, near: str, to: str = "", entry: Any = None

@@ -1,105 +1,155 @@
-"""The plugins that a marketplace offers from its own repository."""
+"""A marketplace: what stops Claude Code adding it, and the plugins that it offers."""
 
 import posixpath
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
-from rules.hosts.claude import CLAUDE
-from rules.hosts.claude.manifests import (
-    MARKETPLACE,
-    Json,
-    Manifest,
-    read_manifest,
-    written,
-)
+from rules.hosts.claude import CLAUDE, facts
+from rules.hosts.claude.manifests import MARKETPLACE, PLUGIN, Manifest, read_manifest, written
 from rules.hosts.claude.schema import refusals, type_refusals
-from rules.hosts.site import Site, is_fixture
+from rules.hosts.marketplaces import (
+    Offer,
+    describe_marketplace,
+    hyphenated,
+    inside,
+    is_audited,
+    is_gone,
+    offers_in,
+    source_gone,
+)
+from rules.hosts.site import Site
 from rules.model.definition import Fault
-from rules.model.fleet import ManifestFault
-from rules.model.paths import join, upwards
-from rules.model.snapshot import Mode
+from rules.model.fleet import Loaded, ManifestFault
+from rules.model.paths import join
 from rules.model.words import code
 
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
+OTHER_REPOSITORY = 'Write another repository as `{"source": "url", "url": "..."}`.'
 
-class MarketEntry(NamedTuple):
-    marketplace: Manifest
-    entry: Json
+
+class Listing(NamedTuple):
+    """A plugin that a marketplace offers from its own repository."""
+
+    offer: Offer
     root: str
     is_whole: bool  # the plugin is the marketplace's own folder
     refusals: tuple[Fault, ...]
 
 
-def find_listings(site: Site) -> tuple[list[MarketEntry], list[ManifestFault]]:
-    listings, faults = [], []
+def find_listings(site: Site) -> tuple[list[Listing], Loaded]:
+    """With the marketplaces themselves, and their faults."""
+    listings, result = [], Loaded()
     for home in site.holders(MARKETPLACE):
         if not (file := site.project.file(join(home, MARKETPLACE))):
             continue
         market = read_manifest(file)
-        shared = (market.unread,) if market.unread else tuple(_marketplace_refusals(market))
-        faults += [ManifestFault(CLAUDE, market.path, fault) for fault in shared]
-        entries = market.value.get("plugins")
-        for entry in entries if isinstance(entries, list) else ():
-            if not isinstance(entry, dict) or not isinstance(entry.get("source"), str):
-                continue  # a plugin from another repository
-            root, found = _source(market, home, entry)
-            site.project.note_named(root, market.path)
-            if site.project.folder(root) is None:
-                if not in_submodule(site, root):
-                    faults.append(ManifestFault(CLAUDE, market.path, _no_source(market, entry)))
-            elif not site.config.ignores(root + "/") and not is_fixture(posixpath.dirname(root)):
-                found = (*shared, *found, *refusals(market, entry, True))
-                listings.append(MarketEntry(market, entry, root, root == home, found))
-    return listings, faults
+        shared, entries = market.fact(_judged, home)
+        faults = list(shared)
+        for offer, own in entries:
+            if (root := offer.root) is not None:
+                site.project.note_named(root, market.path)
+            if root is not None and is_gone(site, root):
+                faults.append(source_gone(site, offer, home, root, [PLUGIN]))
+            elif root is None:
+                faults += own
+            elif is_audited(site, root):
+                listings.append(Listing(offer, root, root == home, (*shared, *own)))
+        result.manifest_faults += [ManifestFault(CLAUDE, market.path, fault) for fault in faults]
+        offers = (offer for offer, _ in entries)
+        result.marketplaces.append(describe_marketplace(CLAUDE, market, home, offers))
+    return listings, result
+
+
+def _judged(market: Manifest, home: str) -> tuple[list[Fault], list[tuple[Offer, list[Fault]]]]:
+    """The faults of the whole, and each entry with its own, as far as the text alone shows."""
+    entries, names = [], set()
+    for offer in offers_in(market):
+        root, fault = _locate(offer, home)
+        own = [fault] if fault else []
+        own += refusals(market, offer.fields, is_entry=True)
+        if (name := offer.stated("name")) and name.text in names:
+            reason = "an earlier entry has that name"
+            own.append(offer.fault(("name",), "name-taken", reason, "Rename or remove one."))
+        names.add(name and name.text)
+        entries.append((offer._replace(root=root), own))
+    return [market.unread] if market.unread else list(_marketplace_refusals(market)), entries
 
 
 def _marketplace_refusals(market: Manifest) -> Iterator[Fault]:
     name, owner = market.value.get("name"), market.value.get("owner")
-    if not isinstance(name, str) or not name or " " in name:
-        reason = "the marketplace needs a `name` with no spaces"
-        near, to = '"name"', ""
-        if isinstance(name, str) and name.strip():
-            near = market.pair("name", name)
-            to = near.replace(written(name), written("-".join(name.split())))
-        yield market.fault("marketplace-name", reason, "Give it one.", near, to)
+    if not isinstance(name, str) or not name:
+        yield market.fault_at(("name",), "marketplace-name", "it has no `name`", "Give it one.")
+    elif not NAME.fullmatch(name):
+        reason = f"its name, {code(name)}, may hold only ASCII letters, digits, `.`, `_` and `-`"
+        to = hyphenated(name, "A-Za-z0-9._-")
+        yield market.fault_at(("name",), "marketplace-name", reason, "Rename it.", to)
+    elif _is_reserved(name) and "anthropic" not in written(owner).lower():
+        reason = f"the name {code(name)} is reserved, or looks like an official one"
+        fault = market.fault_at(("name",), "reserved-name", reason, "Name it after its owner.")
+        yield replace(fault, outcome="refuses this whole marketplace")
     if not isinstance(owner, dict) or not isinstance(owner.get("name"), str) or not owner["name"]:
         reason = "the marketplace needs an `owner` with a `name`"
-        yield market.fault("marketplace-owner", reason, "Add one.", '"owner"')
+        named = {"name": owner} if owner and isinstance(owner, str) else None
+        yield market.fault_at(("owner",), "marketplace-owner", reason, "Add one.", named)
     yield from type_refusals(market, market.value, {"version": "text"})
     if not isinstance(market.value.get("plugins"), list):
-        yield market.fault(
-            "marketplace-plugins", "`plugins` is not a list", "Make it one.", '"plugins"'
-        )
+        reason = "`plugins` is not a list"
+        yield market.fault_at(("plugins",), "marketplace-plugins", reason, "Make it one.")
 
 
-def _source(market: Manifest, home: str, entry: Json) -> tuple[str, tuple[Fault, ...]]:
-    source, metadata = entry["source"], market.value.get("metadata")
-    base = metadata.get("pluginRoot") if isinstance(metadata, dict) else None
-    found: tuple[Fault, ...] = ()
-    if source != "." and not source.startswith("./"):
-        if isinstance(base, str) and "/" not in source:
-            source = posixpath.join(base, source)
-        else:
-            reason = f"the source {code(source)} does not start with `./`"
-            near = market.pair("source", source)
-            to = near.removesuffix(written(source)) + written("./" + source)
-            found = (
-                market.fault(
-                    "plugin-source", reason, "Start it with `./`.", near, to, entry.get("name")
-                ),
-            )
-    root = posixpath.normpath(posixpath.join(home, source))
-    return "" if root == "." else root, found
+def _is_reserved(name: str) -> bool:
+    rules, lower = facts()["marketplace"], name.lower()
+    return lower in rules["reserved-names"] or bool(re.search(rules["official-looking"], lower))
 
 
-def _no_source(market: Manifest, entry: Json) -> Fault:
-    source = entry["source"]
-    reason = f"the source {code(source)} is not a folder in the repository"
-    remedy = "Correct the path, or remove the entry."
-    if "://" in source:
-        remedy = 'Write another repository as `{"source": "url", "url": "..."}`.'
-    return market.fault(f"missing-path:{source}", reason, remedy, market.pair("source", source))
+def _locate(offer: Offer, home: str) -> tuple[str | None, Fault | None]:
+    """The project's folder that an entry means, if any, and what is wrong with its source."""
+    source = offer.fields.get("source")
+    if not isinstance(source, str):
+        return _locate_other(offer, home)
+    base = offer.market.get("metadata", "pluginRoot")
+    is_bare = source != "." and not source.startswith("./")
+    if is_bare and isinstance(base, str) and "/" not in source:
+        return inside(home, posixpath.join(base, source)), None
+    root = None if "://" in source else inside(home, source)
+    if root is None:
+        reason = f"the source {code(source)} is not a folder in the repository"
+        remedy = OTHER_REPOSITORY if "://" in source else "Keep the plugin below the marketplace."
+        fault = offer.fault(("source",), "missing-path", reason, remedy)
+        return None, replace(fault, cause=f"missing-path:{source}")
+    if not is_bare and ".." not in source.split("/"):
+        return root, None
+    meant = "./" + posixpath.normpath(source)
+    reason = f"the source {code(source)} must start with `./` and hold no `..`"
+    return root, offer.fault(("source",), "plugin-source", reason, f"Write {code(meant)}.", meant)
 
 
-def in_submodule(site: Site, path: str) -> bool:
-    entries = (site.sources.project.entries.get(folder) for folder in upwards(path))
-    return any(entry and entry.mode is Mode.SUBMODULE for entry in entries)
+def _locate_other(offer: Offer, home: str) -> tuple[str | None, Fault | None]:
+    """For a source that is no path: another repository, or a folder named in another way."""
+    source, kinds = offer.fields.get("source"), facts()["marketplace"]["sources"]
+    fields = source if isinstance(source, dict) else offer.fields
+    kind = source.get("source") if isinstance(source, dict) else None
+    if isinstance(kind, str) and kind in kinds:
+        absent = next((key for key in kinds[kind] if not isinstance(fields.get(key), str)), None)
+        if absent is None:
+            return None, None
+        reason = f"its source has no {code(absent)}"
+        return None, offer.fault(("source",), "plugin-source", reason, "Add it.")
+    reason = "it has no `source`" if source is None else "its `source` is of no known kind"
+    path = fields.get("path")
+    root = inside(home, path) if isinstance(path, str) else None
+    if root is None:
+        remedy = f'Give a folder as `"source": "./FOLDER"`. {OTHER_REPOSITORY}'
+        return None, offer.fault(("source",), "plugin-source", reason, remedy)
+    meant = "./" + posixpath.normpath(str(path))
+    member = f'"source": {written(meant)}'
+    remedy = f"For this repository's folder, write {code(member)}."
+    if source is None:
+        name = offer.fields.get("name")
+        return root, offer.market.fault("plugin-source", reason, remedy, '"path"', '"source"', name)
+    # Beside a repository, the path may be another's.
+    is_ours = fields.keys().isdisjoint(("repo", "url"))
+    fault = offer.fault(("source",), "plugin-source", reason, remedy, meant if is_ours else None)
+    return root if is_ours else None, fault

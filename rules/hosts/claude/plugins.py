@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from rules.hosts.claude import CLAUDE
+from rules.hosts.claude import CLAUDE, facts
 from rules.hosts.claude.agents import judge_plugin_agent
 from rules.hosts.claude.folders import skill_files
 from rules.hosts.claude.manifests import (
@@ -16,12 +16,13 @@ from rules.hosts.claude.manifests import (
     read_manifest,
     written,
 )
-from rules.hosts.claude.marketplaces import MarketEntry, find_listings, in_submodule
+from rules.hosts.claude.marketplaces import Listing, find_listings
 from rules.hosts.claude.plugin_commands import mapped_commands, plugin_commands
 from rules.hosts.claude.plugin_parts import read_plugin
 from rules.hosts.claude.precedence import settle
 from rules.hosts.claude.schema import refusals
 from rules.hosts.claude.skills import judge_plugin_skill
+from rules.hosts.marketplaces import describe_plugin, hides_others, in_submodule, merged
 from rules.hosts.site import Site
 from rules.hosts.tree import File, Parts, Tree
 from rules.hosts.verdict import Verdict
@@ -32,22 +33,22 @@ from rules.model.paths import join, upwards
 from rules.model.plugin import Plugin
 from rules.model.words import code
 
+DEFAULT_PARTS = ("agents", "commands", "hooks", "output-styles", ".lsp.json", ".mcp.json")
+
 
 def load_plugins(site: Site) -> Loaded:
-    listings, faults = find_listings(site)
+    listings, result = find_listings(site)
     listed = {site.project.folder(listing.root) for listing in listings}
     plugins = [_Plugin(site, listing.root, listing) for listing in listings]
     plugins += [_Plugin(site, root) for root in site.holders(PLUGIN) if root not in listed]
     found: dict[str, Definition] = {}
-    result = Loaded()
     for plugin in plugins:
         for definition in plugin.load():
             known = found.setdefault(definition.path, definition)
             if not known.is_sound and definition.is_sound:
                 found[definition.path] = definition
-        faults += plugin.faults
-        manifest = plugin.manifest.path if plugin.manifest else None
-        result.plugins.append(Plugin(CLAUDE, plugin.name, plugin.root, manifest))
+        result.manifest_faults += plugin.faults
+        result.plugins.append(plugin.described())
     # Two copies of one plugin are never installed together, so each is settled by itself.
     groups: dict[tuple[str, Kind], list[Definition]] = {}
     for definition in found.values():
@@ -60,7 +61,7 @@ def load_plugins(site: Site) -> Loaded:
         settled = settle([commands, [d for d in group if d.kind is not Kind.COMMAND]])
         result.definitions += settled.definitions
         result.clashes += settled.clashes
-    result.manifest_faults = list({(each.path, each.fault): each for each in faults}.values())
+    result.manifest_faults = merged(result.manifest_faults)
     return result
 
 
@@ -68,15 +69,16 @@ def load_plugins(site: Site) -> Loaded:
 class _Plugin:
     site: Site
     root: str
-    listing: MarketEntry | None = None
+    listing: Listing | None = None
     faults: list[ManifestFault] = field(default_factory=list)
+    skill_places: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.tree: Tree = self.site.project
         file = self.tree.file(join(self.root, PLUGIN))
         self.manifest = read_manifest(file) if file else None
         self.own: Json = self.manifest.value if self.manifest else {}
-        self.entry: Json = self.listing.entry if self.listing else {}
+        self.entry: Json = self.listing.offer.fields if self.listing else {}
         folder = posixpath.basename(self.root) or self.site.sources.name
         self.name = str(self.own.get("name") or self.entry.get("name") or folder)
 
@@ -94,11 +96,18 @@ class _Plugin:
                 if verdict.is_sound:
                     seen.add(file.real)
         lost = tuple(definition.path for definition in definitions)
-        if fatal:  # a plugin with no definition is no business of this audit
-            self.faults = [
-                ManifestFault(CLAUDE, path, fault, lost) for path, fault in fatal if lost
-            ]
+        if fatal:
+            self.faults = [ManifestFault(CLAUDE, path, fault, lost) for path, fault in fatal]
         return definitions
+
+    def described(self) -> Plugin:
+        """Once it is loaded. The manifest's version pins it, or else the entry's."""
+        parts = [*self.skill_places, *(join(self.root, name) for name in DEFAULT_PARTS)]
+        for key in facts()["plugin"]["paths"].keys() - {"skills"}:
+            parts += [place for *_, place in self._declared(key) if place is not None]
+        offer = self.listing.offer if self.listing else None
+        plugin = describe_plugin(CLAUDE, self.name, self.root, self.manifest, offer, sorted(parts))
+        return plugin._replace(pin=plugin.version or (offer and offer.stated("version")))
 
     def _refusals(self) -> Iterator[tuple[str, Fault]]:
         if manifest := self.manifest:
@@ -107,7 +116,7 @@ class _Plugin:
         own = read_plugin(self.tree, Owner.plugin(self.name, self.root))
         yield from ((refusal.path, refusal.fault) for refusal in own.refusals)
         if self.listing:
-            market = self.listing.marketplace
+            market = self.listing.offer.market
             yield from ((market.path, fault) for fault in self.listing.refusals)
             parts = [key for key in ("agents", "skills", "commands", "hooks") if key in self.entry]
             if manifest and parts and self.entry.get("strict") is False:
@@ -122,7 +131,7 @@ class _Plugin:
 
     def _declared(self, key: str) -> Iterator[tuple[Manifest, str, str | None]]:
         """Each listed path, with its manifest and its place. That is None outside the plugin."""
-        market = self.listing.marketplace if self.listing else None
+        market = self.listing.offer.market if self.listing else None
         for manifest, fields in ((self.manifest, self.own), (market, self.entry)):
             for path in paths(fields.get(key)) if manifest else ():
                 inner = posixpath.normpath(path)
@@ -152,6 +161,15 @@ class _Plugin:
             cause = f"missing-path:{path}"
             fault = manifest.fault(cause, reason, "Name its folder.", written(path), to)
             self.faults.append(ManifestFault(CLAUDE, manifest.path, fault, (place,)))
+
+    def _hides_others(self, file: File, place: str, read: list[str]) -> None:
+        """A `SKILL.md` directly in a `skills` folder makes one skill of all of it."""
+        if posixpath.basename(place) != "skills":
+            return
+        folders = (join(place, name) for name in self.tree.names(place))
+        hidden = (join(folder, SKILL_FILE) for folder in folders if folder not in read)
+        if lost := tuple(filter(self.tree.has, hidden)):
+            self.faults.append(ManifestFault(CLAUDE, file.path, hides_others(len(lost)), lost))
 
     def _agents(self, refused: bool) -> Iterator[tuple[File, Verdict]]:
         is_replaced = "agents" in self.own and not refused
@@ -220,8 +238,10 @@ class _Plugin:
         for manifest, path, place in declared:
             if place and posixpath.basename(place) == SKILL_FILE and self.tree.file(place):
                 self._file_for_folder(manifest, path, place, places)
+        self.skill_places = places
         for place in places:
             if file := self.tree.file(join(place, SKILL_FILE)):
+                self._hides_others(file, place, places)
                 folder = posixpath.basename(place) or self.site.sources.name
                 yield file, judge_plugin_skill(file, self.name, folder, True)
                 continue
@@ -240,7 +260,7 @@ def _markdown(files: list[File]) -> list[File]:
 UNLISTED = Fault(
     "unlisted",
     "the `agents` list in `plugin.json` replaces the `agents` folder, and does not name this file",
-    remedy="Add it to that list.",
+    remedy="List it in the manifest.",
 )
 LINKED = Fault(
     "link-not-followed",

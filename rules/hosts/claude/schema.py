@@ -42,6 +42,8 @@ def type_refusals(
         if key in fields and (found := type_name(fields[key])) != wanted:
             near = manifest.pair(key, fields[key])
             to = re.sub(r"[\d.]+$", r'"\g<0>"', near) if wanted == "text" else near
+            if key == "author" and found == "text":
+                to = '"author": ' + written({"name": fields[key]})
             reason, remedy = f"{code(key)} is {found}, not {wanted}", f"Make it {wanted}."
             yield manifest.fault(f"plugin-{key}", reason, remedy, near, to, entry)
 

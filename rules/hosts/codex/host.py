@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from rules.hosts.codex import CODEX, agent_fields, loader, parts
+from rules.hosts.codex import CODEX, agent_fields, loader, parts, plugins
 from rules.hosts.codex.form import CodexForm
+from rules.hosts.codex.marketplaces import MARKETPLACE
 from rules.hosts.codex.skills import FOLDERS
 from rules.hosts.host import CardShape, FieldFault, Flaw, Host, IdleField
 from rules.hosts.launches import standing_privileges
@@ -32,6 +33,7 @@ class Codex(Host):
         homes={Kind.AGENT: (".codex/agents",), Kind.SKILL: FOLDERS},
         user_paths=(".codex/agents", ".codex/config.toml", *FOLDERS),
         telltales=(Telltale(Kind.AGENT, ".toml", r"^developer_instructions[ \t]*="),),
+        manifests=(plugins.PLUGIN, MARKETPLACE),
         settings=(".codex/config.toml",),
         guides=(r"AGENTS\.md",),
         guards=(r"\.codex/(?:config\.toml|hooks.*|rules/.*)",),
@@ -46,6 +48,9 @@ class Codex(Host):
 
     def load(self, site: Site) -> Loaded:
         return loader.load(site)
+
+    def load_plugins(self, site: Site) -> Loaded:
+        return plugins.load_plugins(site)
 
     def member(self, site: Site, file: File) -> Definition | None:
         return loader.member(site, file)

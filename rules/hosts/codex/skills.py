@@ -30,13 +30,9 @@ LINKED_SKILL = Fault(
 
 def find_skills(tree: Tree, root: str, project: str) -> list[tuple[str, Definition]]:
     """With each skill's real path."""
-
-    def enter(parts: Parts) -> bool:
-        return len(parts) <= facts()["max_skill_depth"] and not parts[-1].startswith(".")
-
     found = []
     for folder in FOLDERS:
-        for file in skills_among(tree.walk(join(root, folder), enter)):
+        for file in skills_below(tree, join(root, folder)):
             skill = judge_skill(tree, file, tree.scope, root, project)
             if file.is_link and not file.broken:
                 skill = replace(skill, status=Status.SKIPPED, faults=(LINKED_SKILL,))
@@ -44,12 +40,22 @@ def find_skills(tree: Tree, root: str, project: str) -> list[tuple[str, Definiti
     return found
 
 
-def judge_skill(tree: Tree, file: File, scope: Scope, root: str, project: str) -> Definition:
+def skills_below(tree: Tree, folder: str) -> list[File]:
+    def enter(parts: Parts) -> bool:
+        return len(parts) <= facts()["max_skill_depth"] and not parts[-1].startswith(".")
+
+    return skills_among(tree.walk(folder, enter))
+
+
+def judge_skill(
+    tree: Tree, file: File, scope: Scope, root: str, project: str, plugin: str | None = None
+) -> Definition:
+    """`plugin` is the name of the one that it was installed with, if any."""
     verdict = judge_file(file, read_skill, folder_name(file.inner, project))
     folder = file.inner.rpartition("/")[0]
     if not verdict.faults:
         is_for_codex, listed = _parsed(tree, join(folder, "agents/openai.yaml"), _policy)
-        plugin = _plugin_name(tree, folder, project)
+        plugin = plugin or _plugin_name(tree, folder, project)
         verdict = verdict._replace(
             name=f"{plugin}:{verdict.name}" if plugin else verdict.name,
             listed=listed,

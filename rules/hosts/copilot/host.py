@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from rules.hosts.copilot import COPILOT, loader, parts
+from rules.hosts.copilot import COPILOT, loader, parts, plugins
 from rules.hosts.copilot.access import agent_access, main_alias
 from rules.hosts.copilot.calls import explicit_calls
 from rules.hosts.copilot.form import CopilotForm
+from rules.hosts.copilot.marketplaces import MARKETPLACES
 from rules.hosts.copilot.tool_faults import tool_faults
 from rules.hosts.host import Budget, ExplicitCall, FieldFault, Host
 from rules.hosts.layout import Attachment, Layout, Telltale
@@ -34,6 +35,7 @@ class Copilot(Host):
         user_paths=(".copilot/agents", *loader.USER_SKILL_FOLDERS),
         endings=(".agent.md", ".chatmode.md"),
         telltales=(Telltale(Kind.AGENT, ".agent.md", "^description:"),),
+        manifests=(plugins.PLUGIN, MARKETPLACES[0]),
         guides=(
             r"\.github/copilot-instructions\.md",
             r"\.github/instructions/.*\.instructions\.md",
@@ -51,6 +53,9 @@ class Copilot(Host):
 
     def load(self, site: Site) -> Loaded:
         return loader.load(site)
+
+    def load_plugins(self, site: Site) -> Loaded:
+        return plugins.load_plugins(site)
 
     def member(self, site: Site, file: File) -> Definition | None:
         return loader.member(site, file)

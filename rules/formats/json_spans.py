@@ -1,0 +1,83 @@
+"""Where each value of a JSON text stands, and edits that leave the rest of the text alone."""
+
+import json
+from typing import Any, NamedTuple
+
+from rules.formats.frontmatter import Lines
+from rules.formats.patterns import late
+from rules.model.fix import Fix, decode
+
+TOKEN = late(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s"\[\]{}:,\ufeff]+')
+MAX_DEPTH = 5  # no manifest has anything to say further down
+
+Route = tuple[str | int, ...]  # the keys and indexes that lead to a value
+
+
+class ValueSpan(NamedTuple):
+    start: int  # offsets in the text
+    end: int
+    line: int
+
+
+class _Open(NamedTuple):
+    route: Route | None  # None past the depth that is kept
+    start: int
+    line: int
+    members: list[str | int]  # the keys or indexes met so far
+
+
+def value_spans(data: bytes) -> dict[Route, ValueSpan]:
+    """Of a text that is known to parse. Of two members with one key, the last counts."""
+    text = decode(data)
+    spans: dict[Route, ValueSpan] = {}
+    stack: list[_Open] = []
+    line, has_key = 1, False
+    for token in TOKEN.finditer(text):
+        word = token[0]
+        if word == "\n":
+            line += 1
+        elif word in "]}":
+            closed = stack.pop()
+            if closed.route is not None:
+                spans[closed.route] = ValueSpan(closed.start, token.end(), closed.line)
+        elif stack and text[stack[-1].start] == "{" and not has_key:
+            stack[-1].members.append(json.loads(word) if "\\" in word else word[1:-1])
+            has_key = True
+        else:
+            route, has_key = _next_route(stack, has_key), False
+            if word in "[{":
+                stack.append(_Open(route, token.start(), line, []))
+            elif route is not None:
+                spans[route] = ValueSpan(token.start(), token.end(), line)
+    return spans
+
+
+def _next_route(stack: list[_Open], has_key: bool) -> Route | None:
+    if not stack:
+        return ()
+    holder = stack[-1]
+    if not has_key:
+        holder.members.append(len(holder.members))
+    if holder.route is None or len(holder.route) == MAX_DEPTH:
+        return None
+    return *holder.route, holder.members[-1]
+
+
+def replace_value(data: bytes, span: ValueSpan, value: Any, title: str) -> list[Fix]:
+    text = decode(data)
+    new = json.dumps(value, ensure_ascii=False)
+    return Lines.of(data).rewrite(title, text[: span.start] + new + text[span.end :])
+
+
+def add_after(data: bytes, item: ValueSpan, value: Any, title: str) -> list[Fix]:
+    """Add a value to a list after this item, laid out as the item is."""
+    text, file = decode(data), Lines.of(data)
+    margin = text[text.rfind("\n", 0, item.start) + 1 : item.start]
+    _, _, inner = text[item.start : item.end].partition("\n")
+    if margin.strip():
+        new = " " + json.dumps(value, ensure_ascii=False)
+    else:
+        step = inner[: len(inner) - len(inner.lstrip())].removeprefix(margin) or None
+        lines = json.dumps(value, ensure_ascii=False, indent=step).split("\n")
+        new = "".join(file.newline + margin + line for line in lines)
+    return file.rewrite(title, f"{text[: item.end]},{new}{text[item.end :]}")
