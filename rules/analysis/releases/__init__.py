@@ -1,0 +1,1 @@
+"""What plugins and marketplaces say of themselves, against what they hold."""

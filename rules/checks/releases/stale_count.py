@@ -1,0 +1,140 @@
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from rules.analysis.releases.counts import StatedCount, stated_counts, true_counts, written_like
+from rules.checks.releases.examples import plugin, skill
+from rules.formats.frontmatter import Lines
+from rules.model.finding import Hit, Severity
+from rules.model.fix import Fix, decode
+from rules.model.fleet import Fleet
+from rules.model.paths import join
+from rules.model.rule import Reach, rule
+from rules.model.snapshot import Unreadable
+from rules.model.view import View
+from rules.model.words import code, count
+
+# In running prose a small number matches by chance: "start 2 agents".
+LEAST_IN_PROSE = 5
+MAX_README_BYTES = 300_000
+TWO = skill("sow", "Use to pick a date for sowing.") | skill("water", "Use to plan the watering.")
+THREE = TWO | skill("prune", "Use to decide which branches to cut.")
+
+
+class Speaker(NamedTuple):
+    """Text that speaks of what a folder holds."""
+
+    path: str
+    folder: str
+    line: int | None = None  # of a manifest's description; None for all of a README
+
+
+@rule(
+    "stale-count",
+    Severity.WARNING,
+    reach=Reach.TREE,
+    what="A stated count of agents, skills, commands or plugins was true before the change, and "
+    "is false after it.",
+    why="People choose a plugin by its description. Counts are read from manifests, marketplace "
+    "entries, and the README of a plugin, a marketplace or the repository. One that was already "
+    "wrong, or that is rough, as `30+ skills` is, is left alone.",
+    before=plugin("garden", description="2 garden skills") | TWO,
+    bad=plugin("garden", description="2 garden skills") | THREE,
+    good=plugin("garden", description="3 garden skills") | THREE,
+    fix="Writes the new count.",
+)
+def check(view: View) -> Iterator[Hit]:
+    if view.before is None or not (view.fleet.plugins or _adds_or_removes(view, view.before)):
+        return
+    counts_before, counts_after = view.before.fact(true_counts), view.fact(true_counts)
+    keys = counts_before.keys() | counts_after.keys()
+    moved = {key[0] for key in keys if counts_before.get(key) != counts_after.get(key)}
+    # Without plugins, an edit to the README alone is no change that is reviewed.
+    edited = view.changed if view.fleet.plugins else ()
+    earlier = _speakers(view.before.fleet)
+    for (path, folder), speakers in _speakers(view.fleet).items():
+        if folder not in moved and path not in edited:
+            continue
+        # By wording, the ways of counting by which it was true.
+        was_true = defaultdict(list)
+        for _, stated in _statements(view.before.fleet, earlier.get((path, folder), [])):
+            ways = counts_before.get((folder, stated.noun), Counter())
+            was_true[stated.wording].append([way for way in ways if ways[way] == stated.number])
+        stale = defaultdict(list)
+        for line, stated in _statements(view.fleet, speakers):
+            held = was_true[stated.wording].pop(0) if was_true[stated.wording] else []
+            ways = counts_after.get((folder, stated.noun), Counter())
+            if held and stated.number not in ways.values() and ways[held[0]]:
+                stale[line].append((stated, ways[held[0]]))
+        for line, found in stale.items():
+            yield _hit(view.fleet, path, line, found)
+
+
+def _adds_or_removes(view: View, before: View) -> bool:
+    return any((p in view.fleet.by_path) != (p in before.fleet.by_path) for p in view.changed)
+
+
+def _speakers(fleet: Fleet) -> Mapping[tuple[str, str], list[Speaker]]:
+    """By file and by the folder that they speak of."""
+    found = [Speaker("README.md", "")]
+    for market in fleet.marketplaces:
+        found += [Speaker(text.path, market.home, text.line) for text in market.descriptions]
+        found.append(Speaker(join(market.home, "README.md"), market.home))
+    sharers = Counter((each.host, each.root) for each in fleet.plugins)
+    for each in (each for each in fleet.plugins if sharers[each.host, each.root] == 1):
+        texts = (*each.descriptions, each.entry and each.entry.description)
+        found += [Speaker(text.path, each.root, text.line) for text in texts if text]
+        found.append(Speaker(join(each.root, "README.md"), each.root))
+    grouped = defaultdict(list)
+    for speaker in dict.fromkeys(found):
+        grouped[speaker.path, speaker.folder].append(speaker)
+    return grouped
+
+
+def _statements(fleet: Fleet, speakers: list[Speaker]) -> Iterator[tuple[int, StatedCount]]:
+    project = fleet.sources.project
+    for path, _, line in speakers:
+        entry = project.entries.get(path)
+        if entry is None or (line is None and entry.size > MAX_README_BYTES):
+            continue
+        try:
+            found = project.parsed(path, _counts_in, line is None)
+        except Unreadable:
+            continue
+        yield from (each for each in found if line in (None, each[0]))
+
+
+def _counts_in(data: bytes, is_readme: bool) -> list[tuple[int, StatedCount]]:
+    found, is_fenced = [], False
+    for number, line in enumerate(decode(data).split("\n"), 1):
+        is_fenced ^= line.lstrip().startswith("```")
+        is_prose = is_readme and not line.startswith("#")
+        for stated in stated_counts(line):
+            if not (is_prose or is_fenced) or stated.number >= LEAST_IN_PROSE:
+                found.append((number, stated))
+    return found
+
+
+def _hit(fleet: Fleet, path: str, line: int, stale: list[tuple[StatedCount, int]]) -> Hit:
+    clauses = [
+        f"{code(stated.phrase.replace('**', ''))} where the change leaves {count(now, stated.noun)}"
+        for stated, now in stale
+    ]
+    message = f"This says {', and '.join(clauses)}. Update it."
+    subject = ", ".join(stated.phrase for stated, _ in stale)
+    return Hit(
+        path, line, line, message, subject, fixes=partial(_recount, fleet, path, line, stale)
+    )
+
+
+def _recount(fleet: Fleet, path: str, line: int, stale: list[tuple[StatedCount, int]]) -> list[Fix]:
+    if any(1 in (stated.number, now) for stated, now in stale):
+        return []  # the words around it change too
+    file = Lines.of(fleet.sources.read(path))
+    text = file.lines[line - 1]
+    for stated, now in sorted(stale, key=lambda each: each[0].start, reverse=True):
+        number = written_like(now, text[stated.start : stated.end])
+        text = text[: stated.start] + number + text[stated.end :]
+    lines = [*file.lines[: line - 1], text, *file.lines[line:]]
+    return file.rewrite("Update the count", "".join(lines))
