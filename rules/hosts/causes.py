@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from rules.hosts.registry import host_label
+from rules.hosts.registry import host_label, runtimes
 from rules.model.definition import Definition, Fault, Kind
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet
@@ -67,6 +67,12 @@ def _version(fleet: Fleet, path: str, fault: Fault) -> str:
     if entry and (fault.cause in UNCHECKED or entry.size > MAX_FILE_BYTES):
         return f":{entry.oid}"
     return ""
+
+
+def read_by_hosts(keys: Iterable[str]) -> list[str]:
+    """Those of a skill's keys that some host acts on, whether or not it is a target."""
+    known = {key for host in runtimes() for key in host.known_keys(Kind.SKILL)}
+    return [key for key in keys if key in known]
 
 
 def hosts_do(hosts: list[str], verb: str) -> str:

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from rules.checks.loading.restoring import with_restoring
 from rules.hosts.causes import find_causes, hosts_do
 from rules.model.finding import Hit, Severity
 from rules.model.rule import ALL_PROMPTS, Reach, rule
@@ -31,6 +32,7 @@ def check(view: View) -> Iterator[Hit]:
         # Where another host skips the file for the same cause, not-loaded speaks for both.
         if cause.skippers or cause.fault.outcome:
             continue
+        cause = with_restoring(view, cause)
         definition, fault = cause.met[0]
         outcome = f"{hosts_do(cause.losers, 'load')} this {definition.kind} with fields lost"
         message = sentences(f"{outcome}: {fault.reason}", fault.remedy)

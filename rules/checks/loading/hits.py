@@ -1,6 +1,8 @@
 """What the rules about loading share."""
 
-from rules.model.definition import Fault
+from collections.abc import Iterable
+
+from rules.model.definition import Definition, Fault, Scope
 from rules.model.finding import Hit, Severity
 
 
@@ -15,3 +17,8 @@ def fault_hit(path: str, fault: Fault, message: str, severity: Severity | None =
         severity=severity,
         fixes=fault.fixes,
     )
+
+
+def is_published(readings: Iterable[Definition]) -> bool:
+    """Whether a file is there for others to install, and not for a host in this project."""
+    return all(d.scope in (Scope.PLUGIN, Scope.COLLECTION) for d in readings if d.is_hosted)

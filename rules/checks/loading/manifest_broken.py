@@ -1,10 +1,13 @@
 from collections.abc import Iterator
 
 from rules.checks.loading.hits import fault_hit
+from rules.checks.loading.restoring import restoring_lines
+from rules.hosts.misnamed import misnamed_manifests
 from rules.hosts.registry import host_label
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet, ManifestFault
-from rules.model.rule import Reach, rule
+from rules.model.paths import join
+from rules.model.rule import Reach, part_of, rule
 from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import code, count, sentences, series
@@ -32,7 +35,7 @@ AGENT = {
 )
 def check(view: View) -> Iterator[Hit]:
     for broken in view.fleet.manifest_faults:
-        fault = broken.fault
+        fault = restoring_lines(view, broken.path, broken.fault)
         if broken.is_choice and not any(map(in_project, broken.lost)):
             continue
         lost = [path for path in dict.fromkeys(broken.lost) if path != broken.path]
@@ -41,6 +44,20 @@ def check(view: View) -> Iterator[Hit]:
         severity = Severity.WARNING if broken.is_mild else None
         hit = fault_hit(broken.path, fault, message, severity)
         yield hit._replace(related=tuple(filter(in_project, lost)))
+
+
+@part_of("manifest-broken", reach=Reach.TREE)
+def check_names(view: View) -> Iterator[Hit]:
+    fleet = view.fleet
+    read = {plugin.manifest for plugin in fleet.plugins}
+    for each in misnamed_manifests(fleet.sources.project):
+        if each.path in read or each.host not in (fleet.config.hosts or [each.host]):
+            continue
+        message = (
+            f"{host_label(each.host)} does not read this file: {code(each.slip)} is misspelt. "
+            f"Move it to {code(join(each.root, each.proper))}."
+        )
+        yield Hit(each.path, 1, 1, message, "misnamed", severity=Severity.WARNING)
 
 
 def _outcome(fleet: Fleet, broken: ManifestFault) -> str:

@@ -1,7 +1,9 @@
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from rules.checks.loading.hits import fault_hit
+from rules.checks.loading.restoring import frontmatter_restored, with_restoring
 from rules.hosts.causes import UNCHECKED, Cause, find_causes, hosts_do
 from rules.hosts.registry import host_label, runtimes
 from rules.model.definition import Kind
@@ -29,11 +31,12 @@ HEAD = 'name = "reviewer"\ndescription = "Use to review a change before it is me
     "relying on an agent or a skill that is not there.",
     bad={AGENT: HEAD + 'prompt = "You review one change and report on it."\n'},
     good={AGENT: HEAD + 'developer_instructions = "You review one change and report on it."\n'},
-    fix="Mends the cause where the author's meaning is clear, and keeps every word.",
+    fix="Mends the cause where the author's meaning is clear, and keeps every word. It restores "
+    "frontmatter or a key that the change deleted.",
 )
 def check(view: View) -> Iterator[Hit]:
     fleet = view.fleet
-    causes = find_causes(view.definitions, fleet)
+    causes = [with_restoring(view, cause) for cause in find_causes(view.definitions, fleet)]
     for cause in causes:
         if cause.skippers:
             yield _hit(cause, _skipped(cause), _severity(fleet, cause))
@@ -45,13 +48,17 @@ def check(view: View) -> Iterator[Hit]:
 
 def _stripped(view: View) -> Iterator[Hit]:
     """A file that looks like a README is passed over, unless it was an agent until now."""
-    agents = {d.key for d in view.before.sound(Kind.AGENT)} if view.before else set()
+    agents = {d.key: d for d in view.before.sound(Kind.AGENT)} if view.before else {}
     for path, readings in view.by_path.items() if agents else ():
         lost = [d.host for d in readings if d.key in agents and not d.is_sound]
         is_explained = any(d.faults or d.document.get("description") for d in readings)
         if lost and path in view.changed and not is_explained:
             outcome = f"{hosts_do(lost, 'skip')} this agent: its frontmatter is gone"
-            yield Hit(path, 1, 1, sentences(outcome, "Restore it, or delete the file."))
+            restore = partial(
+                frontmatter_restored, agents[lost[0], path].document, readings[0].document
+            )
+            message = sentences(outcome, "Restore it, or delete the file.")
+            yield Hit(path, 1, 1, message, fixes=restore)
 
 
 def _in_unused_hosts(view: View, reported: set[str]) -> Iterator[Hit]:

@@ -2,8 +2,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from rules.checks.examples import agent
+from rules.checks.loading.hits import is_published
 from rules.formats.repair import portable_fix
 from rules.hosts.registry import host_title, runtimes
+from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
@@ -19,7 +21,8 @@ PATH = ".claude/agents/reviewer.md"
     stops_early=True,
     what="The frontmatter is not valid YAML, and loads only because a host repairs it.",
     why="Copilot reads the same folders with a strict parser and skips the file, as do most other "
-    "tools. The repair also covers one-line values only, so wrapping the line breaks it.",
+    "tools. The repair also covers one-line values only, so wrapping the line breaks it. "
+    "A change that does this to a skill that others install is a warning.",
     fix="Quotes the value.",
     bad={PATH: agent("reviewer", "Use to review a diff. Example: check my branch.")},
     good={PATH: agent("reviewer", '"Use to review a diff. Example: check my branch."')},
@@ -39,4 +42,13 @@ def check(view: View) -> Iterator[Hit]:
             f"This is not valid YAML. {host_title(repaired.host)} repairs it, but {strict} and "
             "other strict readers skip the file. Quote the value."
         )
-        yield Hit(path, line, line, message, fixes=fixes)
+        severity = Severity.WARNING if _is_newly_broken(view, repaired) else None
+        yield Hit(path, line, line, message, severity=severity, fixes=fixes)
+
+
+def _is_newly_broken(view: View, repaired: Definition) -> bool:
+    """Whether it is a skill that others install, and that was valid YAML until this change."""
+    if repaired.kind is not Kind.SKILL or not is_published(view.fleet.by_path[repaired.path]):
+        return False
+    earlier = view.earlier(repaired)
+    return bool(earlier and earlier.document.fields and not earlier.document.repaired)

@@ -1,17 +1,28 @@
 from collections.abc import Iterable, Iterator
 
+from rules.analysis.releases.unlisted import unlisted_plugins
 from rules.formats.patterns import late
+from rules.hosts.causes import hosts_do
 from rules.hosts.host import Host
+from rules.hosts.markdown import folder_name
+from rules.hosts.misnamed import misnamed_manifests
 from rules.hosts.places import in_host_folder
-from rules.hosts.registry import runtimes
+from rules.hosts.registry import host_label, runtimes
 from rules.hosts.site import Site
-from rules.hosts.skill_files import OTHER_PLUGINS, is_for_other_tool, near_skills, skill_files
+from rules.hosts.skill_files import (
+    OTHER_PLUGINS,
+    SKILLS_FOLDER,
+    is_for_other_tool,
+    near_skills,
+    skill_files,
+)
 from rules.hosts.tree import File
 from rules.model.config import matcher
-from rules.model.definition import SKILL_FILE, Kind
+from rules.model.definition import SKILL_FILE, Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
 from rules.model.paths import join, upwards
+from rules.model.plugin import Plugin
 from rules.model.rule import Reach, rule
 from rules.model.view import View
 from rules.model.words import code, series
@@ -35,8 +46,11 @@ def check(view: View) -> Iterator[Hit]:
     readers = [host for host in runtimes() if Kind.SKILL in host.layout.homes]
     hosts = [host for host in readers if host.id in fleet.targets]
     who = series([host.label for host in hosts or readers])
-    near = dict(near_skills(site))
-    for file in _unread(fleet, (*skill_files(site), *near)):
+    near, moved = dict(near_skills(site)), dict(_moved_out(view))
+    yield from moved.values()
+    for file in _unread(view, (*skill_files(site), *near)):
+        if file.path in moved:
+            continue
         if file in near and file.path.count("/") < near[file].count("/"):
             place = code(near[file])
             message = (
@@ -47,18 +61,54 @@ def check(view: View) -> Iterator[Hit]:
             message = f"{who} will not find a skill unless its file is `{SKILL_FILE}`. Rename it."
             yield Hit(file.path, 1, 1, message, "misnamed")
         elif hosts and not _is_meant_elsewhere(site, file):
-            yield Hit(file.path, 1, 1, _misplaced(site, file, hosts), "misplaced")
+            message = _misplaced_in_a_plugin(view, file) or _misplaced(file, hosts)
+            yield Hit(file.path, 1, 1, message, "misplaced")
 
 
-def _unread(fleet: Fleet, files: Iterable[File]) -> Iterator[File]:
-    """Those that no host reads, no manifest's fault accounts for and no collection names."""
-    lost = {path for broken in fleet.manifest_faults for path in broken.lost}
+def _moved_out(view: View) -> Iterator[tuple[str, Hit]]:
+    """Skills that the change takes from a host's folder, which may leave no sign of that host."""
+    if view.before is None:
+        return
+    for old, new in view.renames.items():
+        readers = [d for d in view.before.fleet.by_path.get(old, ()) if _is_in_use(d)]
+        readings = view.fleet.readings_of(new)
+        is_placed = any(d.is_hosted and d.scope is not Scope.COLLECTION for d in readings)
+        is_skill = new.endswith(f"/{SKILL_FILE}") and not is_for_other_tool(new)
+        if readers and is_skill and not is_placed and not _is_collected(view.fleet, new):
+            who = hosts_do(list(dict.fromkeys(d.host for d in readers)), "load")
+            home = code(f"{readers[0].folder}/")
+            message = f"{who} this skill from {home}, and will not find it here. Move it back."
+            yield new, Hit(new, 1, 1, message, "misplaced")
+
+
+def _is_in_use(skill: Definition) -> bool:
+    is_live = skill.is_hosted and skill.is_sound and skill.folder is not None
+    return is_live and skill.scope is Scope.PROJECT
+
+
+def _is_collected(fleet: Fleet, path: str) -> bool:
     collections = tuple(collection.path for collection in fleet.config.collections)
+    return bool(collections) and matcher(collections)(path)
+
+
+def _unread(view: View, files: Iterable[File]) -> Iterator[File]:
+    """Those that no host reads, no other finding accounts for and no collection names."""
+    fleet = view.fleet
+    lost = {path for broken in fleet.manifest_faults for path in broken.lost}
     for file in files:
         if file.real in lost or any(d.is_hosted for d in fleet.readings_of(file.real)):
             continue
-        if not (collections and matcher(collections)(file.path)):
+        if _is_collected(fleet, file.path):
+            continue
+        if view.fact(_explained_folders).isdisjoint(upwards(file.path)):
             yield file
+
+
+def _explained_folders(view: View) -> set[str]:
+    """Plugins of which the manifest is misnamed, or which lack both that and an entry."""
+    found = {each.root for each in misnamed_manifests(view.fleet.sources.project)}
+    found |= {each.root for each in view.fact(unlisted_plugins)}
+    return found - {plugin.root for plugin in view.fleet.plugins}
 
 
 def _is_meant_elsewhere(site: Site, file: File) -> bool:
@@ -75,14 +125,12 @@ def _is_meant_elsewhere(site: Site, file: File) -> bool:
     return "/" not in path or not plugins.isdisjoint(above) or bool(SAMPLES.search(path))
 
 
-def _misplaced(site: Site, file: File, hosts: list[Host]) -> str:
-    is_in_a_hosts = in_host_folder().search(file.path)
-    if not is_in_a_hosts and (message := _misplaced_in_a_plugin(site, file, hosts)):
-        return message
-    homes = dict.fromkeys(f"`{host.layout.homes[Kind.SKILL][0]}/NAME/`" for host in hosts)
+def _misplaced(file: File, hosts: list[Host]) -> str:
+    name = _folder_name(file)
+    homes = dict.fromkeys(code(f"{host.layout.homes[Kind.SKILL][0]}/{name}/") for host in hosts)
     who = series([host.label for host in hosts])
     message = f"{who} will not find a skill in this folder. Move it to {series([*homes], 'or')}"
-    if is_in_a_hosts:
+    if in_host_folder().search(file.path):
         return f"{message}."
     pattern = f"{file.path.partition('/')[0]}/**/{SKILL_FILE}"
     return (
@@ -90,18 +138,32 @@ def _misplaced(site: Site, file: File, hosts: list[Host]) -> str:
     )
 
 
-def _misplaced_in_a_plugin(site: Site, file: File, hosts: list[Host]) -> str | None:
-    for host in (host for host in hosts if host.layout.manifests):
-        manifest = host.layout.manifests[0]
-        plugins = site.once(_holders, manifest)
-        plugin = next((folder for folder in upwards(file.path) if folder in plugins), None)
-        if plugin is not None:
-            return (
-                f"{host.label} will not find a skill in this folder of a plugin. Move it to "
-                f"{code(join(plugin, 'skills/NAME') + '/')}, or list its folder under `skills` in "
-                f"`{manifest.rpartition('/')[2]}`."
-            )
-    return None
+def _misplaced_in_a_plugin(view: View, file: File) -> str | None:
+    plugins = view.fact(_plugins_by_root)
+    plugin = next((plugins[folder] for folder in upwards(file.path) if folder in plugins), None)
+    if plugin is None or in_host_folder().search(file.path.removeprefix(plugin.root)):
+        return None
+    lister = plugin.manifest or (plugin.entry and plugin.entry.name.path)
+    listing = f"its folder under `skills` in {code(lister)}"
+    proper = join(plugin.root, SKILLS_FOLDER, _folder_name(file))
+    if file.path == join(proper, SKILL_FILE):
+        return (
+            f"{host_label(plugin.host)} installs only the skills that {code(plugin.name)} lists. "
+            f"List {listing}."
+        )
+    return (
+        f"{host_label(plugin.host)} will not find a skill in this folder of a plugin. Move it to "
+        f"{code(proper + '/')}, or list {listing}."
+    )
+
+
+def _folder_name(file: File) -> str:
+    name = folder_name(file.path, "NAME")
+    return "NAME" if name == SKILLS_FOLDER else name
+
+
+def _plugins_by_root(view: View) -> dict[str, Plugin]:
+    return {plugin.root: plugin for plugin in reversed(view.fleet.plugins)}
 
 
 def _holders(site: Site, *markers: str) -> set[str]:

@@ -213,7 +213,7 @@ class _Plugin:
             self._missing(manifest, "commands", path, place)
             if place is not None:
                 places.append(place)
-        market = self.listing.marketplace if self.listing else None
+        market = self.listing.offer.market if self.listing else None
         for lister, fields in ((self.manifest, self.own), (market, self.entry)):
             for _, path, _ in mapped_commands(self.root, fields.get("commands")):
                 assert lister

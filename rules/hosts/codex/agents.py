@@ -80,7 +80,13 @@ def find_agents(layer: Layer, home: Layer | None, extra: tuple[str, ...]) -> lis
         if file.path in claimed:
             continue
         name = file.path.rpartition("/")[2]
-        if re.search(r".\.toml$", name) or (file.broken and (name == ".codex" or "." not in name)):
+        if layer.may_declare(name):
+            # The config's fault is the cause, and a role's file needs no name or description.
+            agent, stem = _read(file, None, extra), name.removesuffix(".toml")
+            found.append(Candidate(_define(file, tree.scope, layer.root, agent, stem)))
+        elif re.search(r".\.toml$", name) or (
+            file.broken and (name == ".codex" or "." not in name)
+        ):
             found.append(file_agent(file, tree.scope, layer.root, extra))
         # Beside its TOML twin, a Markdown file is a source or a note.
         elif not tree.file(file.path.removeprefix(tree.prefix).rsplit(".", 1)[0] + ".toml"):

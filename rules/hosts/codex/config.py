@@ -38,6 +38,13 @@ class Layer:
     def path(self) -> str:
         return f"{self.tree.prefix}{self.folder}/config.toml"
 
+    def may_declare(self, file_name: str) -> bool:
+        """Whether a config that cannot be parsed names this file, perhaps as a role's."""
+        if self.file is None or not self.faults or self.toml.values:
+            return False
+        text = self.file.read().replace(b"\0", b"").decode(errors="replace")  # it may be UTF-16
+        return any(f"/{file_name}{quote}" in text for quote in "\"'")
+
     def table(self, key: str) -> dict[str, Any]:
         value = self.toml.values.get(key)
         return value if isinstance(value, dict) else {}

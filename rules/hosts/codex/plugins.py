@@ -87,6 +87,8 @@ def _offered(site: Site, home: str, result: Loaded) -> Iterator["_CodexPlugin"]:
     faults, offers = list(shared), []
     for offer in offers_in(market):
         root, fault = locate(offer, home)
+        if root is not None:
+            site.project.note_named(root, market.path)
         if root is not None and not fault and is_gone(site, root):
             fault = source_gone(site, offer, home, root, MANIFESTS)
         own = [each for each in (fault, name_refusal(offer)) if each]
@@ -176,6 +178,7 @@ class _CodexPlugin:
         for at, path in listed:
             place = inside(self.root, path)
             if place is not None and _is_taken(path):
+                self.site.project.note_named(place, manifest.path)
                 places.append(place)
             # A path that is passed over costs nothing where `skills` is what it meant.
             is_default = place is not None and not is_replaced and self._means(place, default)

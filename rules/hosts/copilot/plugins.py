@@ -86,6 +86,8 @@ def _offered(site: Site, home: str, result: Loaded) -> Iterator["_CopilotPlugin"
     for offer in offers_in(market):
         root = locate(offer, home)
         offers.append(offer._replace(root=root))
+        if root is not None:
+            site.project.note_named(root, market.path)
         if root is not None and is_gone(site, root):
             faults.append(source_gone(site, offer, home, root, MANIFESTS, plugin_root(market)))
         elif root is not None and is_audited(site, root):
@@ -162,6 +164,7 @@ class _CopilotPlugin:
             if fault_of_path := self._path_fault(manifest, route, path):
                 self._report(manifest, key, fault_of_path, path)
             elif (place := inside(self.root, path)) is not None:
+                self.tree.note_named(place, manifest.path)
                 places.append(place)
         return places
 

@@ -208,13 +208,13 @@ def test_fields_lost_speaks_alone():
 
 
 @pytest.mark.parametrize(
-    ("text", "mild"),
-    [(agent("other"), "warning"), (agent("a", extra="argument-hint: file\n"), "notice")],
+    ("text", "without_a_host"),
+    [(agent("other"), "error"), (agent("a", extra="argument-hint: file\n"), "notice")],
 )
-def test_the_specification_blocks_only_without_a_host_or_when_asked(text, mild):
-    assert kinds({"skills/a/SKILL.md": text}) == [("skill-invalid", "error")]
+def test_the_specification_blocks_only_without_a_host_or_when_asked(text, without_a_host):
+    assert kinds({"skills/a/SKILL.md": text}) == [("skill-invalid", without_a_host)]
     files = {".claude/skills/a/SKILL.md": text}
-    assert kinds(files) == [("skill-invalid", mild)]
+    assert kinds(files) == [("skill-invalid", "notice")]
     assert kinds(files, rules={"skill-invalid": "error"}) == [("skill-invalid", "error")]
     assert kinds(files, hosts=("claude-code", "agentskills-spec")) == [("skill-invalid", "error")]
 
@@ -270,8 +270,8 @@ def test_what_only_looks_misplaced_is_no_finding(files):
     ("path", "words"),
     [
         ("p/.claude-plugin/agents/a.md", "Move `agents/` up"),
-        ("p/.claude-plugin/skills/a/SKILL.md", "Move it to `p/skills/NAME/`"),
-        ("p/skills/group/a/SKILL.md", "Move it to `p/skills/NAME/`"),
+        ("p/.claude-plugin/skills/a/SKILL.md", "Move it to `p/skills/a/`"),
+        ("p/skills/group/a/SKILL.md", "Move it to `p/skills/a/`"),
         ("p/skills/a.md", "Move it to `p/skills/a/SKILL.md`"),
     ],
 )

@@ -1,0 +1,168 @@
+"""Versions, counts and marketplace entries, as `reaudit check --base` reviews and fixes them."""
+
+import json
+
+import pytest
+
+from tests.support.files import agent, cli
+from tests.support.repos import Checkout
+
+MARKET = ".claude-plugin/marketplace.json"
+MANIFEST = "plugins/kit/.claude-plugin/plugin.json"
+FOR_CODEX = "plugins/kit/.codex-plugin/plugin.json"
+RULES = ("version-", "stale-count", "plugin-unlisted", "manifest-broken", "skill-undiscovered")
+
+
+def manifest(name="kit", **fields):
+    return json.dumps({"name": name, **fields}, indent=2) + "\n"
+
+
+def market(*names, **fields):
+    entries = [{"name": name, "source": f"./plugins/{name}", **fields} for name in names]
+    return manifest("shop", owner={"name": "Acme"}, plugins=entries)
+
+
+def skills(*names, plugin="kit"):
+    return {f"plugins/{plugin}/skills/{name}/SKILL.md": agent(name) for name in names}
+
+
+def versions(own, offered=None):
+    entry = {"version": offered} if offered else {}
+    return {MANIFEST: manifest(version=own), MARKET: market("kit", **entry)}
+
+
+class Change:
+    def __init__(self, folder, base, edits):
+        self.path = Checkout(folder, base).commit(edits, branch="work").path
+
+    def check(self, *flags):
+        return cli("check", self.path, "--no-user", "--base", "main", *flags)
+
+    @property
+    def findings(self):
+        found = self.check("--format", "json").json["findings"]
+        return [each for each in found if each["rule"].startswith(RULES)]
+
+    @property
+    def said(self):
+        return [(each["severity"], each["rule"], each["path"]) for each in self.findings]
+
+    def fixed(self, path):
+        self.check("--fix")
+        return (self.path / path).read_bytes().decode()
+
+
+@pytest.fixture
+def change(tmp_path):
+    return lambda base, edits: Change(tmp_path, base, edits)
+
+
+def test_content_under_a_pinned_version_is_a_notice(change):
+    made = change(versions("1.0.9") | skills("sow"), skills("reap"))
+    [finding] = made.findings
+    assert (finding["severity"], finding["path"], finding["line"]) == ("notice", MANIFEST, 3)
+    assert "1.0.10" in finding["fix"]["replacement"]
+    assert made.check().code == 0
+
+
+def test_the_config_can_make_a_pinned_version_fail(change):
+    config = {".github/reaudit.yml": "rules:\n  version-not-raised: error\n"}
+    assert change(versions("1.0.0") | skills("sow") | config, skills("reap")).check().code == 1
+
+
+@pytest.mark.parametrize(
+    ("base", "edits"),
+    [
+        ({MANIFEST: manifest()}, skills("reap")),
+        (versions("1.0.0"), skills("reap") | versions("1.0.1")),
+        (versions("1.0.0"), {"plugins/kit/README.md": "A kit.\n"}),
+        (versions("1.0.0", "1.0.0"), versions("2.0.0-rc.1", "2.0.0-rc.1")),
+        (versions("1.9.0"), versions("1.10.0")),
+        (versions("1.0.0", "1.1.0"), versions("1.0.0", "1.0.0")),
+    ],
+    ids=["unpinned", "raised", "not shipped", "pre-release", "by number", "entry made true"],
+)
+def test_a_sound_release_draws_nothing(change, base, edits):
+    assert change(base | skills("sow"), edits).said == []
+
+
+def test_raising_only_the_entry_sends_no_update(change):
+    made = change(versions("1.0.0", "1.0.0") | skills("sow"), versions("1.0.0", "1.1.0"))
+    [finding] = made.findings
+    assert (finding["severity"], finding["rule"]) == ("warning", "version-mismatch")
+    assert "no update" in finding["message"]
+
+
+def test_an_entry_that_lags_is_a_notice(change):
+    made = change(versions("1.0.0", "1.0.0") | skills("sow"), versions("1.1.0", "1.0.0"))
+    assert made.said == [("notice", "version-mismatch", MARKET)]
+
+
+def test_a_manifest_left_behind_another_hosts_is_raised(change):
+    base = versions("1.0.0") | {FOR_CODEX: manifest(version="1.0.0")} | skills("sow")
+    made = change(base, {FOR_CODEX: manifest(version="1.1.0")})
+    assert made.said == [("warning", "version-mismatch", MANIFEST)]
+    assert made.fixed(MANIFEST) == manifest(version="1.1.0")
+
+
+def test_a_lowered_version_is_restored(change):
+    made = change(versions("1.10.0") | skills("sow"), versions("1.9.0"))
+    assert made.said == [("warning", "version-lowered", MANIFEST)]
+    assert made.fixed(MANIFEST) == manifest(version="1.10.0")
+
+
+@pytest.mark.parametrize("save", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_a_plugin_left_out_gets_an_entry_like_its_siblings(change, save):
+    base = {MARKET: save(market("kit")), MANIFEST: manifest()} | skills("sow")
+    made = change(base, {"plugins/box/.claude-plugin/plugin.json": manifest("box")})
+    assert made.said == [("warning", "plugin-unlisted", MARKET)]
+    assert made.fixed(MARKET) == save(market("kit", "box"))
+
+
+@pytest.mark.parametrize("name", ["_template", "example-plugin", "wip-box"])
+def test_a_draft_needs_no_entry(change, name):
+    base = {MARKET: market("kit"), MANIFEST: manifest()} | skills("sow")
+    assert change(base, {f"plugins/{name}/.claude-plugin/plugin.json": manifest(name)}).said == []
+
+
+def test_a_moved_plugin_is_followed(change):
+    moved = {MANIFEST: None, "packs/kit/.claude-plugin/plugin.json": manifest()}
+    made = change({MARKET: market("kit"), MANIFEST: manifest()}, moved)
+    assert made.said == [("error", "manifest-broken", MARKET)]
+    assert '"source": "./packs/kit"' in made.fixed(MARKET)
+
+
+@pytest.mark.parametrize(
+    ("was", "now"),
+    [
+        ("2 garden skills", "3 garden skills"),
+        ("Two skills for beds", "Three skills for beds"),
+        ("1 agent and 2 skills", "1 agent and 3 skills"),
+    ],
+)
+def test_a_count_that_the_change_makes_false_is_corrected(change, was, now):
+    base = {MANIFEST: manifest(description=was), "plugins/kit/agents/aide.md": agent("aide")}
+    made = change(base | skills("sow", "water"), skills("reap"))
+    assert made.said == [("warning", "stale-count", MANIFEST)]
+    assert made.fixed(MANIFEST) == manifest(description=now)
+
+
+@pytest.mark.parametrize("text", ["7 skills", "2+ skills", "over 2 skills", "2 skill packs"])
+def test_a_count_that_was_wrong_or_is_rough_is_left_alone(change, text):
+    base = {MANIFEST: manifest(description=text)} | skills("sow", "water")
+    assert change(base, skills("reap")).said == []
+
+
+def test_a_readme_counts_without_any_plugin(change):
+    agents = {f".claude/agents/{name}.md": agent(name) for name in "abcdef"}
+    readme = "# Team\n\nThese are 6 agents.\n\nStart 2 agents at once.\n"
+    made = change(agents | {"README.md": readme}, {".claude/agents/f.md": None})
+    assert made.fixed("README.md") == readme.replace("6", "5")
+
+
+def test_a_misspelt_folder_is_the_one_cause(change):
+    path = "plugins/kit/.claude_plugin/plugin.json"
+    made = change({MARKET: market("kit")}, {path: manifest(skills=["./lib"])} | skills("sow"))
+    [finding] = made.findings
+    assert finding["path"] == path
+    assert "`.claude_plugin` is misspelt" in finding["message"]
