@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from rules.formats.frontmatter import BOM, Lines
 from rules.formats.json_spans import Route
 from rules.hosts.claude.manifests import Json, Manifest, read_manifest
 from rules.hosts.shapes import Mismatch, mismatches
 from rules.hosts.site import Site, is_fixture
 from rules.model.definition import SKILL_FILE, Definition, Fault, Status
+from rules.model.fix import decode
 from rules.model.fleet import ManifestFault
 from rules.model.paths import join, lies_in, upwards
 from rules.model.plugin import MarketEntry, Marketplace, Plugin, Stated
@@ -19,6 +21,7 @@ from rules.model.words import code, count, nearest
 
 # Where prompts and hooks keep what they run and read.
 SUPPORT = ("bin", "references", "scripts", "templates")
+OTHER_REPOSITORY = 'Write another repository as `{"source": "url", "url": "..."}`.'
 
 
 class Offer(NamedTuple):
@@ -113,6 +116,17 @@ def first_manifest(site: Site, root: str, places: Iterable[str]) -> Manifest | N
     return next((read_manifest(file) for file in files if file), None)
 
 
+def unparsed(manifest: Manifest) -> Fault | None:
+    """Why a host that takes no BOM gets no value from a manifest, if it gets none."""
+    if manifest.unread or not manifest.data.startswith(BOM.encode()):
+        return manifest.unread
+    title, file = "Remove the byte order mark", Lines.of(manifest.data)
+    reason = "it starts with an invisible byte order mark (BOM)"
+    return Fault(
+        "bom", reason, 1, 1, f"{title}.", lambda: file.rewrite(title, decode(file.data)[1:])
+    )
+
+
 def inside(folder: str, path: str) -> str | None:
     """Where a relative path leads from a folder. None if it leaves the folder."""
     inner = posixpath.normpath(path) if path else "."
@@ -164,7 +178,7 @@ def source_gone(
         reason += ", which does not exist"
     remedy, to = "Correct the path, or remove the entry.", None
     if "://" in str(source):
-        remedy = 'Write another repository as `{"source": "url", "url": "..."}`.'
+        remedy = OTHER_REPOSITORY
     elif found := _likely_folder(site, home, root, markers):
         start = inside(home, base)
         if start is not None and lies_in(found, start):
@@ -172,6 +186,16 @@ def source_gone(
             remedy = f"Write {code(to)}, where the plugin is."
     fault = offer.fault(route, "missing-path", reason, remedy, to)
     return replace(fault, cause=f"missing-path:{source}")
+
+
+def source_outside(offer: Offer, route: Route) -> Fault:
+    """The fault of a source that is a path, and leaves the marketplace's folder."""
+    source = offer.market.get(*offer.route, *route)
+    reason = f"the source {code(source)} lies outside the marketplace's folder"
+    remedy = OTHER_REPOSITORY if "://" in source else "Keep the plugin below the marketplace."
+    return replace(
+        offer.fault(route, "missing-path", reason, remedy), cause=f"missing-path:{source}"
+    )
 
 
 def _likely_folder(site: Site, home: str, root: str, markers: Iterable[str]) -> str | None:

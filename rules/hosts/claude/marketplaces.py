@@ -10,6 +10,7 @@ from rules.hosts.claude import CLAUDE, facts
 from rules.hosts.claude.manifests import MARKETPLACE, PLUGIN, Manifest, read_manifest, written
 from rules.hosts.claude.schema import refusals, type_refusals
 from rules.hosts.marketplaces import (
+    OTHER_REPOSITORY,
     Offer,
     describe_marketplace,
     hyphenated,
@@ -18,6 +19,7 @@ from rules.hosts.marketplaces import (
     is_gone,
     offers_in,
     source_gone,
+    source_outside,
 )
 from rules.hosts.site import Site
 from rules.model.definition import Fault
@@ -26,7 +28,6 @@ from rules.model.paths import join
 from rules.model.words import code
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
-OTHER_REPOSITORY = 'Write another repository as `{"source": "url", "url": "..."}`.'
 
 
 class Listing(NamedTuple):
@@ -115,10 +116,7 @@ def _locate(offer: Offer, home: str) -> tuple[str | None, Fault | None]:
         return inside(home, posixpath.join(base, source)), None
     root = None if "://" in source else inside(home, source)
     if root is None:
-        reason = f"the source {code(source)} is not a folder in the repository"
-        remedy = OTHER_REPOSITORY if "://" in source else "Keep the plugin below the marketplace."
-        fault = offer.fault(("source",), "missing-path", reason, remedy)
-        return None, replace(fault, cause=f"missing-path:{source}")
+        return None, source_outside(offer, ("source",))
     if not is_bare and ".." not in source.split("/"):
         return root, None
     meant = "./" + posixpath.normpath(source)

@@ -83,7 +83,9 @@ class _Plugin:
         self.name = str(self.own.get("name") or self.entry.get("name") or folder)
 
     def load(self) -> list[Definition]:
-        fatal = list(self._refusals())
+        of_manifests = list(self._refusals())
+        own = read_plugin(self.tree, Owner.plugin(self.name, self.root))
+        fatal = [*of_manifests, *((refusal.path, refusal.fault) for refusal in own.refusals)]
         found = [(Kind.AGENT, *each) for each in self._agents(bool(fatal))]
         found += [(Kind.SKILL, *each) for each in self._skills()]
         found += [(Kind.COMMAND, *each) for each in self._commands()]
@@ -96,8 +98,9 @@ class _Plugin:
                 if verdict.is_sound:
                     seen.add(file.real)
         lost = tuple(definition.path for definition in definitions)
-        if fatal:
-            self.faults = [ManifestFault(CLAUDE, path, fault, lost) for path, fault in fatal]
+        if fatal:  # a hook's fault that costs no definition is told with the other hooks'
+            told = fatal if lost else of_manifests
+            self.faults = [ManifestFault(CLAUDE, path, fault, lost) for path, fault in told]
         return definitions
 
     def described(self) -> Plugin:
@@ -113,8 +116,6 @@ class _Plugin:
         if manifest := self.manifest:
             found = [manifest.unread] if manifest.unread else refusals(manifest, self.own)
             yield from ((manifest.path, fault) for fault in found)
-        own = read_plugin(self.tree, Owner.plugin(self.name, self.root))
-        yield from ((refusal.path, refusal.fault) for refusal in own.refusals)
         if self.listing:
             market = self.listing.offer.market
             yield from ((market.path, fault) for fault in self.listing.refusals)

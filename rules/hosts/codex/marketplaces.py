@@ -5,30 +5,24 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rules.formats.frontmatter import BOM, Lines
 from rules.formats.json_spans import Route
 from rules.hosts.claude.manifests import Manifest
 from rules.hosts.codex import facts
-from rules.hosts.marketplaces import Offer, hyphenated, inside, shape_faults
+from rules.hosts.marketplaces import (
+    Offer,
+    hyphenated,
+    inside,
+    shape_faults,
+    source_outside,
+    unparsed,
+)
 from rules.model.definition import Fault
-from rules.model.fix import decode
 from rules.model.words import code
 
 MARKETPLACE = ".agents/plugins/marketplace.json"
 MARKET_NAME, PLUGIN_NAME = re.compile(r"[A-Za-z0-9_-]+"), re.compile(r"[A-Za-z0-9_.-]+")
 # By kind of source, the keys that it needs.
 SOURCES = {"local": ("path",), "url": ("url",), "git-subdir": ("url", "path"), "npm": ("package",)}
-
-
-def unparsed(manifest: Manifest) -> Fault | None:
-    """Why Codex gets no value from a manifest. Unlike Claude Code, it takes no BOM."""
-    if manifest.unread or not manifest.data.startswith(BOM.encode()):
-        return manifest.unread
-    title, file = "Remove the byte order mark", Lines.of(manifest.data)
-    reason = "it starts with an invisible byte order mark (BOM)"
-    return Fault(
-        "bom", reason, 1, 1, f"{title}.", lambda: file.rewrite(title, decode(file.data)[1:])
-    )
 
 
 def marketplace_refusals(market: Manifest) -> list[Fault]:
@@ -73,9 +67,7 @@ def _local(offer: Offer, home: str, route: Route, path: str) -> tuple[str | None
     if path == "." or is_plain(path):
         return root, None
     if root is None or "://" in path:
-        reason = f"the source {code(path)} lies outside the marketplace's folder"
-        remedy = 'Write another repository as `{"source": "url", "url": "..."}`.'
-        return None, offer.fault(route, "plugin-source", reason, remedy)
+        return None, source_outside(offer, route)
     meant = "./" + posixpath.normpath(path)
     reason = f"the source {code(path)} must start with `./` and hold no `..`"
     return root, offer.fault(route, "plugin-source", reason, f"Write {code(meant)}.", meant)

@@ -14,7 +14,6 @@ from rules.hosts.codex.marketplaces import (
     locate,
     marketplace_refusals,
     name_refusal,
-    unparsed,
 )
 from rules.hosts.codex.skills import MANIFEST_FOLDERS, judge_skill, skills_below
 from rules.hosts.marketplaces import (
@@ -34,6 +33,7 @@ from rules.hosts.marketplaces import (
     refused,
     shape_faults,
     source_gone,
+    unparsed,
 )
 from rules.hosts.site import Site
 from rules.model.definition import SKILL_FILE, Definition, Fault, Scope, Status

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from rules.hosts.claude.manifests import Manifest
 from rules.hosts.copilot import facts
-from rules.hosts.marketplaces import Offer, hyphenated, inside, offers_in, shape_faults
+from rules.hosts.marketplaces import Offer, hyphenated, inside, offers_in, shape_faults, unparsed
 from rules.model.definition import Fault
 from rules.model.words import code
 
@@ -18,7 +18,8 @@ SOURCE_KEYS = {"github": "repo", "url": "url"}
 
 
 def marketplace_refusals(market: Manifest) -> list[Fault]:
-    found = [market.unread] if market.unread else list(shape_faults(market, facts()["marketplace"]))
+    fault = unparsed(market)
+    found = [fault] if fault else list(shape_faults(market, facts()["marketplace"]))
     found = found or list(_value_refusals(market))
     return [replace(fault, outcome="refuses this whole marketplace") for fault in found]
 

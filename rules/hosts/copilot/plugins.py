@@ -29,6 +29,7 @@ from rules.hosts.marketplaces import (
     offers_in,
     refused,
     source_gone,
+    source_outside,
 )
 from rules.hosts.site import Site
 from rules.hosts.tree import File
@@ -88,6 +89,8 @@ def _offered(site: Site, home: str, result: Loaded) -> Iterator["_CopilotPlugin"
         offers.append(offer._replace(root=root))
         if root is not None:
             site.project.note_named(root, market.path)
+        elif isinstance(offer.fields.get("source"), str):
+            faults.append(source_outside(offer, ("source",)))
         if root is not None and is_gone(site, root):
             faults.append(source_gone(site, offer, home, root, MANIFESTS, plugin_root(market)))
         elif root is not None and is_audited(site, root):

@@ -128,5 +128,6 @@ def test_packages_stand_alone_and_managed_agents_win():
 def test_a_refused_manifest_takes_the_agents_until_it_is_fixed(fields):
     manifest = json.dumps({"name": "p"} | fields, indent=2)
     files = {"p/.claude-plugin/plugin.json": manifest, "p/agents/a.md": GOOD, "p/h.json": "{}"}
-    assert [fault.lost for fault in fleet(files).manifest_faults] == [("p/agents/a.md",)]
+    files["p/c/x.md"] = "Do it.\n"
+    assert [fault.lost[0] for fault in fleet(files).manifest_faults] == ["p/agents/a.md"]
     assert load(fixed(files))["p/agents/a.md"].status == "loads"
