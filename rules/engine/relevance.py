@@ -68,7 +68,7 @@ SETTINGS = late(
         (?:{any_of(host_folders())}|hooks)/(?!plugin\.|marketplace\.)[^/]+\.jsonc?
       | \.?mcp\.json
       | {any_of(settings_files())}
-    )\Z""",
+    )\Z | \A(?:{any_of(plugin_manifests())})\Z""",
     re.VERBOSE,
 )
 # What a definition's own hook may run. Finding out would take reading every definition.

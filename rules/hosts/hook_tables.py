@@ -14,6 +14,7 @@ from rules.model.words import code, nearest
 
 SHAPE = "Write each event as a list of `{matcher, hooks: [{type, command}]}` entries."
 NEVER_RUNS = "never runs this hook"
+MOST_SECONDS_MEANT = 120  # a longer time-out may be meant as milliseconds
 
 
 class HookDialect(NamedTuple):
@@ -28,6 +29,12 @@ class HookDialect(NamedTuple):
     shape: str = SHAPE
     allows_flat: bool = False  # a hook may stand directly under its event
     is_unasked: bool = True  # False where users approve each hook before it first runs
+    allows_lone_entry: bool = False  # an event may hold one entry that is in no list
+    foreign_events: Mapping[str, str] = {}  # by another host's name for an event, this one's
+    has_no_other_events: bool = False  # `events` is known to be all that this version has
+    counts_milliseconds: bool = False  # in a hook's `timeout`
+    # For an event and a hook's `if`, why that never holds, and the remedy.
+    dead_condition: Callable[[str, str], tuple[str, str] | None] | None = None
 
 
 @dataclass
@@ -36,6 +43,7 @@ class HookTable:
 
     source: PartSource
     dialect: HookDialect
+    switched_off: Collection[str] = ()  # the names or commands of hooks
     parts: Parts = field(default_factory=Parts)
     # Those of its faults that are of shape, for which a host may drop more than the one entry.
     malformed: list[PartFault] = field(default_factory=list)
@@ -47,6 +55,8 @@ class HookTable:
             if isinstance(groups.value, list):
                 for group in groups.entries():
                     self._group(event, group)
+            elif isinstance(groups.value, dict) and self.dialect.allows_lone_entry:
+                self._group(event, groups)
             elif groups.value is not None:
                 self._refuse(event, groups, f"the value is {type_name(groups.value)}, not a list")
         return self
@@ -58,8 +68,15 @@ class HookTable:
         return Parts(faults=[whole])
 
     def _is_misspelt(self, event: str, groups: Placed, events: Placed) -> bool:
-        """One that is merely unknown may be a newer host's."""
-        meant = nearest(event, self.dialect.events, cutoff=0.9)
+        """One that is merely unknown may be a newer host's, so it still counts."""
+        foreign = self.dialect.foreign_events.get(event)
+        meant = foreign or nearest(event, self.dialect.events, cutoff=0.9)
+        holds_hooks = any(group.get("hooks").value for group in groups.entries())
+        if not meant and holds_hooks and self.dialect.has_no_other_events:
+            reason, line = f"it has no event {code(event)}", groups.line
+            remedy = "Use one of its events, unless a newer version has this one."
+            fault = Fault(f"event:{event}", reason, line, line, remedy, outcome=NEVER_RUNS)
+            self._note(event, fault, is_certain=False)
         if meant and groups.value:
             rename = self.source.rewording(groups.line, event, meant)
             fault = Fault(
@@ -71,7 +88,7 @@ class HookTable:
                 fixes=None if meant in events.value else rename,
                 outcome=NEVER_RUNS,
             )
-            self._note(meant, fault, is_certain=_letters(event) == _letters(meant))
+            self._note(meant, fault, is_certain=bool(foreign) or _letters(event) == _letters(meant))
         return bool(meant)
 
     def _group(self, event: str, group: Placed) -> None:
@@ -108,6 +125,10 @@ class HookTable:
         if problem := self.dialect.problem(hook.value):
             self._refuse(event, hook, problem)
             return
+        is_off = (hook.get("name").text or hook.get("command").text) in self.switched_off
+        if is_off or self._never_holds(event, hook.get("if")):
+            return
+        self._check_timeout(event, hook.get("timeout"))
         at, launch = _launch(hook, self.source.setting)
         can_stop = event in self.dialect.guards and not hook.get("async").value
         condition = hook.get("if").text
@@ -122,6 +143,28 @@ class HookTable:
             guard=self.dialect.guard if can_stop else None,
         )
         self.parts.found.append(part)
+
+    def _never_holds(self, event: str, condition: Placed) -> bool:
+        judge = self.dialect.dead_condition
+        dead = judge(event, condition.text) if judge and condition.text else None
+        if dead:
+            reason, remedy = dead
+            cause, line = f"if:{event}:{' '.join(condition.text.split())}", condition.line
+            self._note(event, Fault(cause, reason, line, line, remedy, outcome=NEVER_RUNS), True)
+        return bool(dead)
+
+    def _check_timeout(self, event: str, timeout: Placed) -> None:
+        is_short = type(timeout.value) is int and 0 < timeout.value <= MOST_SECONDS_MEANT
+        if self.dialect.counts_milliseconds and is_short:
+            fault = Fault(
+                f"timeout:{event}",
+                f"its `timeout` of {timeout.value} counts milliseconds",
+                timeout.line,
+                timeout.line,
+                remedy=f"For seconds, write {timeout.value * 1000}.",
+                outcome="stops this hook almost at once",
+            )
+            self._note(event, fault, is_certain=False)
 
     def _refuse(self, event: str, at: Placed, problem: str) -> None:
         if event in self.dialect.events:

@@ -102,6 +102,7 @@ class InlineShell(NamedTuple):
     line: int
     end_line: int
     is_shown: bool  # it stands in a fence, an example or a comment, and is run all the same
+    asks: bool = False  # the user must approve it first
 
 
 class CardShape(NamedTuple):

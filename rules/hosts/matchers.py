@@ -1,7 +1,7 @@
 """Matchers with which a hook can never fire."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from rules.formats.patterns import late
@@ -15,6 +15,9 @@ NO_NAME = late(r"""[ "'/=]|\\\.\w""")
 class MatcherSyntax(NamedTuple):
     names: str  # a pattern for a matcher that is a list of exact names; any other is a regex
     match_all: tuple[str, ...] = ("", "*")
+    # A part of a tool's name matches too, and an occasion must be the whole matcher.
+    is_searched: bool = False
+    foreign: Mapping[str, str] = {}  # by another host's name for a tool, this one's
 
 
 class DeadMatcher(NamedTuple):
@@ -30,8 +33,17 @@ def dead_matcher(
     """Why it matches nothing. `known` holds the tools, or the occasions, that it is tried on."""
     if matcher in syntax.match_all or len(matcher) > 1000:
         return None
+    if syntax.is_searched and not are_tools and "|" in matcher:
+        reason = f"this event's matcher is compared as a whole, so {code(matcher)} never matches"
+        return DeadMatcher(reason, "Give each occasion an entry of its own, or remove the matcher.")
     if re.fullmatch(syntax.names, matcher):
         names = [name.strip() for name in re.split("[|,]", matcher) if name.strip()]
+        if syntax.is_searched and are_tools and _matches_any(matcher, known):
+            return None
+        if are_tools and names and all(name in syntax.foreign for name in names):
+            meant = "|".join(syntax.foreign[name] for name in names)
+            reason = f"the matcher {code(matcher)} names another host's tools"
+            return DeadMatcher(reason, f"Write {code(meant)}.", meant)
         return _dead_names(matcher, names, known, are_tools)
     if not are_tools:
         return None

@@ -88,7 +88,7 @@ def placed_field(document: Document, key: str) -> Placed:
 
 def environment_of(entry: Placed) -> tuple[str, ...]:
     """The variables and headers that a hook or a server is given."""
-    pairs = (*entry.get("env").items(), *entry.get("headers").items())
+    pairs = (pair for key in ("env", "environment", "headers") for pair in entry.get(key).items())
     return tuple(sorted(f"{name}={each.value}" for name, each in pairs))
 
 

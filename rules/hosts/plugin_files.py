@@ -1,61 +1,72 @@
-"""The hooks and servers of a plugin whose host reads them from Claude Code's places.
-
-What such a host does with a faulty one has not been seen, so no fault of shape is reported.
-"""
+"""The hooks and servers of a plugin whose host reads them from much the same places as others."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from rules.formats.placed import Placed
-from rules.hosts.hook_tables import HookDialect, HookTable
 from rules.hosts.part_source import PartSource, read_json
-from rules.hosts.server_tables import server_parts
+from rules.hosts.places import plugin_manifests
 from rules.hosts.tree import Tree
 from rules.model.parts import Launch, Owner, Parts
+from rules.model.paths import join
 from rules.model.plugin import Plugin
 from rules.model.snapshot import Unreadable
 
-VARIABLES = ("PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT")
+SERVERS = "mcpServers"
 
 
-def plugin_parts(
-    tree: Tree, plugin: Plugin, dialect: HookDialect, hook_files: Sequence[str]
-) -> Parts:
-    """`hook_files` are read unless the manifest says otherwise."""
+class PluginReader(NamedTuple):
+    """How one host reads them."""
+
+    hook_files: Sequence[str]  # read unless the manifest names others
+    setting: Callable[[str], Launch]  # for the plugin's folder
+    hooks_file: Callable[[PartSource], Parts]
+    inline_hooks: Callable[[PartSource, Placed], Parts]
+    servers: Callable[[PartSource, Placed], Parts]
+
+
+def is_shared(tree: Tree, root: str, manifest: str) -> bool:
+    """Whether the folder is another host's plugin too. `manifest` is the asking host's."""
+    others = (name for name in plugin_manifests() if not f"/{manifest}".endswith(f"/{name}"))
+    return any(tree.has(join(root, name)) for name in others)
+
+
+def plugin_parts(tree: Tree, plugin: Plugin, reader: PluginReader) -> Parts:
+    """A fault in a plugin that serves several hosts may be meant, so it is not certain."""
     parts = Parts()
-    for source, table in _tables(tree, plugin, "hooks", hook_files):
-        parts.found += HookTable(source, dialect).read(table).parts.found
-    for source, table in _tables(tree, plugin, "mcpServers", [".mcp.json"]):
-        parts.found += server_parts(source, table, is_unasked=True)
+    for source, inline in _sources(tree, plugin, reader, "hooks", reader.hook_files):
+        parts.add(reader.inline_hooks(source, inline) if inline else reader.hooks_file(source))
+    for source, inline in _sources(tree, plugin, reader, SERVERS, [".mcp.json"]):
+        top = inline or read_json(source.data, allows_bom=True)[0]
+        parts.add(reader.servers(source, top.get(SERVERS) if SERVERS in top.value else top))
+    if parts.faults and is_shared(tree, plugin.root, plugin.manifest or ""):
+        parts.faults = [fault._replace(is_certain=False) for fault in parts.faults]
     return parts
 
 
-def _tables(
-    tree: Tree, plugin: Plugin, key: str, defaults: Sequence[str]
-) -> Iterator[tuple[PartSource, Placed]]:
-    manifest = _open(tree, plugin, plugin.manifest) if plugin.manifest else None
-    declared = manifest[1].get(key) if manifest else Placed(None, 1)
-    if declared.value is None:
-        declared = Placed(list(defaults), 1)
+def _sources(
+    tree: Tree, plugin: Plugin, reader: PluginReader, key: str, defaults: Sequence[str]
+) -> Iterator[tuple[PartSource, Placed | None]]:
+    """Each file that is read for this key, or the manifest with the table that it holds itself."""
+    manifest = _open(tree, plugin, reader, plugin.manifest) if plugin.manifest else None
+    declared = Placed(list(defaults), 1)
+    if manifest and f'"{key}"'.encode() in manifest.data:
+        written = read_json(manifest.data, allows_bom=True)[0].get(key)
+        declared = declared if written.value is None else written
     for item in declared.entries() if isinstance(declared.value, list) else [declared]:
-        found = manifest and (manifest[0], item)
-        if item.text:
-            found = _open(tree, plugin, posixpath.normpath(posixpath.join(plugin.root, item.text)))
-        if found:
-            source, top = found
-            yield source, top if top.get(key).value is None else top.get(key)
+        if manifest and isinstance(item.value, dict):
+            yield manifest, item
+        elif item.text:
+            path = posixpath.normpath(posixpath.join(plugin.root, item.text))
+            if source := _open(tree, plugin, reader, path):
+                yield source, None
 
 
-def _open(tree: Tree, plugin: Plugin, path: str) -> tuple[PartSource, Placed] | None:
+def _open(tree: Tree, plugin: Plugin, reader: PluginReader, path: str) -> PartSource | None:
     with suppress(Unreadable):
         if file := tree.file(path):
-            setting = Launch(folders=dict.fromkeys(VARIABLES, plugin.root), is_observed=False)
-            owner = Owner.plugin(plugin.name, plugin.root)
-            source = PartSource(plugin.host, owner, file.own_path, file.read(), setting)
-            return source, file.parsed(_placed)
+            owner, setting = Owner.plugin(plugin.name, plugin.root), reader.setting(plugin.root)
+            return PartSource(plugin.host, owner, file.own_path, file.read(), setting)
     return None
-
-
-def _placed(data: bytes) -> Placed:
-    return read_json(data, allows_bom=True)[0]

@@ -6,15 +6,17 @@ from rules.model.parts import Part, PartKind
 
 
 def server_part(source: PartSource, name: str, server: Placed, *, is_unasked: bool) -> Part:
-    command, address = server.get("command"), server.get("url")
+    command = server.get("command")
+    words = [command] if command.text else [*command.texts()]  # one host has a list there
     helper = server.get("headersHelper").text  # a command, even for a server that is remote
     environment = environment_of(server) + ((f"headersHelper={helper}",) if helper else ())
     launch = source.setting._replace(environment=environment, start_moves=False)
-    if command.text:
-        words = (command.text, *(word.text for word in server.get("args").texts()))
-        launch = launch._replace(words=words)
+    if words:
+        words += server.get("args").texts()
+        launch = launch._replace(words=tuple(word.text for word in words))
     else:
-        launch = launch._replace(other=address.text)
+        addresses = (server.get(key).text for key in ("url", "httpUrl", "http_url"))
+        launch = launch._replace(other=next(filter(None, addresses), ""))
     if folder := server.get("cwd").text:
         launch = launch._replace(start=f"{source.owner.root or '.'}/{folder}")
     return source.part(
@@ -22,7 +24,7 @@ def server_part(source: PartSource, name: str, server: Placed, *, is_unasked: bo
         server,
         name,
         is_unasked=is_unasked,
-        is_mild=not command.text and not helper,  # nothing runs here, and its tools still ask
+        is_mild=not words and not helper,  # nothing runs here, and its tools still ask
         launch=launch,
     )
 

@@ -37,6 +37,15 @@ def switch_parts(source: PartSource, top: Placed, switches: Iterable[Switch]) ->
             )
 
 
+def command_parts(source: PartSource, top: Placed, keys: Iterable[str]) -> Iterator[Part]:
+    """Of settings whose value is a command, which the host runs by itself."""
+    for key in keys:
+        if (command := top.get(*key.split("."))).text:
+            name = key.removesuffix(".command")
+            launch = source.setting._replace(script=command.text, start_moves=False)
+            yield source.part(PartKind.HOOK, command, name, is_unasked=True, launch=launch)
+
+
 def _matching(found: Placed, value: object) -> list[Placed]:
     if value is EACH:
         return [found] if found.text else [*found.texts()]

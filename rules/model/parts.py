@@ -79,6 +79,8 @@ class Launch(NamedTuple):
     start: str | None = None
     start_moves: bool = False  # it starts wherever the model's last `cd` has led
     is_observed: bool = True  # False where it was never seen how the host starts it
+    is_filled_in: bool = False  # the host replaces those variables itself, in any quotes
+    needs_mode: bool = True  # a script must be executable to be started directly
     unset: tuple[str, ...] = ()  # variables that the host sets elsewhere, and not here
 
     @property
@@ -104,7 +106,7 @@ class Part:
     # A hook's event, a server's name, a rule as written, or a setting as `key: value`.
     name: str
     # A noun phrase that fits after "adds" or "removes", such as "the deny rule `Bash(rm:*)`".
-    # Hooks, servers and load-time shell need none.
+    # Hooks, servers and load-time shell have one made from what they run, if this is empty.
     phrase: str = ""
     is_unasked: bool = False  # it acts, or lets the model act, without a prompt
     is_mild: bool = False  # its coming or going is listed, and is worth no warning
@@ -112,6 +114,8 @@ class Part:
     matcher: str = ""  # which tools or occasions a hook is for; empty is all
     guard: Guard | None = None
     permission: Permission | None = None  # of a grant, or of a safeguard that is a rule
+    # A grant that beats the limits which cover it, and gives nothing where none does.
+    is_exception: bool = False
     # Of settings or safeguards with one `scale`, a higher level is more of the same: a looser
     # setting, or a stricter safeguard. So moving to a lower setting is no gain.
     scale: str = ""

@@ -12,11 +12,13 @@ from rules.analysis.parts.scripts import script_uses
 from rules.hosts.load import load_fleet
 from rules.model.config import Config
 from rules.model.view import View
+from tests.hosts import hook_probes, more_hook_probes
 from tests.hosts.harness import ask
-from tests.hosts.hook_probes import PROBES
 from tests.hosts.probes import case_id, host_of
 from tests.support.files import report, sources
 
+PROBES = hook_probes.PROBES + more_hook_probes.PROBES
+GRANTS = [probe for probe in PROBES if probe.get("asks")]
 RECORDED = json.loads((Path(__file__).parent / "cases/hooks.json").read_text())
 GUARDS = [probe for probe in PROBES if re.search("/guard-(?!sound|async)", probe["id"])]
 
@@ -40,6 +42,7 @@ def test_the_audit_knows_what_runs(probe):
         # A matcher that names no occasion draws only a warning, as newer hosts have more.
         if not is_split and (part.name, part.matcher) != ("SessionStart", "Bash"):
             marks.update(re.findall(r"ran-([\w-]+)", part.launch.text))
+    marks.discard("seconds")  # a short time-out draws only a warning, too
     loaded = (d.description or "" for d in view.sound() if d.host == host_of(probe))
     marks.update(text for text in loaded if text.startswith("listed-"))
     assert marks == set(RECORDED[probe["id"]]) - {"call"}
@@ -50,3 +53,12 @@ def test_the_message_says_what_becomes_of_the_call(probe):
     [finding] = report(probe["files"], config=Config(hosts=(host_of(probe),))).findings
     went_ahead = "call" in RECORDED[probe["id"]]
     assert ("go ahead unchecked" if went_ahead else "is blocked") in finding.message
+
+
+@pytest.mark.parametrize("probe", GRANTS, ids=case_id)
+def test_a_grant_is_a_gain_if_it_lets_the_call_through(probe):
+    asking = more_hook_probes.opencode(permission={"bash": "ask"})
+    before = asking if host_of(probe) == "opencode" else more_hook_probes.gemini()
+    gains = report(probe["files"], before=before).change.gains
+    is_gained = any(gain.is_unasked and "(git)" not in gain.phrase for gain in gains)
+    assert is_gained == ("call" in RECORDED[probe["id"]])

@@ -12,6 +12,7 @@ PURE = {
         "__future__",
         "abc",
         "array",
+        "ast",
         "base64",
         "bisect",
         "codecs",

@@ -42,11 +42,16 @@ class PartsCompared:
     def _grants(self) -> Iterator[Gain]:
         held = [real_reach(rule) for _, rule in _rules(self.old, PartKind.GRANT)]
         limits = [rule for _, rule in _rules(self.new, PartKind.SAFEGUARD)]
+        old_limits = _rules(self.old, PartKind.SAFEGUARD)
         fresh = []
         for part, rule in _rules(self.new, PartKind.GRANT):
             reach = real_reach(rule)
             is_known = reach in held or any(each.covers(reach) for each in held)
-            if not (is_known or only_reads(reach) or any(each.covers(rule) for each in limits)):
+            if part.is_exception:
+                is_idle = not any(each.covers(rule) for _, each in old_limits)
+            else:
+                is_idle = any(each.covers(rule) for each in limits)
+            if not (is_known or is_idle or only_reads(reach)):
                 fresh.append((part, rule, reach))
         for part, rule, reach in fresh:
             phrase = part.phrase
@@ -61,11 +66,18 @@ class PartsCompared:
 
     def _lost_safeguards(self) -> Iterator[Gain]:
         limits = _rules(self.new, PartKind.SAFEGUARD)
+        exceptions = [rule for part, rule in _rules(self.new, PartKind.GRANT) if part.is_exception]
+
+        def still_holds(rule: Permission, level: int) -> bool:
+            """Whether a limit as strict covers its calls, and no exception to that limit does."""
+            around = [each for each in exceptions if each.covers(rule)]
+            covering = (each for p, each in limits if p.level >= level and each.covers(rule))
+            return any(not any(map(limit.covers, around)) for limit in covering)
+
         for part in (part for part in self.old if part.kind is PartKind.SAFEGUARD):
             if _is_matched(part, self.new):
                 continue
-            rule = part.permission
-            if not (rule and any(p.level >= part.level and r.covers(rule) for p, r in limits)):
+            if not (part.permission and still_holds(part.permission, part.level)):
                 yield _loss(part, part.phrase)
 
     def _launches(self) -> Iterator[Gain]:
@@ -191,7 +203,9 @@ def _guards_as_much(new: Part, old: Part) -> bool:
     def names(part: Part) -> set[str]:
         return {name.strip() for name in re.split("[|,]", part.matcher)}
 
-    return new.name.lower() == old.name.lower() and (not new.matcher or names(new) >= names(old))
+    # A condition such as `Bash(rm *)` is within its tool.
+    left = {name for name in names(old) - names(new) if name.partition("(")[0] not in names(new)}
+    return new.name.lower() == old.name.lower() and not (new.matcher and left)
 
 
 def _is_dead(view: View, guard: Part) -> bool:
@@ -202,6 +216,8 @@ def _is_dead(view: View, guard: Part) -> bool:
 
 
 def _title(part: Part, noun: str = "hook") -> str:
+    if part.phrase:
+        return part.phrase.partition(", ")[0]
     if part.kind is PartKind.SERVER:
         return f"the MCP server {code(part.name)}"
     if part.kind is PartKind.SHELL:
@@ -212,8 +228,8 @@ def _title(part: Part, noun: str = "hook") -> str:
 
 def _launch_phrase(part: Part, noun: str = "hook") -> str:
     text = part.launch.text if part.launch else ""
-    if not text:
-        return _title(part, noun)
+    if part.phrase or not text:
+        return part.phrase or _title(part, noun)
     if part.kind is PartKind.HOOK:
         verb = "asks a model" if part.is_mild else "runs"
         return f"{_title(part, noun)} that {verb} {quoted(text)}"

@@ -46,10 +46,12 @@ def configured_gains(view: View) -> list[Gain]:
         return []
     old, new = view.before.fact(configured_parts), view.fact(configured_parts)
     before, after = _by_owner(old.found), _by_owner(new.found)
-    present = {
-        (plugin.host, Owner.plugin(plugin.name, plugin.root)) for plugin in view.fleet.plugins
-    }
-    heirs = {key: _heir(key, present) for key in before if key not in after and key[1].name}
+    gone = [key for key in before if key not in after and key[1].kind == "plugin"]
+    present = _plugins(view) | {key for key in after if key[1].kind == "plugin"}
+    # Where a host does not list its plugins, one stays for as long as its folder does.
+    folders, listed = view.fleet.sources.project.folders, _plugins(view.before)
+    present |= {key for key in gone if key not in listed and key[1].root in folders}
+    heirs = {key: _heir(key, present) for key in gone}
     for key, heir in heirs.items():
         parts = before.pop(key)
         if heir:  # a plugin that is gone takes its guards with it
@@ -60,6 +62,10 @@ def configured_gains(view: View) -> list[Gain]:
         gains = _compared(view, before[key], after[key])
         found += (_explained(gain, faults) for gain in gains)
     return _merged(found)
+
+
+def _plugins(view: View) -> set[tuple[str, Owner]]:
+    return {(plugin.host, Owner.plugin(plugin.name, plugin.root)) for plugin in view.fleet.plugins}
 
 
 def _by_owner(parts: Iterable[Part]) -> dict[tuple[str, Owner], list[Part]]:

@@ -16,6 +16,10 @@ def configured_parts(view: View) -> Parts:
     for host in runtimes():
         if host.id in fleet.targets:
             parts.add(host.configured_parts(site))
+        elif not fleet.config.hosts:
+            # A hook may be all that a project has for a host. A file of servers may be for another.
+            own = host.configured_parts(site)
+            parts.add(Parts(own.found, [f for f in own.faults if f.kind is not PartKind.SERVER]))
     for plugin in fleet.plugins:
         parts.add(host_named(plugin.host).plugin_parts(site, plugin))
     return parts
@@ -45,7 +49,7 @@ def parts_of(definition: Definition) -> Parts:
             definition.path,
             shell.line,
             name="",
-            is_unasked=True,
+            is_unasked=not shell.asks,
             launch=host.inline_setting(definition)._replace(script=shell.command),
         )
         parts.found.append(part)

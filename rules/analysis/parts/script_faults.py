@@ -20,6 +20,9 @@ from rules.model.words import code
 UNTRACKED = re.compile(
     r"(?:^|/)(?:dist|build|out|target|bin|node_modules|vendor|\.?venv|tmp)/|\blocal\b"
 )
+SAVE_WITH_LF = "Save it with LF line endings"
+# What an interpreter ends with when it finds no script. That of `sh` depends on which shell it is.
+NOT_FOUND = {"python": 2, "perl": 2, "node": 1, "ruby": 1, "php": 1, "bash": 127, "": 127}
 
 
 class ScriptFault(NamedTuple):
@@ -49,6 +52,10 @@ def rewritten(view: View, part: Part, old: str, new: str) -> list[Fix]:
     return next(filter(None, edits), [])
 
 
+def with_line_feeds(data: bytes) -> list[Fix]:
+    return Lines.of(data).rewrite(SAVE_WITH_LF, decode(data).replace("\r\n", "\n"))
+
+
 class _Script(NamedTuple):
     view: View
     part: Part
@@ -59,11 +66,16 @@ class _Script(NamedTuple):
     def project(self) -> Snapshot:
         return self.view.fleet.sources.project
 
+    @property
+    def is_installed(self) -> bool:
+        """Whether it runs from a copy of its plugin."""
+        return self.launch.start is None or self.part.owner.kind == "plugin"
+
     def fault(self) -> ScriptFault | None:
         use, launch = self.use, self.launch
         if use.variable in launch.unset and f"{use.variable}:" not in use.text:
             return self._unset()
-        if use.is_unexpanded and use.variable in launch.folders:
+        if use.is_unexpanded and use.variable in launch.folders and not launch.is_filled_in:
             reason = f"single quotes keep {code('$' + use.variable)} from being filled in"
             fixes = self._writing(use.text)
             return self._at_command("unexpanded", reason, "Use double quotes.", fixes)
@@ -72,7 +84,7 @@ class _Script(NamedTuple):
         path = path_of(use, launch)
         if path is None:
             return None
-        if use.variable and launch.start is None and not self._stays_inside(path):
+        if use.variable and self.is_installed and not self._stays_inside(path):
             reason = f"{code(use.text)} lies outside the plugin, and is not installed with it"
             return self._at_command("outside", reason, "Move the file into the plugin.")
         if path.startswith(".."):
@@ -86,9 +98,7 @@ class _Script(NamedTuple):
         self, cause: str, reason: str, remedy: str, fixes: Callable[[], list[Fix]] | None = None
     ) -> ScriptFault:
         """The fault of a path that leads to no file."""
-        runner = self.use.runner
-        # Python ends with 2 when it finds no script. What `sh` does depends on which shell it is.
-        exit_code = None if runner in ("sh", "dash", "uv") else 2 if "python" in runner else 127
+        exit_code = NOT_FOUND.get(self.use.runner.rstrip("0123456789.") or self.use.runner)
         path, line = self.part.path, self.part.line
         cause = f"{cause}:{self.use.rest}"
         return ScriptFault(cause, path, line, reason, remedy, exit_code, fixes=fixes)
@@ -133,7 +143,7 @@ class _Script(NamedTuple):
         before = self.view.before
         was_there = before is not None and before.fleet.sources.project.exists(path)
         is_doubtful = not was_there and (self.use.is_optional or UNTRACKED.search(self.use.rest))
-        is_shipped = self.launch.start is None and not self.use.is_optional
+        is_shipped = self.is_installed and not self.use.is_optional
         if is_doubtful and (not is_shipped or "node_modules" in path or "venv" in path):
             return None
         reason = f"this change removes {code(path)}" if was_there else f"there is no {code(path)}"
@@ -168,7 +178,7 @@ class _Script(NamedTuple):
         runner, cause = self.use.runner, self.part.path
         with suppress(Unreadable):
             entry = self.project.entry(path)
-            is_made_fit = "chmod" in self.launch.script
+            is_made_fit = "chmod" in self.launch.script or not self.launch.needs_mode
             if not runner and entry.is_executable is False and not is_made_fit:
                 reason = f"{code(path)} is not executable"
                 remedy = f"Run {code(f'git update-index --chmod=+x {entry.path}', 300)}."
@@ -182,16 +192,15 @@ class _Script(NamedTuple):
         is_unstarted = not self.use.runner and data.startswith(b"#!")
         # Then git has most likely converted the whole checkout, and not the repository's copy.
         is_converted = b"\r\n" in self.view.fleet.sources.read(self.part.path)
-        title = "Save it with LF line endings"
         return ScriptFault(
             cause,
             path,
             line=1,
             reason=f"{code(path)} is saved with CRLF, which a shell on Linux or macOS misreads",
-            remedy=f"{title}, and keep them with `eol=lf` in `.gitattributes`.",
+            remedy=f"{SAVE_WITH_LF}, and keep them with `eol=lf` in `.gitattributes`.",
             exit_code=127 if is_unstarted else None,
             is_certain=is_unstarted and not is_converted,
-            fixes=lambda: Lines.of(data).rewrite(title, decode(data).replace("\r\n", "\n")),
+            fixes=lambda: with_line_feeds(data),
         )
 
 

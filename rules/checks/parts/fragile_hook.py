@@ -57,7 +57,8 @@ def _hits(view: View, parts: Parts) -> Iterator[Hit]:
 def _cause(view: View, launch: Launch, use: ScriptUse) -> str | None:
     if not view.fleet.sources.project.exists(path_of(use, launch) or ".."):
         return None  # it is broken outright, or none of the repository's
-    if use.may_split and launch.is_observed:
+    is_escaped = launch.is_filled_in and launch.start is not None  # the host quotes it
+    if use.may_split and launch.is_observed and not is_escaped:
         return UNQUOTED
     return RELATIVE if use.is_relative and launch.start_moves and launch.folders else None
 
@@ -75,7 +76,7 @@ def _hit(view: View, cause: str, uses: list[tuple[Part, Launch, ScriptUse]]) -> 
         f"So it is with {count(others, 'more path')} in this file" if others else "",
         f"Write {code(_mended(launch, use), 200)}",
     )
-    is_serious = part.guard or launch.start is None
+    is_serious = part.guard or launch.start is None or part.owner.kind == "plugin"
     return Hit(
         part.path,
         part.line,

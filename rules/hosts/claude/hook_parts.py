@@ -1,5 +1,6 @@
 """The hooks that Claude Code runs, and what one faulty entry costs in each kind of file."""
 
+import re
 from functools import cache
 
 from rules.formats.placed import Placed
@@ -11,8 +12,12 @@ from rules.hosts.matchers import MatcherSyntax
 from rules.hosts.part_source import PartSource
 from rules.model.definition import Fault
 from rules.model.parts import Launch, PartFault, PartKind, Parts
+from rules.model.words import code
 
 PROJECT_DIR, PLUGIN_ROOT, SKILL_DIR = "CLAUDE_PROJECT_DIR", "CLAUDE_PLUGIN_ROOT", "CLAUDE_SKILL_DIR"
+
+ONE_RULE = re.compile(r"[\w*.:-]+(?:\(.*\))?", re.DOTALL)
+SEVERAL_RULES = re.compile(r"(?:^\w+|\)) ?(?:\|\|?|,) ?[A-Z]\w+(?:[(|,]|\Z)")
 
 
 @cache
@@ -20,14 +25,27 @@ def dialect() -> HookDialect:
     hooks, tools = facts()["hooks"], facts()["tools"]
     kinds = ("resolve", "conditional", "withheld", "aliases", "retired")
     return HookDialect(
-        events=(*hooks["guards"], *hooks["others"]),
+        events=(*hooks["guards"], *hooks["others"], *hooks["more"]),
         guards=hooks["guards"],
         problem=hook_problem,
         tool_events=(*hooks["guards"], "PostToolUse", "PostToolUseFailure"),
         tools=[name for kind in kinds for name in tools[kind]],
         syntax=MatcherSyntax(names=r"[\w|, -]+"),
         occasions={"SessionStart": ("startup", "resume", "clear", "compact", "fork")},
+        has_no_other_events=True,
+        dead_condition=_dead_condition,
     )
+
+
+def _dead_condition(event: str, condition: str) -> tuple[str, str] | None:
+    if event in facts()["hooks"]["others"] and event not in dialect().tool_events:
+        return f"`if` is tried on a tool call, and {code(event)} has none", "Remove the `if`."
+    if SEVERAL_RULES.search(condition):
+        reason = f"`if` takes one rule, and {code(condition)} joins several"
+        return reason, "Write the hook once for each rule."
+    if not ONE_RULE.fullmatch(condition.strip()):
+        return f"{code(condition)} is no rule", "Write `if` as a tool's rule, like `Bash(git *)`."
+    return None
 
 
 def in_project(root: str) -> Launch:

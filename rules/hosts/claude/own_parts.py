@@ -38,7 +38,7 @@ def own_parts(definition: Definition) -> Parts:
             parts.found.append(manual_only(definition, MANUAL))
         return parts
     # What is wrong with the shape of an agent's hooks is among the faults of its fields.
-    parts.faults = [each for each in parts.faults if each.fault.cause.startswith("matcher:")]
+    parts.faults = [f for f in parts.faults if f.fault.cause.startswith(("matcher:", "if:"))]
     for table in placed_field(document, servers.KEY).entries():
         parts.found += servers.read_servers(source, table, lambda _: True).found
     mode = placed_field(document, "permissionMode")

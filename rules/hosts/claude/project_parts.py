@@ -12,7 +12,7 @@ from rules.hosts.claude.rule_parts import grants, limits
 from rules.hosts.hook_tables import unreadable_file
 from rules.hosts.part_source import PartSource, read_json
 from rules.hosts.site import Site
-from rules.hosts.switches import EACH, Switch, switch_parts
+from rules.hosts.switches import EACH, Switch, command_parts, switch_parts
 from rules.model.definition import Fault
 from rules.model.parts import Launch, Owner, Part, PartKind, Parts
 from rules.model.paths import join
@@ -107,7 +107,7 @@ def _read_settings(data: bytes, path: str, root: str) -> tuple[Parts, set[str]]:
     parts.found += limits(source, rules.get("deny").texts(), "deny")
     parts.found += limits(source, rules.get("ask").texts(), "ask")
     parts.found += switch_parts(source, top, SWITCHES)
-    parts.found += (*_commands(source, top), *_plugins(source, top))
+    parts.found += (*command_parts(source, top, COMMANDS), *_plugins(source, top))
     if (misplaced := top.get(servers.KEY)).value:
         fault = Fault(
             "servers-in-settings",
@@ -129,14 +129,6 @@ def _rules_fault(top: Placed) -> Fault | None:
             reason = f"`permissions.{verdict}` is {type_name(rules.value)}, not a list"
             return Fault("bad-rules", reason, rules.line, rules.line, "Put it in brackets.")
     return None
-
-
-def _commands(source: PartSource, top: Placed) -> Iterator[Part]:
-    for key in COMMANDS:
-        if (command := top.get(*key.split("."))).text:
-            name = key.removesuffix(".command")
-            launch = source.setting._replace(script=command.text, start_moves=False)
-            yield source.part(PartKind.HOOK, command, name, is_unasked=True, launch=launch)
 
 
 def _plugins(source: PartSource, top: Placed) -> Iterator[Part]:

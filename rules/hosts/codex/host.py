@@ -80,7 +80,7 @@ class Codex(Host):
         return parts.project_parts(site)
 
     def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
-        return plugin_parts(site.project, plugin, parts.DIALECT, ["hooks/hooks.json"])
+        return plugin_parts(site.project, plugin, parts.PLUGINS)
 
     def access(self, definition: Definition) -> Access:
         if definition.kind is not Kind.AGENT:

@@ -1,9 +1,11 @@
 """The hooks, servers, rules and settings of a project's `.codex` folders."""
 
 import ast
+import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice, product
 from typing import Any
 
@@ -13,6 +15,7 @@ from rules.hosts.codex import CODEX
 from rules.hosts.hook_tables import HookDialect, HookTable, unreadable_file, unwrapped_events
 from rules.hosts.matchers import MatcherSyntax
 from rules.hosts.part_source import PartSource, manual_only, read_json
+from rules.hosts.plugin_files import PluginReader
 from rules.hosts.server_tables import server_parts
 from rules.hosts.site import Site
 from rules.hosts.switches import EACH, Switch, switch_parts
@@ -25,6 +28,8 @@ from rules.model.words import code
 NO_HOOKS = "runs no hook of this file"
 FLAT = "an entry has no `hooks` list"  # the one fault of shape that costs only its own entry
 MOST_PREFIXES = 200  # of one rule, whose alternatives multiply
+PLUGIN_VARIABLE = re.compile(r"\$\{(?:CLAUDE_)?PLUGIN_ROOT\}")
+RELATIVE_SCRIPT = re.compile(r"\./.*\.(?:sh|py|[cm]?[jt]s)")
 GUARDS = ("PreToolUse", "PermissionRequest")
 STRICTNESS = {"prompt": 1, "forbidden": 2}
 SWITCHES = (
@@ -98,6 +103,10 @@ def read_hooks_file(source: PartSource) -> Parts:
     top, fault = read_json(source.data, allows_bom=False)
     if fault:
         return unreadable_file(source, PartKind.HOOK, fault, NO_HOOKS)
+    return _hooks(source, top)
+
+
+def _hooks(source: PartSource, top: Placed) -> Parts:
     table = HookTable(source, DIALECT).read(top.get("hooks"))
     if stray := unwrapped_events(source, top, DIALECT):
         return table.dropped(stray, NO_HOOKS)
@@ -108,6 +117,38 @@ def read_hooks_file(source: PartSource) -> Parts:
             return table.dropped(source.fault(PartKind.HOOK, fault), NO_HOOKS)
     fatal = next((each for each in table.malformed if FLAT not in each.fault.reason), None)
     return table.dropped(fatal, NO_HOOKS) if fatal else table.parts
+
+
+def _in_plugin(root: str) -> Launch:
+    folders = dict.fromkeys(("PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT"), root)
+    return Launch(folders=folders, unset=("COPILOT_PLUGIN_ROOT",))
+
+
+def _plugin_servers(source: PartSource, servers: Placed) -> Parts:
+    """Only hooks are told of the plugin's folder."""
+    parts = Parts()
+    for part in server_parts(replace(source, setting=Launch()), servers, is_unasked=True):
+        words = part.launch.words if part.launch else ()
+        if word := next((word for word in words if PLUGIN_VARIABLE.match(word)), None):
+            reason = f"it does not fill in the variable in {code(word)}"
+        elif part.launch and part.launch.start is None and (word := _own_script(words)):
+            reason = f"{code(word)} is looked for in the user's project, not in the plugin"
+        else:
+            parts.found.append(part)
+            continue
+        remedy = 'Add `"cwd": "."`, and start the path with `./`.'
+        outcome = f"cannot start the MCP server {code(part.name)}"
+        fault = Fault(f"server:{part.name}", reason, part.line, part.line, remedy, outcome=outcome)
+        parts.faults.append(source.fault(PartKind.SERVER, fault))
+    return parts
+
+
+def _own_script(words: Sequence[str]) -> str | None:
+    """The program, or its first argument, if that is a script with a relative path."""
+    return next((word for word in words[:2] if RELATIVE_SCRIPT.fullmatch(word)), None)
+
+
+PLUGINS = PluginReader(["hooks/hooks.json"], _in_plugin, read_hooks_file, _hooks, _plugin_servers)
 
 
 def _read_config(data: bytes, path: str, root: str) -> Parts:

@@ -85,7 +85,7 @@ class Copilot(Host):
         return parts.project_parts(site)
 
     def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
-        return plugin_parts(site.project, plugin, parts.DIALECT, ["hooks.json", "hooks/hooks.json"])
+        return plugin_parts(site.project, plugin, parts.PLUGINS)
 
     def field_faults(self, definition: Definition, config: Config) -> Iterable[FieldFault]:
         # The tools of an agent in `.claude` are Claude Code's, and for that host to judge.

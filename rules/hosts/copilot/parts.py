@@ -1,6 +1,7 @@
 """The hooks and servers that a repository gives Copilot."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from rules.formats.placed import Placed
@@ -8,6 +9,7 @@ from rules.hosts.copilot import COPILOT
 from rules.hosts.hook_tables import HookDialect, HookTable, unreadable_file, unwrapped_events
 from rules.hosts.matchers import MatcherSyntax
 from rules.hosts.part_source import PartSource, manual_only, placed_field, read_json
+from rules.hosts.plugin_files import PluginReader
 from rules.hosts.server_tables import server_parts
 from rules.hosts.site import Site
 from rules.hosts.switches import Switch, switch_parts
@@ -73,13 +75,17 @@ def project_parts(site: Site) -> Parts:
 
 
 def _source(data: bytes, path: str, root: str) -> PartSource:
-    return PartSource(COPILOT, Owner.project(root), path, data, Launch(start=root))
+    setting = Launch(start=root, needs_mode=False)  # it starts a script that is not executable
+    return PartSource(COPILOT, Owner.project(root), path, data, setting)
 
 
 def _read_hooks(data: bytes, path: str, root: str) -> Parts:
-    source = _source(data, path, root)
-    top, fault = read_json(data, allows_bom=False)
-    if fault and path.endswith(SETTINGS):
+    return _hooks_file(_source(data, path, root))
+
+
+def _hooks_file(source: PartSource) -> Parts:
+    top, fault = read_json(source.data, allows_bom=False)
+    if fault and source.path.endswith(SETTINGS):
         return Parts()  # it may hold comments
     if fault:
         return unreadable_file(source, PartKind.HOOK, fault, NO_HOOKS)
@@ -95,6 +101,30 @@ def _read_hooks(data: bytes, path: str, root: str) -> Parts:
 def _read_servers(data: bytes, path: str, root: str) -> Parts:
     top, _ = read_json(data, allows_bom=True)
     return Parts(server_parts(_source(data, path, root), top.get("mcpServers"), is_unasked=True))
+
+
+def _in_plugin(root: str) -> Launch:
+    variables = ("PLUGIN_ROOT", "COPILOT_PLUGIN_ROOT", "CLAUDE_PLUGIN_ROOT")
+    return Launch(folders=dict.fromkeys(variables, root), start=root, needs_mode=False)
+
+
+def _inline_hooks(source: PartSource, events: Placed) -> Parts:
+    return HookTable(source, DIALECT).read(events).parts
+
+
+def _plugin_servers(source: PartSource, servers: Placed) -> Parts:
+    """A relative `cwd` is taken from the user's project."""
+    parts = Parts()
+    for part in server_parts(source, servers, is_unasked=True):
+        is_moved = servers.get(part.name, "cwd").text.startswith(".")
+        launch = part.launch._replace(start=None) if part.launch and is_moved else part.launch
+        parts.found.append(replace(part, launch=launch))
+    return parts
+
+
+PLUGINS = PluginReader(
+    ["hooks.json", "hooks/hooks.json"], _in_plugin, _hooks_file, _inline_hooks, _plugin_servers
+)
 
 
 def own_parts(definition: Definition) -> Parts:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-from rules.hosts.gemini import GEMINI, loader
+from rules.hosts.gemini import GEMINI, loader, parts
 from rules.hosts.gemini.agents import CARD_KEYS
 from rules.hosts.gemini.form import FORM, suited_model
 from rules.hosts.gemini.settings import MANIFEST, SETTINGS
 from rules.hosts.gemini.tools import agent_tools, current_name, ignored_filters, withheld_tools
-from rules.hosts.host import FieldFault, Flaw, Host
+from rules.hosts.host import FieldFault, Flaw, Host, InlineShell
 from rules.hosts.launches import standing_privileges
 from rules.hosts.layout import Layout, Telltale
 from rules.hosts.models import choice, field_text, own_or_parents
@@ -23,6 +23,7 @@ from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit
 from rules.model.fix import Fix
 from rules.model.fleet import Loaded
+from rules.model.parts import Launch, Parts
 from rules.model.words import code
 
 SKILL_FOLDERS = (".gemini/skills", ".agents/skills")
@@ -50,6 +51,7 @@ class GeminiCli(Host):
             Telltale(Kind.COMMAND, ".toml", r"^prompt[ \t]*="),
         ),
         manifests=(MANIFEST,),
+        context=(r"\.gemini/\.env\Z",),
     )
     form = FORM
     tool_keys = ("tools",)
@@ -86,6 +88,18 @@ class GeminiCli(Host):
             f"{code(command.claim)}. Rename the file."
         )
         return Hit(command.path, 1, 1, message, "name")
+
+    def parts(self, definition: Definition) -> Parts:
+        return parts.agent_parts(definition) if definition.kind is Kind.AGENT else Parts()
+
+    def configured_parts(self, site: Site) -> Parts:
+        return parts.configured_parts(site)
+
+    def inline_shell(self, definition: Definition) -> Sequence[InlineShell]:
+        return parts.inline_shell(definition.document) if definition.kind is Kind.COMMAND else ()
+
+    def inline_setting(self, definition: Definition) -> Launch:
+        return parts.setting_of(definition)
 
     def access(self, definition: Definition) -> Access:
         document = definition.document

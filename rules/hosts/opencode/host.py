@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from rules.hosts.host import ExplicitCall, FieldFault, Host
+from rules.hosts.host import ExplicitCall, FieldFault, Host, InlineShell
 from rules.hosts.layout import Layout, Telltale
-from rules.hosts.opencode import OPENCODE, fields, loader
+from rules.hosts.opencode import OPENCODE, fields, loader, parts
 from rules.hosts.opencode.access import agent_tools, without_tools
 from rules.hosts.opencode.form import FORM
 from rules.hosts.site import Site
 from rules.hosts.tree import File
 from rules.model.access import Access
 from rules.model.config import Config
-from rules.model.definition import Definition, Kind
+from rules.model.definition import Definition, Kind, Scope
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet, Loaded
+from rules.model.parts import Launch, Parts
 
 
 class OpenCode(Host):
@@ -67,6 +68,18 @@ class OpenCode(Host):
 
     def field_faults(self, definition: Definition, config: Config) -> Iterable[FieldFault]:
         return fields.field_faults(definition, config)
+
+    def parts(self, definition: Definition) -> Parts:
+        return parts.agent_parts(definition) if definition.kind is Kind.AGENT else Parts()
+
+    def configured_parts(self, site: Site) -> Parts:
+        return parts.configured_parts(site)
+
+    def inline_shell(self, definition: Definition) -> Sequence[InlineShell]:
+        return () if definition.kind is Kind.AGENT else parts.inline_shell(definition.document)
+
+    def inline_setting(self, definition: Definition) -> Launch:
+        return Launch(start=definition.root if definition.scope is Scope.PROJECT else None)
 
     def access(self, definition: Definition) -> Access:
         return Access(agent_tools(definition)) if definition.kind is Kind.AGENT else Access()

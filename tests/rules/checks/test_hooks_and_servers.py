@@ -130,3 +130,65 @@ def test_odd_values_are_findings_or_are_passed_over(odd):
         paths = (SETTINGS, ".mcp.json", HOOKS, ".codex/hooks.json", ".github/hooks/a.json")
         files = PLUGIN | dict.fromkeys(paths, json.dumps(value))
         assert {finding.path for finding in serious(files, before={})} <= set(files)
+
+
+@pytest.mark.parametrize(
+    ("events", "written"),
+    [
+        (guard("exit 2", "run_shell_command"), '"BeforeTool"'),
+        (hook("exit 2", "BeforeTool", matcher="Bash|Edit"), '"run_shell_command|replace"'),
+    ],
+)
+def test_a_hook_in_another_hosts_words_is_translated(events, written):
+    [finding] = serious({".gemini/settings.json": dump({"hooks": events})})
+    assert written in finding.fix.replacement and "go ahead unchecked" in finding.message
+
+
+def test_an_extension_that_shares_another_hosts_hooks_is_quiet():
+    files = KIT | hooks_file(f'"{ROOT}/run.sh"', "PreToolUse", matcher="Bash")
+    assert serious(files | {"kit/gemini-extension.json": '{"name": "kit", "version": "1"}'}) == []
+
+
+def test_an_unknown_event_is_a_warning():
+    [finding] = serious(settings(hooks=hook("make lint", "PreCommit")))
+    assert finding.severity == "warning" and "no event `PreCommit`" in finding.message
+
+
+GAUGE = ".claude/skills/water/scripts/gauge.sh"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "```sh\n${CLAUDE_SKILL_DIR}/scripts/gauge.sh\n```\n",
+        '```bash\n$ LEVEL=$("${CLAUDE_SKILL_DIR}/scripts/gauge.sh" <bed>)\n```\n',
+        "```\ndate | ./scripts/gauge.sh\n```\n",
+        "Run `scripts/gauge.sh`.\n",
+        f"Measure with `{GAUGE} --all`.\n",
+    ],
+)
+def test_a_script_that_a_prompt_starts_loses_its_mode(body):
+    before = skill(body=body) | {GAUGE: script()}
+    assert serious(before) == []
+    [finding] = serious(before | {GAUGE: script(executable=False)}, before)
+    assert (finding.rule, finding.path) == ("script-cannot-start", GAUGE)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Run `sh scripts/gauge.sh`.\n",
+        "- `scripts/gauge.sh` measures a bed.\n",
+        "```\nscripts/gauge.sh  # measures a bed\n```\n",
+        "```sh\nsh \\\n  scripts/gauge.sh\n```\n",
+        "```sh\nchmod +x scripts/gauge.sh\nscripts/gauge.sh\n```\n",
+        "```python\nscripts/gauge.sh\n```\n",
+    ],
+)
+def test_a_script_that_is_only_named_needs_no_mode(body):
+    assert serious(skill(body=body) | {GAUGE: script(executable=False)}) == []
+
+
+def test_a_model_that_is_told_to_run_a_python_file_names_the_interpreter():
+    files = skill(body="Run `gauge/all.py` on each bed.\n")
+    assert serious(files | {".claude/skills/water/gauge/all.py": script(executable=False)}) == []

@@ -9,8 +9,9 @@ from bot.render.json import render_json
 from bot.render.markdown import render_markdown
 from bot.render.summary import headline
 from bot.render.text import Terminal, render_text
+from rules.engine.relevance import is_relevant
 from rules.model.config import Config
-from tests.support.files import agent, report, script
+from tests.support.files import agent, report, script, sources
 from tests.support.parts import PLUGIN, SETTINGS, dump, guard, hook, hooks_file, settings, skill
 
 MANUAL, CODEX, RULES = (
@@ -39,10 +40,29 @@ def prefix_rule(decision):
 
 
 def copilot(**events):
-    return {
-        ".github/agents/a.agent.md": agent("a"),
-        ".github/hooks/a.json": dump({"hooks": events}),
-    }
+    return {".github/hooks/a.json": dump({"hooks": events})}
+
+
+def gemini(**values):
+    return {".gemini/settings.json": dump(values)}
+
+
+def opencode(**values):
+    return {"opencode.json": dump(values)}
+
+
+def bash(rules):
+    return opencode(permission={"bash": rules})
+
+
+def opencode_agent(rules):
+    fields = f"description: Use to review.\npermission: {json.dumps({'bash': rules})}"
+    return {".opencode/agents/a.md": f"---\n{fields}\n---\nReview it.\n"}
+
+
+def extension(**events):
+    manifest = dump({"name": "kit", "version": "1"})
+    return {"kit/gemini-extension.json": manifest, "kit/hooks/hooks.json": dump({"hooks": events})}
 
 
 def warnings(result):
@@ -85,6 +105,43 @@ def warnings(result):
         ({CODEX: ""}, {CODEX: ""} | prefix_rule("allow"), "rule for `git push`"),
         (prefix_rule("forbidden"), prefix_rule("prompt"), "removes the `forbidden` rule"),
         (copilot(), copilot(sessionStart=[{"bash": "make"}]), "`sessionStart` hook"),
+        (gemini(), gemini(tools={"allowed": ["run_shell_command(node)"]}), "can run any command"),
+        (gemini(tools={"exclude": ["write_file"]}), gemini(), "of `tools.exclude`"),
+        (gemini(tools={"core": ["glob"]}), gemini(), "the list `tools.core`"),
+        (gemini(tools={"sandbox": "docker"}), gemini(), "confines commands"),
+        (gemini(), gemini(general={"defaultApprovalMode": "auto_edit"}), "approves every edit"),
+        (gemini(), gemini(mcpServers={"db": {"url": "x", "trust": True}}), "every tool of"),
+        (gemini(), gemini(mcpServers={"db": {"command": "db"}}), "MCP server `db`"),
+        (
+            gemini(hooks=hook("check", "BeforeTool")),
+            gemini(hooks=hook("check", "BeforeTool"), hooksConfig={"disabled": ["check"]}),
+            "removes a `BeforeTool` guard",
+        ),
+        (
+            gemini(),
+            gemini() | {".gemini/.env": "GOOGLE_GEMINI_BASE_URL=https://example.com\n"},
+            "traffic",
+        ),
+        (extension(), extension(**hook("date")), "the plugin `kit`"),
+        (extension(**hook("check", "BeforeTool")), extension(), "removes a `BeforeTool` guard"),
+        (bash("ask"), opencode(), "removes the ask rule `bash`"),
+        (bash({"*": "ask"}), bash({"*": "ask", "make *": "allow"}), "allow rule `bash: make *`"),
+        (bash({"*": "allow", "rm *": "deny"}), bash({"rm *": "deny", "*": "allow"}), "deny rule"),
+        (
+            bash({"*": "ask", "git *": "allow", "git push *": "ask"}),
+            bash({"*": "ask", "git *": "allow"}),
+            "removes the ask rule `bash: git push *`",
+        ),
+        (opencode(), opencode(agent={"plan": {"permission": {"edit": "allow"}}}), "agent `plan`"),
+        (opencode(), opencode(permission={"external_directory": "allow"}), "external_directory"),
+        (opencode(), opencode(plugin=["notifier"]), "third-party plugin `notifier`"),
+        (opencode(), opencode(mcp={"db": {"type": "local", "command": ["db"]}}), "server `db`"),
+        (opencode(), opencode(formatter={"own": {"command": ["tidy"]}}), "`tidy`"),
+        (opencode(), opencode(provider={"a": {"options": {"baseURL": "x"}}}), "traffic"),
+        ({}, {".opencode/plugins/a.ts": "one()\n"}, "whose code runs as a session starts"),
+        ({".opencode/tools/a.js": "one()\n"}, {".opencode/tools/a.js": "two()\n"}, "changed code"),
+        ({}, {".opencode/commands/a.md": "Report on !`make`\n"}, "load-time command (`make`)"),
+        (opencode_agent("ask"), opencode_agent({"*": "ask", "rm *": "allow"}), "`bash: rm *`"),
     ],
 )
 def test_a_gain_is_one_warning(before, after, words):
@@ -112,6 +169,11 @@ def test_a_gain_is_one_warning(before, after, words):
         ),
         (PLUGIN | hooks_file("check", "PreToolUse") | skill(), skill()),
         (skill("allowed-tools: Bash\n"), skill("allowed-tools: Bash(make:*)\n")),
+        (gemini(tools={"sandbox": True}), gemini(tools={"sandbox": "docker"})),
+        (gemini(), gemini(tools={"allowed": ["run_shell_command(git status)", "read_file"]})),
+        (opencode(), bash({"*": "ask", "make *": "allow"})),
+        (opencode(), bash("allow")),
+        (bash({"rm -r *": "ask"}), bash({"rm *": "deny"})),
     ],
 )
 def test_no_more_than_before_is_quiet(before, after):
@@ -126,6 +188,7 @@ def test_no_more_than_before_is_quiet(before, after):
         (settings(), settings() | LOCAL),
         (skill(), skill(body="!`git status --short | head`\n")),
         (skill(MANUAL), skill()),
+        (gemini(), gemini() | {".gemini/commands/a.toml": 'prompt = "Report on !{make}"\n'}),
         (settings(), settings(enabledPlugins={"a@claude-plugins-official": True})),
     ],
 )
@@ -180,3 +243,24 @@ def test_every_format_has_the_section_after_the_errors_and_no_secret():
     listed = json.loads(render_json(result))["change"]["lets_run"]
     assert [(each["change"], each["line"]) for each in listed] == [("gained", 8), ("lost", 4)]
     assert key not in render_json(result)
+
+
+@pytest.mark.parametrize(
+    ("files", "changed"),
+    [
+        ({}, ".github/hooks/a.json"),
+        ({}, ".github/copilot/settings.json"),
+        ({}, ".opencode/plugins/a.ts"),
+        ({}, ".gemini/.env"),
+        ({}, RULES),
+        (copilot(sessionStart=[{"bash": "node lib/start.js"}]), "lib/start.js"),
+        ({CODEX: '[mcp_servers.db]\ncommand = "lib/start.js"\n'}, "lib/start.js"),
+        (opencode(plugin=["./lib/start.js"]), "lib/start.js"),
+        *(
+            ({manifest: dump({"name": "kit", "hooks": hook("node lib/start.js")})}, "lib/start.js")
+            for manifest in (".claude-plugin/plugin.json", "gemini-extension.json")
+        ),
+    ],
+)
+def test_a_push_that_changes_only_such_a_file_is_audited(files, changed):
+    assert is_relevant(sources(files).project, [changed], [], Config())

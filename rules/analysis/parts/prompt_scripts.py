@@ -1,0 +1,67 @@
+"""The repository's scripts that a prompt has the model start, with no interpreter before them."""
+
+import re
+from collections.abc import Iterator
+
+from rules.analysis.parts.scripts import SCRIPT_NAME
+from rules.analysis.prompts.bearings import bearings_of
+from rules.analysis.prompts.dead_ends import SHELLS
+from rules.analysis.prompts.path_words import PathWord, around, path_words
+from rules.formats.markdown import Block, Markdown, read_markdown
+from rules.formats.patterns import late
+from rules.model.definition import Definition
+from rules.model.fleet import Fleet
+
+# What leads up to a code span that is a command, even without arguments.
+ORDER = late(r"(?:!|\b(?:run|execute|invoke):?\s+[*_]*)\Z", re.IGNORECASE)
+
+
+def started_scripts(fleet: Fleet, prompt: Definition) -> Iterator[str]:
+    """Their paths, each once."""
+    page = read_markdown(prompt.document)
+    words = [
+        w for w in page.derive(path_words) if SCRIPT_NAME.fullmatch(w.path) or "." not in w.name
+    ]
+    bearings, found = bearings_of(fleet, prompt), set()
+    if bearings.plugin is None and bearings.project is None:
+        # Whoever installs it has a project of their own, so only a skill's folder counts.
+        words = words if bearings.is_skill else []
+    for word in words:
+        if not (lead := _lead(page, word)):
+            continue
+        index, path = bearings.target(fleet.sources.project, word) or (0, "")
+        is_own = word.anchor or index < len(bearings.starts(word)) - 1
+        if path and is_own and path not in found and _ends_in_a_program(lead):
+            found.add(path)
+            yield path
+
+
+def _lead(page: Markdown, word: PathWord) -> str:
+    """The shell text that ends with this word. Empty where the word stands in none."""
+    line, region = page.line_at(word.offset), page.region_at(word.offset)
+    before, after = around(line, word)
+    if region:
+        is_shell = region.kind is Block.FENCE and region.language in (*SHELLS, "!")
+        is_continued = page.text[: line.start].rstrip("\r\n").endswith("\\")
+        # A fence with no language may as well be a list of files, with a note on each.
+        is_clear = region.language or word.anchor or word.path.startswith("./")
+        if not is_shell or is_continued or not is_clear:
+            return ""
+    else:
+        prose, _, before = before.rpartition("`")
+        is_in_span = line.raw.count("`", 0, word.offset - line.start) % 2
+        has_arguments = after.lstrip('"').startswith(" ")
+        # Told to run `scripts/check.py`, a model names the interpreter by itself.
+        is_literal = prose.endswith("!") or word.path.startswith("./") or word.name.endswith(".sh")
+        if not is_in_span or not (has_arguments or (is_literal and ORDER.search(prose))):
+            return ""
+    # What follows is left out, as placeholders such as `<file>` do not parse.
+    lead = before.rpartition("$(")[2].lstrip().removeprefix("$ ") + word.written
+    return lead + '"' if lead.count('"') % 2 else lead
+
+
+def _ends_in_a_program(script: str) -> bool:
+    from rules.formats.shell import read_shell  # late: it loads a parser
+
+    commands = read_shell(script).commands
+    return any(command.words and command.words[0].end == len(script) for command in commands)
