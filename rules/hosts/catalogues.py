@@ -11,7 +11,7 @@ from contextlib import suppress
 from rules.formats.patterns import late
 from rules.hosts.host import Host
 from rules.hosts.likeness import FRONTMATTER, KEY, Likeness, likeness
-from rules.hosts.outside import AGENT_FOLDER, PLAIN_DOCUMENT
+from rules.hosts.outside import AGENT_FOLDER, BUILT_IN, PLAIN_DOCUMENT
 from rules.hosts.places import plugin_manifests
 from rules.hosts.registry import runtimes, specification
 from rules.hosts.site import Site, is_fixture
@@ -30,7 +30,6 @@ LOCALE = rf"(?:{LANGUAGES})(?:[-_](?:[A-Za-z]{{2}}|Han[st]))?"
 TRANSLATED_FOLDER = late(rf"i18n|l10n|locales?|translations?|(?:\w+[-_.])?{LOCALE}")
 TRANSLATED_FILE = late(rf"\.{LOCALE}\.md\Z")
 SAMPLE_FOLDERS = frozenset({"assets", "evals", "example", "examples", "samples"})
-BUILT_IN = late(r"(?:^|/)(?:built-?in|bundled)(?:/|\Z)")  # what a program loads for itself
 TEMPLATE = late(r"\A_|\Atemplate\.|[-_.]template\.")
 
 

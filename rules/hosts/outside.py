@@ -16,6 +16,7 @@ from rules.model.snapshot import Unreadable
 DEFINITION_PATH = late(r"(?:^|/)(?:SKILL\.md|agents/.*\.(?:md|toml))$")
 AGENT_FOLDER = late(r"(?:^|/)(?:[\w-]*agents?|categories|personas|roles)(?:/|$)", re.I)
 DOCS_FOLDER = late(r"(?:^|/)(?:\.[^/]*|docs?|website|content|blog|skills|commands)(?:/|$)")
+BUILT_IN = late(r"(?:^|/)(?:built-?in|bundled)(?:/|\Z)")  # what a program loads for itself
 PLAIN_DOCUMENT = late(r"[A-Z_-]+\.md|index\.md|(?:pyproject|Cargo|config)\.toml")
 DATA_ENDINGS = (".yml", ".yaml", ".json")
 DATA_KEY = late(r'(?m)(?:^|^[ \t]{1,4}"|\A\{"|, ?")(description|prompt)"?:')

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from rules.hosts.outside import PLAIN_DOCUMENT, agent_shape, host_by_shape
+from rules.hosts.outside import BUILT_IN, PLAIN_DOCUMENT, agent_shape, host_by_shape
 from rules.hosts.places import in_host_folder, plugin_folders
 from rules.hosts.site import Site, is_fixture
 from rules.hosts.tree import File
@@ -62,9 +62,10 @@ def _near_skills_in(site: Site, folder: str) -> Iterator[tuple[File, str]]:
 
 
 def is_for_other_tool(path: str) -> bool:
-    """Whether a path lies in a hidden folder, such as `.cursor`, that is no audited host's."""
+    """Whether a path is another tool's: built into it, or in its folder, such as `.cursor`."""
     hidden = {name for name in path.split("/")[:-1] if name.startswith(".")}
-    return bool(hidden - plugin_folders()) and not in_host_folder().search(path)
+    is_apart = hidden - plugin_folders() or BUILT_IN.search(path)
+    return bool(is_apart) and not in_host_folder().search(path)
 
 
 def _is_misnamed_skill(site: Site, file: File, folder: str) -> bool:

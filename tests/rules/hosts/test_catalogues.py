@@ -135,6 +135,11 @@ def test_a_catalogues_skills_draw_no_warning_for_where_they_lie():
     assert serious(report(own | skills("catalogue/skills/print"))) == []
 
 
+def test_a_programs_built_in_skills_are_neither_a_catalogue_nor_misplaced():
+    found = report(skills("src/skills/builtin") | {".claude/settings.json": "{}"})
+    assert (found.catalogues, serious(found)) == ((), [])
+
+
 def test_a_catalogue_may_use_one_of_its_own_skills():
     files = skills("skills") | {"skills/grids/SKILL.md": agent("grids")}
     found = report(files | {".claude/skills/grids": {"symlink": "../../skills/grids"}})
