@@ -1,6 +1,6 @@
 - id: reaudit
   name: reaudit
-  description: Say what Claude Code, Codex and Copilot will do with your agents and skills.
+  description: Say what Claude Code, Codex, Copilot, Gemini CLI and OpenCode will do with your agents and skills.
   entry: reaudit check --no-user
   language: python
   # A verdict depends on a file's neighbours, and deleting a file can break another.

@@ -1,5 +1,5 @@
 name: reaudit
-description: Say what Claude Code, Codex and Copilot will do with your agents and skills.
+description: Say what Claude Code, Codex, Copilot, Gemini CLI and OpenCode will do with your agents and skills.
 branding:
   icon: check-circle
   color: green

@@ -68,7 +68,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser(chosen: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="reaudit",
-        description="Say what Claude Code, Codex and Copilot will do with your agents and skills.",
+        description="Say what each host will do with your agents and skills.",
         epilog="Exit status: 0 passed, 1 findings at or above fail-on, 2 could not run.",
     )
     parser.add_argument("--version", action="store_true", help="print the version and exit")
