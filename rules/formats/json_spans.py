@@ -1,13 +1,15 @@
 """Where each value of a JSON text stands, and edits that leave the rest of the text alone."""
 
 import json
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rules.formats.frontmatter import Lines
+from rules.formats.frontmatter import BOM, Lines
 from rules.formats.patterns import late
 from rules.model.fix import Fix, decode
 
 TOKEN = late(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s"\[\]{}:,\ufeff]+')
+COLON = late(r"\s*:")
 MAX_DEPTH = 5  # no manifest has anything to say further down
 
 Route = tuple[str | int, ...]  # the keys and indexes that lead to a value
@@ -61,6 +63,38 @@ def _next_route(stack: list[_Open], has_key: bool) -> Route | None:
     if holder.route is None or len(holder.route) == MAX_DEPTH:
         return None
     return *holder.route, holder.members[-1]
+
+
+def repeated_members(data: bytes) -> list[tuple[str, int]]:
+    """Each key that its object has had before, with its line. Nothing if the text is no JSON."""
+    text, has_repeats = decode(data).removeprefix(BOM), False
+
+    def note(pairs: list[tuple[str, Any]]) -> None:
+        nonlocal has_repeats
+        has_repeats = has_repeats or len(dict(pairs)) < len(pairs)
+
+    try:
+        json.loads(text, object_pairs_hook=note)
+    except (ValueError, RecursionError):
+        return []
+    return list(_repeats(text)) if has_repeats else []
+
+
+def _repeats(text: str) -> Iterator[tuple[str, int]]:
+    keys: list[set[str]] = []  # of each object or list that is open
+    line = 1
+    for token in TOKEN.finditer(text):
+        word = token[0]
+        if word == "\n":
+            line += 1
+        elif word in "[{":
+            keys.append(set())
+        elif word in "]}":
+            keys.pop()
+        elif COLON.match(text, token.end()):
+            if (key := json.loads(word)) in keys[-1]:
+                yield key, line
+            keys[-1].add(key)
 
 
 def replace_value(data: bytes, span: ValueSpan, value: Any, title: str) -> list[Fix]:

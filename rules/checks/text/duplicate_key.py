@@ -1,21 +1,27 @@
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
+from rules.analysis.parts.inventory import configured_parts
 from rules.checks.examples import reviewer
 from rules.formats.entries import split_entries
 from rules.formats.frontmatter import Lines
+from rules.formats.json_spans import repeated_members
 from rules.formats.patterns import late
 from rules.formats.yaml import Dialect, parse_yaml
 from rules.hosts.registry import host_of
 from rules.model.definition import Definition, Document
 from rules.model.finding import Hit, Severity
 from rules.model.fix import Fix
-from rules.model.rule import ALL_PROMPTS, Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, part_of, rule
+from rules.model.snapshot import Unreadable
 from rules.model.view import View
 from rules.model.words import code, sentences
 
 KEY_LINE = late(r"(?m)^([ \t]*[\w-]+):(?:\s|\Z)")
+COMMENT_KEY = late(r"\W|_|comment")  # JSON has no comments, so people repeat such keys
+MOST_IN_A_FILE = 20
 UNIQUE_KEYS = Dialect(merges=True, controls=True, commas=True, indented=False)
 
 
@@ -46,6 +52,27 @@ def check(view: View) -> Iterator[Hit]:
         reading = next((d for d in hosted if d.is_sound), None)
         if reading and path.endswith(".md"):
             yield from map(partial(_hit, reading), reading.document.fact(_repeated_keys))
+
+
+@part_of("duplicate-key", reach=Reach.TREE)
+def in_json(view: View) -> Iterator[Hit]:
+    return iter(view.fact(_in_json_files))
+
+
+def _in_json_files(view: View) -> list[Hit]:
+    fleet = view.fleet
+    paths = {part.path for part in view.fact(configured_parts).found}
+    paths.update(plugin.manifest for plugin in fleet.plugins if plugin.manifest)
+    paths.update(marketplace.path for marketplace in fleet.marketplaces)
+    paths -= {broken.path for broken in fleet.manifest_faults if broken.lost}
+    hits = []
+    for path in sorted(path for path in paths if path.endswith(".json")):
+        with suppress(Unreadable):
+            for key, line in fleet.sources.parsed(path, repeated_members)[:MOST_IN_A_FILE]:
+                message = f"{code(key)} is given twice, so its first value is lost. Keep one."
+                if not COMMENT_KEY.match(key):
+                    hits.append(Hit(path, line, line, message, key))
+    return hits
 
 
 def _repeated_keys(document: Document) -> list[RepeatedKey]:

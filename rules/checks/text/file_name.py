@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from rules.analysis.file_names import NameFault, name_faults
 from rules.checks.examples import agent
-from rules.model.definition import SKILL_FILE, Scope
+from rules.model.definition import SKILL_FILE
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
 from rules.model.paths import join, lies_in, upwards
@@ -24,7 +24,7 @@ def _example(name: str) -> dict[str, str]:
     what="A file's name cannot be checked out on Windows, or differs from another's only in case.",
     why="Git refuses the whole checkout over one such name, and a plugin is installed by a "
     "checkout. Of two names that differ in case, Windows and macOS keep one file. It counts for "
-    "definitions and the files of skills and plugins.",
+    "definitions, and for the files of skills, plugins and marketplaces.",
     bad=_example("team:reviewer"),
     good=_example("team-reviewer"),
 )
@@ -42,8 +42,9 @@ def check(view: View) -> Iterator[Hit]:
 
 
 def _is_shipped(fleet: Fleet, path: str) -> bool:
-    plugins = {d.root for d in fleet.definitions if d.scope is Scope.PLUGIN}
-    if fleet.readings_of(path) or any(lies_in(path, root) for root in plugins):
+    # A marketplace's whole repository is checked out, whichever plugin is wanted.
+    roots = [plugin.root for plugin in fleet.plugins] + ["" for _ in fleet.marketplaces]
+    if fleet.readings_of(path) or any(lies_in(path, root) for root in roots):
         return True
     return any(fleet.readings_of(join(folder, SKILL_FILE)) for folder in upwards(path)[1:])
 

@@ -1,8 +1,11 @@
 """Conflict markers, fences, repeated keys, sizes and file names."""
 
+import random
+
 import pytest
 
 from rules.model.fix import apply_fixes
+from tests.fuzz.targets import PLUGIN, audit_holds
 from tests.support.files import agent, report
 
 SKILL = ".claude/skills/ship/SKILL.md"
@@ -116,6 +119,19 @@ def test_keys_that_only_look_repeated_are_quiet(extra):
     assert found("duplicate-key", reviewer(extra)) == []
 
 
+@pytest.mark.parametrize(
+    ("path", "text", "lines"),
+    [
+        (".claude-plugin/plugin.json", '{"name": "a",\n"version": "1",\n"version": "2"}', [3]),
+        (".claude-plugin/plugin.json", '{"name": "a", "author": {"name": "name"}}', []),
+        (".claude-plugin/plugin.json", '{"name": "a", "//": "one", "//": "two"}', []),
+        (".claude/settings.json", '{"permissions": {"deny": [],\r\n"deny": ["Bash"]}}', [2]),
+    ],
+)
+def test_a_repeated_key_in_json(path, text, lines):
+    assert [f.line for f in found("duplicate-key", {path: text})] == lines
+
+
 def test_a_host_that_refuses_a_repeated_key_is_not_said_to_take_the_last():
     files = {".github/agents/a.agent.md": agent("a", extra="model: x\nmodel: y\n")}
     assert [f.rule for f in report(files).findings] == ["not-loaded"]
@@ -149,3 +165,19 @@ def test_names_that_differ_only_in_case():
     files = skill("Go.\n") | {".claude/skills/ship/A.md": "", ".claude/skills/ship/a.md": ""}
     [finding] = found("file-name", files)
     assert finding.related == (".claude/skills/ship/A.md",)
+
+
+PIECES = [
+    *("```", "```sh", "````markdown", "~~~", "  ```json", "> ```", "- ```sh", "", "", "## Rules"),
+    *("Text.", "<<<<<<< HEAD", "\x0cText.\u2028", "Run `../../agents/A.md`, then @a/b.md."),
+    *("Read `$CLAUDE_PLUGIN_ROOT/agents/helper.md`.", "Run ${CLAUDE_PLUGIN_ROOT}/Helper.md"),
+]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_fixes_for_any_mix_of_fences_and_paths_settle(seed):
+    rng = random.Random(seed)
+    text = agent("ship", body="\n".join(rng.choices(PIECES, k=10)))
+    files = PLUGIN | {"kit/skills/ship/SKILL.md": text.replace("\n", rng.choice(["\n", "\r\n"]))}
+    settled = audit_holds({path: text.encode() for path, text in files.items()})
+    assert not any(finding.fix for finding in report(settled).findings)
