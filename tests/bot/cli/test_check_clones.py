@@ -24,6 +24,7 @@ def origin(tmp_path):
 def clone(origin, tmp_path):
     def make(*options, only=None):
         path = tmp_path / "clone"
+        options += ("--config=gc.auto=0",)  # or git merges the packs that `fetches` counts
         origin.git("clone", "-q", "--no-checkout", *options, origin.path.as_uri(), str(path))
         if only:
             origin.git("-C", str(path), "sparse-checkout", "set", only)
