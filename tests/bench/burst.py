@@ -155,18 +155,22 @@ async def sick(github, folder, pulls):
         await asyncio.gather(*(server.start() for server in servers))
         killed = await stack.enter_async_context(killing_workers(servers[0]))
         authors, began = authors_on(github, pulls), time.monotonic()
+        # Asked throughout: on a busy machine a trial audit can outrun the kill.
+        is_blamed = [False, False]
         for wave in range(EVENTS):
             await send_wave(github, authors, wave)
             await asyncio.sleep(3)
+            for number, server in enumerate(servers):
+                is_blamed[number] |= "audit processes" in (await server.readiness())[1]
         await recovered(github, url)
         statuses = [(await server.readiness())[0] for server in servers]
         crashes = sum(server.has_crashed() for server in servers)
     runs = [run for repo in github.repos.values() for run in repo.check_runs]
     unfinished_checks = sum(run.title == UNFINISHED for run in runs)
     print(f"  {len(killed)} processes killed; all done after {time.monotonic() - began:.0f} s")
-    print(f"  /readyz answers {statuses}; {unfinished_checks} checks said that they did not finish")
+    print(f"  /readyz ends at {statuses}; {unfinished_checks} checks said that they did not finish")
     targets = {
-        "only the sound replica is ready": statuses == [503, 200],
+        "only the sick replica fails /readyz": is_blamed == [True, False] and statuses[1] == 200,
         "no check reports a dead process": not unfinished_checks,
         "no replica meets a fault of its own": not crashes,
     }
