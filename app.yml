@@ -1,7 +1,7 @@
 # The GitHub App manifest: the one list of events and permissions.
 # Registration and the sandbox GitHub both read it.
 name: reaudit
-description: Says what Claude Code, Codex and Copilot will do with a change to an agent or skill.
+description: Says what Claude Code, Codex, Copilot, Gemini CLI and OpenCode will do with a change to an agent or skill.
 # GitHub requires a home page. Registration replaces this with the server's public URL.
 url: https://reaudit.example
 public: false
