@@ -115,3 +115,18 @@ def add_after(data: bytes, item: ValueSpan, value: Any, title: str) -> list[Fix]
         lines = json.dumps(value, ensure_ascii=False, indent=step).split("\n")
         new = "".join(file.newline + margin + line for line in lines)
     return file.rewrite(title, f"{text[: item.end]},{new}{text[item.end :]}")
+
+
+def remove_item(data: bytes, spans: dict[Route, ValueSpan], route: Route, title: str) -> list[Fix]:
+    """Remove an item of a list, with its comma. Nothing if it is no such item, or the only one."""
+    *holder, index = route
+    if not isinstance(index, int):
+        return []
+    if following := spans.get((*holder, index + 1)):
+        start, end = spans[route].start, following.start
+    elif preceding := spans.get((*holder, index - 1)):
+        start, end = preceding.end, spans[route].end
+    else:
+        return []
+    text = decode(data)
+    return Lines.of(data).rewrite(title, text[:start] + text[end:])

@@ -201,7 +201,7 @@ def _skill_candidates(project: Snapshot) -> dict[str, str]:
     That of a skill whose own folder lies in the repository's root is "".
     """
     owned, found = project.from_names(_owned), {}
-    if any(path in project.entries for path in plugin_manifests()):
+    if any(path in project.entries for path in _plugin_files()):
         owned = owned | {"skills"}
     for folder in sorted(filter(None, project.holders.get(SKILL_FILE, ()))):
         above, path = folder.rpartition("/")[0], join(folder, SKILL_FILE)

@@ -108,6 +108,7 @@ def describe_plugin(
         descriptions=tuple(filter(None, texts)),
         entry=offer.described() if offer else None,
         parts=tuple(dict.fromkeys((*parts, *support))),
+        can_list_skills=not (manifest and is_portable(manifest)),
     )
 
 
@@ -221,11 +222,12 @@ def meant_skills(site: Site, root: str, path: str) -> tuple[str, ...]:
 
 def hides_others(number: int) -> Fault:
     """The fault of a `SKILL.md` that lies directly in a plugin's folder of skills."""
+    others = "the one" if number == 1 else f"the {count(number, 'skill')}"
     return Fault(
         "skill-at-root",
         "the search for skills stops at a `SKILL.md` that lies directly in the skills folder",
         remedy="Move it into a folder of its own.",
-        outcome=f"loads this skill and not the {count(number, 'skill')} beside it",
+        outcome=f"loads this skill and not {others} beside it",
     )
 
 

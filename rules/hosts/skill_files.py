@@ -15,7 +15,7 @@ SKILLS_FOLDER = "skills"
 NO_SKILL_FOLDERS = frozenset({"agents", "commands", "docs", "references", "templates"})
 NEAR_SKILL_NAMES = ("skills.md", "skill.md.txt", "skill.md.md", "skill.txt")
 # Signs of a plugin whose skills no loader looks for.
-OTHER_PLUGINS = (".cursor-plugin", "gemini-extension.json")
+OTHER_PLUGINS = (".cursor-plugin",)
 
 
 def skill_files(site: Site) -> list[File]:

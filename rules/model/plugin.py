@@ -44,3 +44,4 @@ class Plugin(NamedTuple):
     parts: tuple[str, ...] = ()
     # The version that must move before an installed copy is updated. None if any commit will do.
     pin: Stated | None = None
+    can_list_skills: bool = True  # otherwise they have one fixed place

@@ -38,8 +38,8 @@ PATCH = b"@@ -1,3 +1,4 @@ a\n a\n-b\n+c\n+d\n e\n@@ -9 +10 @@\n-f\n\\ No newline
 def _probe_files(group):
     """Each file in the place whose path is most like its own."""
     places = list(PLACES[group])
-    for host in tuple(all_hosts()):
-        for case in read_cases(host):
+    for name in (*all_hosts(), "marketplaces"):
+        for case in read_cases(name):
             for path, value in case["files"].items():
                 if path.endswith(ENDINGS[group]) and not is_link(value):
                     parts = set(path.split("/"))
@@ -57,6 +57,14 @@ def seeds(name):
     if name in ENDINGS:
         found = [data for data in dict.fromkeys(_probe_files(name)) if len(data) <= MAX_BYTES]
         return found + [b"\3" + SETTINGS] * (name == "manifests")
+    if name == "releases":
+        stated = b'{"version": "1.0.%d", "description": "%d skills", "name"'
+        return [
+            data.replace(b'{"name"', stated % (1, 1))
+            + b"\0"
+            + data[1:].replace(b'{"name"', stated % (0, 1))
+            for data in seeds("manifests")
+        ]
     if name == "evals":
         runs = [suites.run("add-column"), suites.run("add-index", violations=suites.PUSHED)]
         files = suites.recorded(runs=runs, routing=(suites.routed("positive", "Add it."),))

@@ -39,6 +39,18 @@ PLUGIN = {
     "kit/agents/helper.md": agent("helper"),
     "kit/skills/notes/SKILL.md": agent("notes"),
 }
+MARKETPLACE = json.dumps(
+    {
+        "name": "shop",
+        "owner": {"name": "A"},
+        "plugins": [{"name": "kit", "source": "./plugins/kit"}],
+    }
+)
+OFFERED = {f"plugins/{path}": text for path, text in PLUGIN.items()} | {
+    "plugins/box/.claude-plugin/plugin.json": '{"name": "box"}',
+    ".agents/plugins/marketplace.json": MARKETPLACE,
+    ".github/plugin/marketplace.json": MARKETPLACE,
+}
 ROLE = {".codex/roles/helper.toml": 'developer_instructions = "You help."\n'}
 # Where an input is put, and what lies beside it. An input's first byte chooses.
 PLACES = {
@@ -68,6 +80,11 @@ PLACES = {
         ".gemini/settings.json": {".gemini/agents/helper.md": agent("helper")},
         "gemini-extension.json": {"agents/helper.md": agent("helper")},
         "opencode.json": {".opencode/agents/helper.md": agent("helper")},
+        "plugins/kit/.codex-plugin/plugin.json": OFFERED,
+        "plugins/kit/.github/plugin/plugin.json": OFFERED,
+        "plugins/kit/plugin.json": OFFERED,
+        ".agents/plugins/marketplace.json": OFFERED,
+        ".github/plugin/marketplace.json": OFFERED,
     },
     "evals": {suites.SUITE_PATH: suites.recorded(), suites.RESULTS_PATH: suites.recorded()},
 }
@@ -163,6 +180,19 @@ def toml(data):
 
 def manifests(data):
     audit_holds(project("manifests", data)[0])
+
+
+def releases(data):
+    """The two halves are a manifest before and after a change, which also adds a skill."""
+    files, path = project("manifests", data)
+    old, _, new = files[path].partition(b"\0")
+    added = {
+        f"{root}skills/more/SKILL.md": agent("more").encode() for root in ("kit/", "plugins/kit/")
+    }
+    after = files | added | {path: new or old, "README.md": new}
+    result = report(after, before=files | {path: old, "README.md": old})
+    _points_into(after, result)
+    _renders(result)
 
 
 def evals(data):
@@ -262,6 +292,7 @@ TARGETS = {
         yaml,
         toml,
         manifests,
+        releases,
         config,
         evals,
         trace,

@@ -23,10 +23,16 @@ class Unlisted(NamedTuple):
     name: str
     root: str
     sibling: MarketEntry  # the last of those beside it
+    is_passed_over: bool = False  # most are left out, so the marketplace is a selection
 
 
 def unlisted_plugins(view: View) -> list[Unlisted]:
-    return [each for market in view.fleet.marketplaces for each in _left_out(view.fleet, market)]
+    found = []
+    for market in view.fleet.marketplaces:
+        left = list(_left_out(view.fleet, market))
+        is_a_selection = len(left) > sum(entry.root is not None for entry in market.entries)
+        found += [each._replace(is_passed_over=is_a_selection) for each in left]
+    return found
 
 
 def _left_out(fleet: Fleet, market: Marketplace) -> Iterator[Unlisted]:
@@ -40,7 +46,6 @@ def _left_out(fleet: Fleet, market: Marketplace) -> Iterator[Unlisted]:
         if entry.root and entry.root != market.home:
             by_parent[posixpath.dirname(entry.root)].append(entry)
     for parent, siblings in by_parent.items():
-        found = []
         for folder in fleet.sources.project.folders.get(parent, ()):
             root = join(parent, folder)
             name = own[root].name if root in own else folder
@@ -49,9 +54,7 @@ def _left_out(fleet: Fleet, market: Marketplace) -> Iterator[Unlisted]:
                 continue
             is_bare = parent != market.home and root not in claimed and _holds_parts(fleet, root)
             if (root in own or is_bare) and _is_for_release(fleet, root, offered):
-                found.append(Unlisted(market, name, root, siblings[-1]))
-        # Where most are left out, the marketplace is a selection.
-        yield from found if len(found) <= len(siblings) else ()
+                yield Unlisted(market, name, root, siblings[-1])
 
 
 def _holds_parts(fleet: Fleet, root: str) -> bool:

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from rules.checks.loading.hits import fault_hit
-from rules.checks.loading.restoring import restoring_lines
+from rules.checks.loading.restoring import with_manifest_fixes
 from rules.hosts.misnamed import misnamed_manifests
 from rules.hosts.registry import host_label
 from rules.model.finding import Hit, Severity
@@ -31,11 +31,12 @@ AGENT = {
     why="The agents and skills are sound, so nobody looks for the cause in another file.",
     bad={**AGENT, CONFIG: '[agents]\nmax_threads = "4"\n'},
     good={**AGENT, CONFIG: "[agents]\nmax_threads = 4\n"},
-    fix="Corrects the value, where only one reading is possible.",
+    fix="Corrects the value, where only one reading is possible. It follows a listed file "
+    "that has moved, removes one that the change deletes, and restores deleted lines.",
 )
 def check(view: View) -> Iterator[Hit]:
     for broken in view.fleet.manifest_faults:
-        fault = restoring_lines(view, broken.path, broken.fault)
+        fault = with_manifest_fixes(view, broken.path, broken.fault)
         if broken.is_choice and not any(map(in_project, broken.lost)):
             continue
         lost = [path for path in dict.fromkeys(broken.lost) if path != broken.path]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
+from rules.checks.loading.dead_entries import dead_entry_fixes
 from rules.formats.frontmatter import Lines
 from rules.hosts.causes import Cause
 from rules.hosts.registry import host_of
@@ -42,8 +43,11 @@ def with_restoring(view: View, cause: Cause) -> Cause:
     return cause._replace(met=[(definition, restoring(view, definition, fault)), *others])
 
 
-def restoring_lines(view: View, path: str, fault: Fault) -> Fault:
-    """A manifest's fault, with a further fix for each run of lines that the change deleted."""
+def with_manifest_fixes(view: View, path: str, fault: Fault) -> Fault:
+    """A manifest's fault, with fixes that follow a moved file or restore deleted lines."""
+    fault = replace(
+        fault, fixes=_in_turn(fault.fixes, partial(dead_entry_fixes, view, path, fault))
+    )
     if view.before is None or path not in view.changed:
         return fault
     before, after = view.before.fleet.sources, view.fleet.sources

@@ -96,12 +96,14 @@ def _is_newly_broken(view: View, skill: Definition, fault: Fault) -> bool:
         return False
     if any(_topic(old) in (_topic(fault), "frontmatter") for old in earlier.faults):
         return False
+    if fault.cause in ("bad-name", "long-name", FOLDER_NAME):
+        return True  # people call it by that name, and installers go by it
     # A plugin's host is known, and has had its say on what only the validator refuses.
     if any(d.scope is Scope.PLUGIN and d.is_sound for d in readings):
         return False
     if fault.cause == "bad-yaml":
         return "not valid YAML" in fault.reason  # and not merely flow style
-    return _topic(fault) == "frontmatter" or fault.cause.startswith("missing-")
+    return _topic(fault) == "frontmatter" or fault.cause.startswith(("missing-", "long-"))
 
 
 def _extra(fleet: Fleet, skill: Definition) -> set[str]:

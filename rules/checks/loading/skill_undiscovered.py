@@ -6,6 +6,7 @@ from rules.hosts.causes import hosts_do
 from rules.hosts.host import Host
 from rules.hosts.markdown import folder_name
 from rules.hosts.misnamed import misnamed_manifests
+from rules.hosts.outside import BUILT_IN
 from rules.hosts.places import in_host_folder
 from rules.hosts.registry import host_label, runtimes
 from rules.hosts.site import Site
@@ -107,7 +108,7 @@ def _unread(view: View, files: Iterable[File]) -> Iterator[File]:
 def _explained_folders(view: View) -> set[str]:
     """Plugins of which the manifest is misnamed, or which lack both that and an entry."""
     found = {each.root for each in misnamed_manifests(view.fleet.sources.project)}
-    found |= {each.root for each in view.fact(unlisted_plugins)}
+    found |= {each.root for each in view.fact(unlisted_plugins) if not each.is_passed_over}
     return found - {plugin.root for plugin in view.fleet.plugins}
 
 
@@ -121,8 +122,9 @@ def _is_meant_elsewhere(site: Site, file: File) -> bool:
         return not site.config.hosts
     plugins = site.once(_holders, *OTHER_PLUGINS)
     above = upwards(path.rpartition("/")[0])
-    # A repository that is one skill, a sample, or another tool's plugin.
-    return "/" not in path or not plugins.isdisjoint(above) or bool(SAMPLES.search(path))
+    # A repository that is one skill, another tool's plugin, a sample, or a program's own skill.
+    is_aside = SAMPLES.search(path) or BUILT_IN.search(path)
+    return "/" not in path or not plugins.isdisjoint(above) or bool(is_aside)
 
 
 def _misplaced(file: File, hosts: list[Host]) -> str:
@@ -151,10 +153,11 @@ def _misplaced_in_a_plugin(view: View, file: File) -> str | None:
             f"{host_label(plugin.host)} installs only the skills that {code(plugin.name)} lists. "
             f"List {listing}."
         )
-    return (
+    message = (
         f"{host_label(plugin.host)} will not find a skill in this folder of a plugin. Move it to "
-        f"{code(proper + '/')}, or list {listing}."
+        f"{code(proper + '/')}"
     )
+    return f"{message}, or list {listing}." if plugin.can_list_skills else f"{message}."
 
 
 def _folder_name(file: File) -> str:

@@ -25,14 +25,19 @@ COPIED = ("policy",)  # what an entry says of how it is installed, and not of it
     reach=Reach.TREE,
     what="A plugin lies beside those that a marketplace offers, and has no entry in it.",
     why="Nobody can install it from the marketplace. A folder whose name marks it as a template, "
-    "an example or a draft is passed over, and so is a marketplace that offers only a selection.",
+    "an example or a draft is passed over, and so is a marketplace that offers only a selection, "
+    "unless the change takes the entry out.",
     bad=marketplace("garden") | PLUGINS,
     good=marketplace("garden", "trees") | PLUGINS,
     fix="Adds an entry like its sibling's.",
 )
 def check(view: View) -> Iterator[Hit]:
+    earlier = view.before.fleet.marketplaces if view.before else ()
+    offered = {(market.path, entry.root) for market in earlier for entry in market.entries}
     for unlisted in view.fact(unlisted_plugins):
         market, sibling = unlisted.marketplace, unlisted.sibling.name
+        if unlisted.is_passed_over and (market.path, unlisted.root) not in offered:
+            continue
         message = (
             f"{host_title(market.host)} cannot install {code(unlisted.root)} from this "
             f"marketplace: it has no entry, unlike {code(sibling.text)} beside it. Add one."

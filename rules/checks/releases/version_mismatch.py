@@ -52,16 +52,20 @@ def _against_entry(view: View, plugin: Plugin, earlier: Plugin | None) -> Hit | 
             f"{code(own.text)} of {code(own.path)}. Raise it to match."
         )
         return _hit(view, offered, own, message, plugin.name, Severity.NOTICE)
+    if earlier and earlier.version and is_lower(own.text, than=earlier.version.text):
+        return None  # version-lowered says so
     message = (
         f"The marketplace offers {name} as {code(offered.text)}, but {host} goes by the "
         f"{code(own.text)} in {code(own.path)}"
     )
     if plugin.pin != own:
         return _hit(view, own, offered, f"{message}. Make them agree.", severity=Severity.NOTICE)
+    if earlier and earlier.version and earlier.version.text != own.text:  # so an update arrives
+        return _hit(view, own, offered, f"{message}. Make them agree.", offered.text)
     message += ", so installed copies get no update. Set that version to match."
     # It stands on the line that the change wrote.
     was = earlier and earlier.entry and earlier.entry.version
-    if earlier and earlier.version == own and not (was and was.text == offered.text):
+    if earlier and earlier.version and not (was and was.text == offered.text):
         return Hit(offered.path, offered.line, offered.line, message, plugin.name)
     return _hit(view, own, offered, message, offered.text)
 

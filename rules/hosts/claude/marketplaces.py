@@ -28,6 +28,7 @@ from rules.model.paths import join
 from rules.model.words import code
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
+REPEATED = "entry-repeated"  # an earlier entry installs the same plugin, so nothing is lost
 
 
 class Listing(NamedTuple):
@@ -51,7 +52,11 @@ def find_listings(site: Site) -> tuple[list[Listing], Loaded]:
         for offer, own in entries:
             if (root := offer.root) is not None:
                 site.project.note_named(root, market.path)
-            if root is not None and is_gone(site, root):
+            if own and own[-1].cause.startswith(REPEATED):
+                result.manifest_faults.append(
+                    ManifestFault(CLAUDE, market.path, own[-1], is_mild=True)
+                )
+            elif root is not None and is_gone(site, root):
                 faults.append(source_gone(site, offer, home, root, [PLUGIN]))
             elif root is None:
                 faults += own
@@ -65,17 +70,28 @@ def find_listings(site: Site) -> tuple[list[Listing], Loaded]:
 
 def _judged(market: Manifest, home: str) -> tuple[list[Fault], list[tuple[Offer, list[Fault]]]]:
     """The faults of the whole, and each entry with its own, as far as the text alone shows."""
-    entries, names = [], set()
+    entries = []
+    firsts: dict[str, Offer] = {}
     for offer in offers_in(market):
         root, fault = _locate(offer, home)
-        own = [fault] if fault else []
-        own += refusals(market, offer.fields, is_entry=True)
-        if (name := offer.stated("name")) and name.text in names:
-            reason = "an earlier entry has that name"
-            own.append(offer.fault(("name",), "name-taken", reason, "Rename or remove one."))
-        names.add(name and name.text)
+        found = [*filter(None, [fault]), *refusals(market, offer.fields, is_entry=True)]
+        own = [replace(each, outcome=f"cannot install {offer.label}") for each in found]
+        if name := offer.stated("name"):
+            first = firsts.setdefault(name.text, offer)
+            if first is not offer:
+                own.append(_name_taken(offer, first))
         entries.append((offer._replace(root=root), own))
-    return [market.unread] if market.unread else list(_marketplace_refusals(market)), entries
+    shared = [market.unread] if market.unread else _marketplace_refusals(market)
+    return [replace(each, outcome="refuses this whole marketplace") for each in shared], entries
+
+
+def _name_taken(offer: Offer, first: Offer) -> Fault:
+    is_same = offer.fields.get("source") == first.fields.get("source")
+    reason = f"the one on line {first.market.line(*first.route)} is also called {offer.label}"
+    remedy = "Remove one." if is_same else "Rename or remove one."
+    fault = offer.fault(("name",), "name-taken", reason, remedy)
+    fault = replace(fault, outcome="passes over this entry")
+    return replace(fault, cause=f"{REPEATED}:{offer.fields['name']}") if is_same else fault
 
 
 def _marketplace_refusals(market: Manifest) -> Iterator[Fault]:
@@ -88,8 +104,7 @@ def _marketplace_refusals(market: Manifest) -> Iterator[Fault]:
         yield market.fault_at(("name",), "marketplace-name", reason, "Rename it.", to)
     elif _is_reserved(name) and "anthropic" not in written(owner).lower():
         reason = f"the name {code(name)} is reserved, or looks like an official one"
-        fault = market.fault_at(("name",), "reserved-name", reason, "Name it after its owner.")
-        yield replace(fault, outcome="refuses this whole marketplace")
+        yield market.fault_at(("name",), "reserved-name", reason, "Name it after its owner.")
     if not isinstance(owner, dict) or not isinstance(owner.get("name"), str) or not owner["name"]:
         reason = "the marketplace needs an `owner` with a `name`"
         named = {"name": owner} if owner and isinstance(owner, str) else None

@@ -24,6 +24,7 @@ from rules.hosts.gemini.settings import (
     switches_off,
 )
 from rules.hosts.layers import Layer, lose_all, settle, switched_off
+from rules.hosts.marketplaces import describe_plugin, first_manifest
 from rules.hosts.outside import PLAIN_DOCUMENT
 from rules.hosts.places import plugin_manifests
 from rules.hosts.site import Site
@@ -128,6 +129,11 @@ def _add_extension(site: Site, root: str, result: Loaded) -> None:
     result.definitions += [d for d in shipped.definitions if d.path not in known]
     result.clashes += shipped.clashes
     result.offer(root, shipped.definitions)
+    # It has no pin: a copy that was installed from git follows the commits.
+    parts = (join(root, f"{kind}s") for kind in Kind)
+    name, stated = str(manifest.get("name")), first_manifest(site, root, [MANIFEST])
+    extension = describe_plugin(GEMINI, name, root, stated, None, parts)
+    result.plugins.append(extension._replace(can_list_skills=False))
 
 
 def member(site: Site, file: File) -> Definition | None:

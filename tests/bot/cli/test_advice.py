@@ -74,9 +74,12 @@ def test_moving_a_hosts_last_skill_away_is_a_warning(tmp_path):
     assert said == [("warning", "skill-undiscovered")]
 
 
-@pytest.mark.parametrize("broken", [BODY, agent("notes", "Use for notes: any.", body=BODY)])
-def test_breaking_a_published_skill_is_a_warning_with_a_fix(tmp_path, broken):
+@pytest.mark.parametrize(
+    "broken", [BODY, agent("notes", "Use for notes: any.", body=BODY), agent("Notes", body=BODY)]
+)
+@pytest.mark.parametrize("beside", [{}, {".claude-plugin/plugin.json": '{"name": "kit"}'}])
+def test_breaking_a_published_skill_is_a_warning_with_a_fix(tmp_path, broken, beside):
     path = "skills/notes/SKILL.md"
-    Checkout(tmp_path, {path: agent("notes", body=BODY)}).commit({path: broken}, "work")
+    Checkout(tmp_path, {path: agent("notes", body=BODY)} | beside).commit({path: broken}, "work")
     [finding] = [f for f in findings(tmp_path, "--base", "main") if f["severity"] != "notice"]
     assert finding["fix"]

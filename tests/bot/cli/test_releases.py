@@ -166,3 +166,70 @@ def test_a_misspelt_folder_is_the_one_cause(change):
     [finding] = made.findings
     assert finding["path"] == path
     assert "`.claude_plugin` is misspelt" in finding["message"]
+
+
+def test_an_extension_is_released_with_the_plugin_beside_it(change):
+    path = "plugins/kit/gemini-extension.json"
+    base = versions("1.0.0") | {path: manifest(version="1.0.0", description="2 skills")}
+    made = change(base | skills("sow", "water"), versions("1.1.0") | skills("reap"))
+    assert {rule for _, rule, where in made.said if where == path} == {
+        "version-mismatch",
+        "stale-count",
+    }
+    assert made.fixed(path) == manifest(version="1.1.0", description="3 skills")
+
+
+def test_an_extension_has_one_place_for_skills(change):
+    made = change(
+        {"gemini-extension.json": manifest(version="1")}, {"skills/a/b/SKILL.md": agent("b")}
+    )
+    [finding] = made.findings
+    assert finding["message"].endswith("Move it to `skills/b/`.")
+
+
+def test_a_version_that_falls_behind_its_entry_is_one_finding(change):
+    made = change(versions("1.1.0", "1.1.0") | skills("sow"), versions("1.0.0", "1.1.0"))
+    assert made.said == [("warning", "version-lowered", MANIFEST)]
+
+
+def test_a_selection_is_left_alone_until_it_loses_an_entry(change):
+    base = {f"plugins/{name}/.claude-plugin/plugin.json": manifest(name) for name in "abcde"}
+    made = change(base | {MARKET: market("a", "b")}, {MARKET: market("a")})
+    [finding] = made.findings
+    assert "`plugins/b`" in finding["message"]
+
+
+def test_an_entry_given_twice_costs_nothing(change):
+    base = {MARKET: market("kit"), MANIFEST: manifest()} | skills("sow")
+    made = change(base, {MARKET: market("kit", "kit")})
+    assert made.said == [("warning", "manifest-broken", MARKET)]
+
+
+def test_a_deleted_plugin_loses_its_entry(change):
+    other = "plugins/trees/.claude-plugin/plugin.json"
+    base = {MARKET: market("trees", "kit"), MANIFEST: manifest(), other: manifest("trees")}
+    assert change(base, {other: None}).fixed(MARKET) == market("kit")
+
+
+@pytest.mark.parametrize(
+    ("edits", "listed"),
+    [
+        ({}, ["./agents/aide.md"]),
+        ({"plugins/kit/agents/cook.md": agent("chef")}, ["./agents/aide.md", "./agents/cook.md"]),
+    ],
+    ids=["deleted", "renamed"],
+)
+def test_a_manifest_follows_its_files(change, edits, listed):
+    base = {f"plugins/kit/agents/{name}.md": agent(name) for name in ("aide", "chef")}
+    base[MANIFEST] = manifest(agents=["./agents/aide.md", "./agents/chef.md"])
+    made = change(base, {"plugins/kit/agents/chef.md": None} | edits)
+    assert made.fixed(MANIFEST) == manifest(agents=listed)
+
+
+def test_a_marketplace_does_not_claim_the_catalogue_beside_it(change):
+    base = {
+        ".github/plugin/marketplace.json": market("kit"),
+        "plugins/kit/plugin.json": manifest(),
+        "skills/sow/SKILL.md": agent("sow"),
+    }
+    assert change(base, {"skills/reap/SKILL.md": agent("reap")}).said == []

@@ -46,12 +46,15 @@ OTHERS = {
         '{"name": "kit"}',
         '{"name": "kit",}',
         '{"name": "box"}',
+        '{"name": "kit", "version": "1.0.0", "description": "2 skills, 1 agent"}',
         '{"name": "kit", "agents": ["./agents/reviewer.md"]}',
     ],
     ".claude-plugin/marketplace.json": [
         '{"name": "shop", "owner": {"name": "a"},'
         ' "plugins": [{"name": "kit", "source": "./plugins/kit"}]}',
     ],
+    PLUGIN + ".codex-plugin/plugin.json": ['{"name": "kit", "version": "1.0.0"}', '{"name": 1}'],
+    PLUGIN + ".github/plugin/plugin.json": ['{"name": "kit"}', '{"agents": "./agents/notes.md"}'],
     ".claude/settings.json": [
         '{"agent": "reviewer"}',
         '{"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "haiku"}, "availableModels": ["haiku"]}',
