@@ -51,7 +51,8 @@ class Index:
         found = self.anchored.get("", 0)
         for word in (*one.subject, one.head):
             found |= self.using.get(word, 0)
-        for anchor in (*one.known, *one.triggers):
+        anchors: list[Hashable] = [*one.known, *one.triggers]
+        for anchor in anchors:
             found |= self.anchored.get(anchor, 0)
         return found
 
