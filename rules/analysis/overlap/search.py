@@ -51,8 +51,10 @@ def _overlaps(view: View, paths: Collection[str] | None) -> tuple[Overlap, ...]:
 def _overlap(match: Match) -> Overlap:
     (a, b), verdict = match.by_path, match.verdict
     # Plugins are installed one by one, so neither can send requests on to the other.
-    is_apart = a.scope is b.scope is Scope.PLUGIN and a.root != b.root and not verdict.is_copy
-    level = "related" if is_apart else verdict.level
+    is_apart = a.scope is b.scope is Scope.PLUGIN and a.root != b.root
+    # A command is often the user's way in to what a skill beside it knows.
+    is_way_in = a.root == b.root and {a.kind, b.kind} == {Kind.COMMAND, Kind.SKILL}
+    level = "related" if (is_apart or is_way_in) and not verdict.is_copy else verdict.level
     return Overlap(a.path, b.path, verdict.score, level, match.shared)
 
 
