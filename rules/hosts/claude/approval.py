@@ -66,8 +66,9 @@ def _is_approved(command: ShellCommand, rules: Sequence[PermissionRule]) -> bool
         return True
     known, text = _known(), _as_compared(command)
     settings = [f"{each.name}={each.value.source}" for each in command.assignments]
+    is_lookup = text.startswith("command -")
     return (
-        command.words[0].text in (*known["programs"], *known["wrappers"])
+        (command.words[0].text in (*known["programs"], *known["wrappers"]) and not is_lookup)
         or text in known["whole"]
         or any(f"{text} ".startswith(f"{prefix} ") for prefix in known["prefixes"])
         or any(rule.matches_command(text) for rule in rules)
@@ -85,7 +86,7 @@ def _beyond_rules(text: str, command: ShellCommand) -> Iterator[str]:
     for argument in (word.text for word in command.arguments):
         if command.name == "find" and argument in FIND_ACTIONS:
             yield f"`find` with {code(argument)} needs approval"
-        is_outside = argument.startswith(("~/", "$HOME/", "/")) and argument not in SINKS
+        is_outside = argument.startswith(("~", "$HOME", "/")) and argument not in SINKS
         if command.name in _known()["readers"] and is_outside:
             yield f"{code(argument, 60)} lies outside the project"
 
@@ -102,7 +103,8 @@ def _unknown_value(word: Word, filled: Collection[str], assigned: set[str]) -> s
             name = expansion.name
             # A name in lower case is taken for the script's own, such as a loop's.
             is_set = name in assigned or name in _known()["variables"] or not name.isupper()
-            is_known = expansion.source in ("$HOME", *filled) or (is_amid_text and is_set)
+            is_plain = is_amid_text and is_set and expansion.source == f"${name}"
+            is_known = is_plain or expansion.source in ("$HOME", *filled)
         elif expansion.kind is ExpansionKind.COMMAND:
             is_known = is_amid_text
         else:
