@@ -238,6 +238,7 @@ def renaming(data: bytes, lines: list[int], old: str, new: str) -> list[Fix]:
         "description",
         "developer_instructions",
         "handoffs",
+        "prompt",
         "skills",
         "tools",
     )

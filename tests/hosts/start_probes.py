@@ -1,4 +1,4 @@
-"""Prompts with Claude Code's verdict on starting them, and what reaudit must say of each.
+"""Prompts with a host's verdict on starting them, and what reaudit must say of each.
 
 `cases/claude-code-shell.jsonl` holds a prompt's `text`, its `allowed` tools, and whether it
 `aborts`. `missed` marks an abort that reaudit does not foresee.
@@ -183,4 +183,35 @@ PROBES = [
     ),
     grant("long-grant", None, LOOKUP, has="LOOKED"),
     grant("short-grant", "unprefixed-tool", SHORT_LOOKUP, lacks="LOOKED"),
+]
+
+
+def gemini(name, rule, body, has, typed="AA BB"):
+    text = f"prompt = {json.dumps(body)}\n"
+    return Probe(f".gemini/commands/{name}.toml", text, f"/{name} {typed}", rule, has)
+
+
+def opencode(name, rule, body, has, typed="AA BB CC"):
+    path = f".opencode/commands/{name}.md"
+    return Probe(path, prompt(body=body), f"/{name} {typed}", rule, f"BEGIN\n{has}\nEND")
+
+
+GEMINI_PROBES = [
+    gemini("sound", None, "Read {{args}}: !{echo {{args}}}", "Read AA BB: AA BB\n"),
+    gemini("dollar", WRONG, "Read $ARGUMENTS, {{ args }}.", "$ARGUMENTS, {{ args }}.\n\n/dollar"),
+    gemini("position", WRONG, "Read $1.", "Read $1.\n\n/position"),
+    gemini("quoted", WRONG, 'Read !{echo "{{args}}"}', "Read 'AA BB'\n"),
+    gemini("backticks", ABORTS, "Read !`echo ran`", "Read !`echo ran`"),
+]
+OPENCODE_PROBES = [
+    opencode("sound", None, "$1 to $2, all of $ARGUMENTS", "AA to BB CC, all of AA BB CC"),
+    opencode("kept", None, "$1 ${1} awk '{print $(1)}'", "AA BB CC ${1} awk '{print $(1)}'"),
+    opencode("zero", WRONG, "Pick $0 onto $1.", "Pick undefined onto AA BB CC."),
+    opencode("price", WRONG, "It is $20 or \\$1.50.", "It is  or \\AA.50."),
+    opencode("awk", WRONG, "awk '{print $1}'", "awk '{print }'", typed=""),
+    opencode("index", WRONG, "Read $ARGUMENTS[0].", "Read AA BB CC[0]."),
+    opencode("mustache", WRONG, "Read {{args}} ${ARGUMENTS}.", "Read {{args}} ${ARGUMENTS}."),
+    opencode("double", None, '!`printf "$ARGUMENTS"`', "it's", typed="it's"),
+    opencode("bare", ABORTS, "Got !`printf $ARGUMENTS`.", "Got .", typed="it's"),
+    opencode("span", ABORTS, "Use `a!` printf ran `b`.", "Use `aranb`."),
 ]

@@ -6,6 +6,9 @@ from rules.hosts import claude, copilot
 from tests.hosts import harness
 from tests.hosts.start_probes import (
     FORK,
+    GEMINI_PROBES,
+    MANUAL,
+    OPENCODE_PROBES,
     PROBES,
     PROJECT,
     TARGETS,
@@ -79,3 +82,14 @@ def test_the_tool_names_that_give_a_copilot_agent_a_tool():
     files = {f".github/agents/{a}.agent.md": prompt(f"tools: [{n}]") for a, n in agents.items()}
     seen = harness.ask("observe_copilot_tools", {"files": files, "agents": list(agents)})
     assert [name for agent, name in agents.items() if seen[agent]] == real
+
+
+@pytest.mark.parametrize(
+    ("host", "probes"), [("gemini", GEMINI_PROBES), ("opencode", OPENCODE_PROBES)]
+)
+def test_other_hosts_fill_in_commands_and_offer_a_manual_skill(host, probes):
+    files = {probe.path: probe.text for probe in probes}
+    files[f".{host}/skills/manual/SKILL.md"] = prompt("name: manual", MANUAL)
+    seen = harness.ask(f"observe_{host}", {"files": files, "type": [p.step for p in probes]})
+    assert [p.path for p in probes if p.has not in seen["typed"][p.step]] == [], seen["typed"]
+    assert [(s["name"], s.get("listed", True)) for s in seen["skills"]] == [("manual", True)]

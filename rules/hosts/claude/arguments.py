@@ -1,35 +1,23 @@
 """What Claude Code does with `$ARGUMENTS`, `$0` and named arguments, and with their lookalikes."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
-from rules.formats.markdown import Block, Markdown, read_markdown, without_code
+from rules.formats.markdown import Markdown, read_markdown, without_code
 from rules.formats.patterns import late
 from rules.hosts.claude.text import string
+from rules.hosts.placeholders import ALL_ARGUMENTS, first_matches, is_placeholder, replacing
 from rules.model.definition import Definition, Document, Kind
 from rules.model.finding import Hit, subjects
-from rules.model.fix import Fix, decode, encode, fix_between, split_lines
 from rules.model.words import code, series
 
-MOST_MATCHES = 100
 # The host leaves `\$1`, `US$1`, `$1k`, `$1.50` and `$1,000` alone, and the simplest awk program.
 POSITION = late(r"\$(?<![A-Za-z0-9\\]\$)([0-9])(?![A-Za-z0-9_]|[.,][0-9])")
 SPARED_AWK = late(r"awk [^'\n]{0,40}'\{ ?print \$\d+(?:, ?\$\d+)* ?\} ?'")
-PRICE = late(
-    r"[-\u2013]\$?\d|\+|/(?:mo|yr|month|year|day|h|hour|user|seat|[KM])\b"
-    r"| (?:a|an|per|each|million|billion|trillion|USD|dollars?|spent|invested)\b"
-)
-MONEY_WORDS = late(
-    r"(?i)\b(?:costs?|pric\w+|free|spend|savings?|budget|revenue|pay|fees?)\b|\$\d\d"
-)
-OWN_PARAMETERS = late(r"#!/|\w\(\) *\{|\bfunction \w")
-OWN_FIELDS = late(r"\b(?:awk|sed|perl|replace|WHERE|VALUES|SELECT|(?:ba)?sh -c)\b")
-SHELLS = ("", "!", "bash", "console", "sh", "shell", "text", "zsh")
 LOOKALIKE = late(
     r"\{\{ ?([\w-]+) ?\}\}|\$\{(?:input:)?([\w-]+)(?::[^{}\n]{0,80})?\}|\$([A-Za-z][\w-]*)"
 )
-ALL_ARGUMENTS = ("args", "argument", "arguments")
 
 
 def declared_names(document: Document) -> list[str]:
@@ -44,23 +32,21 @@ def argument_faults(definition: Definition, is_shared: bool) -> Iterator[Hit]:
     if not _takes_arguments(definition):
         return
     page = read_markdown(document)
-    positions = [m for m in _first(POSITION, page.text) if not _is_spared(page, m)]
-    meant = [match for match in positions if _is_placeholder(page, match)]
+    positions = [m for m in first_matches(POSITION, page.text) if not _is_spared(page, m)]
+    meant = [match for match in positions if is_placeholder(page, match)]
     if any(page.region_at(match.start()) is None for match in meant):
         # Where the prose uses positions, so do its templates, in whatever language.
-        meant = [match for match in positions if _is_placeholder(page, match, any_language=True)]
+        meant = [match for match in positions if is_placeholder(page, match, any_language=True)]
     numbers = {int(match[1]) for match in meant}
     if 1 in numbers and 0 not in numbers and "$ARGUMENTS[0]" not in page.text:
         yield _misnumbered(definition, page, meant)
     most = 4 if "$ARGUMENTS" in page.text else len(_hinted(document))
     if literal := [m for m in positions if m not in meant and int(m[1]) < most]:
         yield _overwritten(definition, page, literal, is_shared)
-    if unfilled := [m for m in _first(LOOKALIKE, page.text) if _is_unfilled(document, page, m)]:
+    if unfilled := [
+        m for m in first_matches(LOOKALIKE, page.text) if _is_unfilled(document, page, m)
+    ]:
         yield _unfilled(definition, page, unfilled)
-
-
-def _first(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
-    return [match for match, _ in zip(pattern.finditer(text), range(MOST_MATCHES), strict=False)]
 
 
 def _takes_arguments(definition: Definition) -> bool:
@@ -90,20 +76,6 @@ def _is_spared(page: Markdown, match: re.Match[str]) -> bool:
     return any(awk.start() < column < awk.end() for awk in SPARED_AWK.finditer(line.raw[:2000]))
 
 
-def _is_placeholder(page: Markdown, match: re.Match[str], any_language: bool = False) -> bool:
-    """Whether the author means an argument, and neither a price nor some program's own `$1`."""
-    line, region = page.line_at(match.start()), page.region_at(match.start())
-    before = line.raw[: match.start() - line.start][-300:]
-    if OWN_FIELDS.search(before) or PRICE.match(page.text, match.end()):
-        return False
-    if region is None or region.kind is not Block.FENCE:
-        is_set_off = before.endswith(("`", '"', "/", "#"))
-        return is_set_off or not (line.kind is Block.TABLE or MONEY_WORDS.search(line.raw[:2000]))
-    above = page.text[max(region.start, match.start() - 20_000) : match.start()]
-    is_scripts_own = OWN_PARAMETERS.search(above) or "awk " in above[-200:]
-    return (any_language or region.language in SHELLS) and not is_scripts_own
-
-
 def _misnumbered(definition: Definition, page: Markdown, meant: list[re.Match[str]]) -> Hit:
     line = page.number(next(match for match in meant if match[1] == "1").start())
     message = (
@@ -111,7 +83,7 @@ def _misnumbered(definition: Definition, page: Markdown, meant: list[re.Match[st
         "filled in. Write `$0` for the first, `$1` for the second, and so on."
     )
     title, document = "Count the arguments from zero", definition.document
-    fixes = partial(_replaced, document, meant, lambda match: f"${int(match[1]) - 1}", title)
+    fixes = partial(replacing, document, meant, lambda match: f"${int(match[1]) - 1}", title)
     return Hit(definition.path, line, line, message, "misnumbered", fixes=fixes)
 
 
@@ -125,7 +97,7 @@ def _overwritten(
         f"code and in prices too, which changes the text. Write `\\{written[0]}` to keep it."
     )
     title, document = "Escape the dollar sign", definition.document
-    fixes = partial(_replaced, document, literal, lambda match: f"\\{match[0]}", title)
+    fixes = partial(replacing, document, literal, lambda match: f"\\{match[0]}", title)
     subject = subjects(f"overwritten {each}" for each in written)
     return Hit(definition.path, line, line, message, subject, fixes=None if is_shared else fixes)
 
@@ -141,7 +113,7 @@ def _is_unfilled(document: Document, page: Markdown, match: re.Match[str]) -> bo
     if name in declared or name == "ARGUMENTS":
         return f"{name}=" not in page.text
     if name.isdigit():
-        return bool(match[2]) and _is_placeholder(page, match)
+        return bool(match[2]) and is_placeholder(page, match)
     is_argument = name.lower() in (*ALL_ARGUMENTS, *map(str.lower, _hinted(document)))
     if not (is_argument or match[0].startswith("${input:")) or page.region_at(match.start()):
         return False
@@ -160,7 +132,7 @@ def _unfilled(definition: Definition, page: Markdown, unfilled: list[re.Match[st
     )
     clear = [match for match in unfilled if _meant(document, match)]
     title = "Write the placeholder that is filled in"
-    fixes = partial(_replaced, document, clear, partial(_meant, document), title)
+    fixes = partial(replacing, document, clear, partial(_meant, document), title)
     subject = subjects(f"unfilled {each}" for each in written)
     return Hit(definition.path, line, line, message, subject, fixes=fixes)
 
@@ -175,23 +147,3 @@ def _meant(document: Document, match: re.Match[str]) -> str:
     if name.lower() in ALL_ARGUMENTS or hinted == [name.lower()]:
         return "$ARGUMENTS"
     return f"${hinted.index(name.lower())}" if name.lower() in hinted else ""
-
-
-def _replaced(
-    document: Document,
-    matches: Sequence[re.Match[str]],
-    replacement: Callable[[re.Match[str]], str],
-    title: str,
-) -> list[Fix]:
-    page, lines = read_markdown(document), split_lines(decode(document.data))
-    for match in reversed(matches):
-        line = page.line_at(match.start())
-        text = lines[line.number - 1]
-        # The prompt's first line has lost its indent, so columns count from there.
-        start = len(text) - len(text.lstrip()) if line.start == 1 else 0
-        start += match.start() - line.start
-        if not text.startswith(match[0], start):
-            return []
-        lines[line.number - 1] = text[:start] + replacement(match) + text[start + len(match[0]) :]
-    fix = fix_between(title, document.data, encode("".join(lines)))
-    return [fix] if fix else []

@@ -11,6 +11,7 @@ from rules.hosts.claude.approval import Refusal, refusals
 from rules.hosts.claude.arguments import declared_names
 from rules.hosts.claude.permissions import SHELL, parse_rule, pre_approved, project_permissions
 from rules.hosts.host import InlineShell
+from rules.hosts.placeholders import ARGUMENT, unquoted_argument
 from rules.model.definition import Definition, Document, Scope
 from rules.model.finding import Hit
 from rules.model.fix import Fix
@@ -20,7 +21,6 @@ from rules.model.snapshot import Unreadable
 from rules.model.sources import in_project
 from rules.model.words import code, count, series
 
-ARGUMENT = late(r"\$(?:ARGUMENTS|\d(?!\w))")
 INTERPRETERS = ("bash", "node", "python", "python3", "sh", "zsh")
 ALWAYS_FILLED = ("${CLAUDE_EFFORT}", "${CLAUDE_PROJECT_DIR}", "${CLAUDE_SESSION_ID}")
 FILLED_IN_PLUGINS = ("${CLAUDE_PLUGIN_DATA}", "${CLAUDE_PLUGIN_ROOT}")
@@ -75,7 +75,7 @@ def _fault(fleet: Fleet, definition: Definition, inline: InlineShell) -> Hit | N
             f"{refused[0].reason}. {way_out}"
         )
         return hit._replace(message=message, fixes=partial(_grant, definition.document, grants))
-    if bare := _unquoted_argument(script):
+    if bare := unquoted_argument(script):
         message = (
             f"{code(bare)} is pasted into this shell command as typed, so an apostrophe in the "
             f"arguments aborts the {definition.kind}. Put it in double quotes, or have the model "
@@ -121,18 +121,6 @@ def _grant(document: Document, grants: list[str]) -> list[Fix]:
     return edits.set_value(
         document, "allowed-tools", entries if is_list else ", ".join(entries), title
     )
-
-
-def _unquoted_argument(script: ShellScript) -> str | None:
-    """The first placeholder that stands bare or in single quotes."""
-    for command in (command for command in script.commands if command.name != "awk"):
-        for word in command.words:
-            # One inside a substitution is judged with the command that holds it.
-            safe = [each.source for each in word.expansions if each.is_quoted or not each.name]
-            for placeholder in ARGUMENT.finditer(word.source):
-                if not any(placeholder[0] in source for source in safe):
-                    return placeholder[0]
-    return None
 
 
 def _script_problem(

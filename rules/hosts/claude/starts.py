@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rules.hosts.claude import CLAUDE
 from rules.hosts.claude.arguments import argument_faults
 from rules.hosts.claude.inline_shell import inline_shell
+from rules.hosts.claude.shell_faults import shell_faults
 from rules.hosts.claude.skills import is_manual, is_switched_off
 from rules.hosts.host import Mishap, StartFault
 from rules.model.definition import Definition, Kind, Scope, Status
@@ -19,8 +20,6 @@ def start_faults(fleet: Fleet, definition: Definition) -> Iterator[StartFault]:
         return
     # With its fields lost it has no `allowed-tools`, which is the one cause.
     if not definition.faults and (commands := definition.document.fact(inline_shell)):
-        from rules.hosts.claude.shell_faults import shell_faults  # late: the parser is heavy
-
         yield from (StartFault(Mishap.SHELL, h) for h in shell_faults(fleet, definition, commands))
     others = (d for d in fleet.readings_of(definition.real) if d.host != CLAUDE)
     is_shared = any(d.is_hosted and not d.is_borrowed for d in others)

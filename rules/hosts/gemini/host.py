@@ -8,8 +8,9 @@ from rules.hosts.gemini import GEMINI, loader, parts
 from rules.hosts.gemini.agents import CARD_KEYS
 from rules.hosts.gemini.form import FORM, suited_model
 from rules.hosts.gemini.settings import MANIFEST, SETTINGS
+from rules.hosts.gemini.starts import start_faults
 from rules.hosts.gemini.tools import agent_tools, current_name, ignored_filters, withheld_tools
-from rules.hosts.host import FieldFault, Flaw, Host, InlineShell
+from rules.hosts.host import FieldFault, Flaw, Host, InlineShell, StartFault
 from rules.hosts.launches import standing_privileges
 from rules.hosts.layout import Layout, Telltale
 from rules.hosts.models import choice, field_text, own_or_parents
@@ -22,7 +23,7 @@ from rules.model.config import Config
 from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit
 from rules.model.fix import Fix
-from rules.model.fleet import Loaded
+from rules.model.fleet import Fleet, Loaded
 from rules.model.parts import Launch, Parts
 from rules.model.words import code
 
@@ -54,6 +55,7 @@ class GeminiCli(Host):
         context=(r"\.gemini/\.env\Z",),
     )
     form = FORM
+    manual_switch = "List it under `skills.disabled` in `.gemini/settings.json`"
     tool_keys = ("tools",)
 
     def load(self, site: Site) -> Loaded:
@@ -111,6 +113,10 @@ class GeminiCli(Host):
         if field_text(agent, "model") == "inherit":
             return choice(agent, None, "The parent's model, as the agent asks.", self.effort_key)
         return own_or_parents(agent, self.effort_key)
+
+    def start_faults(self, fleet: Fleet, definition: Definition) -> Iterable[StartFault]:
+        is_run = definition.kind is Kind.COMMAND and definition.is_sound
+        return start_faults(definition) if is_run else ()
 
     def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
         return [rf"agent_name[\"'`*]*\s*[:=]\s*[\"'`]?{word}"] if kind is Kind.AGENT else []

@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from rules.hosts.host import ExplicitCall, FieldFault, Host, InlineShell
+from rules.hosts.host import ExplicitCall, FieldFault, Host, InlineShell, StartFault
 from rules.hosts.layout import Layout, Telltale
 from rules.hosts.opencode import OPENCODE, fields, loader, parts
 from rules.hosts.opencode.access import agent_tools, without_tools
 from rules.hosts.opencode.form import FORM
+from rules.hosts.opencode.starts import start_faults
 from rules.hosts.site import Site
 from rules.hosts.tree import File
 from rules.model.access import Access
@@ -42,6 +43,7 @@ class OpenCode(Host):
         settings=(*loader.CONFIGS, *(f"{loader.HOME}/{name}" for name in loader.CONFIGS)),
     )
     form = FORM
+    manual_switch = "Deny it under `permission.skill` in `opencode.json`"
 
     def uses(self, site: Site) -> bool:
         return bool(loader.packages(site))
@@ -91,6 +93,10 @@ class OpenCode(Host):
         document = definition.document
         if definition.kind is Kind.COMMAND and (agent := document.get("agent")):
             yield ExplicitCall(Kind.AGENT, str(agent), document.span("agent")[0], "agent")
+
+    def start_faults(self, fleet: Fleet, definition: Definition) -> Iterable[StartFault]:
+        is_run = definition.kind is Kind.COMMAND and definition.is_sound
+        return start_faults(definition) if is_run else ()
 
     def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
         return [rf"subagent_type[\"'`*]*\s*[:=]\s*[\"'`]?{word}"] if kind is Kind.AGENT else []
