@@ -5,6 +5,13 @@ from pathlib import Path
 from rules.hosts.registry import all_hosts
 from tests.fuzz.targets import PLACES
 from tests.hosts.probes import read_cases
+from tests.hosts.start_probes import (
+    GEMINI_PROBES,
+    OPENCODE_PROBES,
+    PROBES,
+    shell_cases,
+    shell_files,
+)
 from tests.support import keys, suites, traces
 from tests.support.files import content, is_link
 
@@ -35,16 +42,22 @@ SCRIPTS = [
 PATCH = b"@@ -1,3 +1,4 @@ a\n a\n-b\n+c\n+d\n e\n@@ -9 +10 @@\n-f\n\\ No newline at end of file\n+g"
 
 
+def _cases():
+    for name in (*all_hosts(), "marketplaces"):
+        yield from (case["files"] for case in read_cases(name))
+    yield from ({probe.path: probe.text} for probe in (*PROBES, *GEMINI_PROBES, *OPENCODE_PROBES))
+    yield from map(shell_files, shell_cases())
+
+
 def _probe_files(group):
     """Each file in the place whose path is most like its own."""
     places = list(PLACES[group])
-    for name in (*all_hosts(), "marketplaces"):
-        for case in read_cases(name):
-            for path, value in case["files"].items():
-                if path.endswith(ENDINGS[group]) and not is_link(value):
-                    parts = set(path.split("/"))
-                    place = max(places, key=lambda p: len(parts.intersection(p.split("/"))))
-                    yield bytes([places.index(place)]) + content(value)
+    for files in _cases():
+        for path, value in files.items():
+            if path.endswith(ENDINGS[group]) and not is_link(value):
+                parts = set(path.split("/"))
+                place = max(places, key=lambda p: len(parts.intersection(p.split("/"))))
+                yield bytes([places.index(place)]) + content(value)
 
 
 def _traces():

@@ -66,6 +66,8 @@ PLACES = {
         ".opencode/agents/probe.md": {},
         ".opencode/commands/probe.md": {},
         ".opencode/skills/probe/SKILL.md": {},
+        ".claude/commands/probe.md": {},
+        "kit/commands/probe.md": PLUGIN | {"kit/.mcp.json": '{"my.db": {"command": "db"}}'},
     },
     "toml": {
         ".codex/agents/probe.toml": {},

@@ -175,6 +175,14 @@ async def test_names(github, app, say):
     assert "stale" not in pr.check.summary and take_links(github)
 
 
+async def test_a_slash_command_is_found_by_any_of_its_names(github, app, say):
+    path = ".claude/commands/git/ship.md"
+    pr = await opened(github, app, {path: "Pick $1 onto $2.\n"}, FLEET)
+    for name in ("git:ship", "/git:ship", "ship", path):
+        answer = await say(pr, f"/reaudit {name}")
+        assert path in answer and "counts arguments from zero" in answer, name
+
+
 async def test_namesakes_and_reasons_that_start_with_code(github, app, say):
     github.create_repo("acme/home", {REVIEWER: agent("reviewer", "Use to proofread prose.")})
     config = {".github/reaudit.yml": "fail-on: warning\nscopes: {user: [acme/home]}\n"}
