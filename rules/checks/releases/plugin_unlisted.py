@@ -51,6 +51,8 @@ def _add_entry(view: View, unlisted: Unlisted) -> list[Fix]:
     data = project.read(sibling.name.path)
     span = project.parsed(sibling.name.path, value_spans)[sibling.name.route[:-1]]
     model = parse_json(decode(data)[span.start : span.end].removeprefix(BOM))
+    if "source" not in model:
+        return []  # the sibling is broken itself
     entry = {"name": unlisted.name, "source": _beside(model["source"], unlisted.root)}
     entry |= {key: model[key] for key in COPIED if key in model}
     return add_after(data, span, entry, f"Add an entry for {code(unlisted.name)}")

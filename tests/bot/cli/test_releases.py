@@ -233,3 +233,9 @@ def test_a_marketplace_does_not_claim_the_catalogue_beside_it(change):
         "skills/sow/SKILL.md": agent("sow"),
     }
     assert change(base, {"skills/reap/SKILL.md": agent("reap")}).said == []
+
+
+def test_a_broken_entry_is_no_model_for_a_new_one(change):
+    base = {MARKET: market("kit").replace('"source"', '"path"'), MANIFEST: manifest()}
+    [finding] = change(base, {"plugins/box/.claude-plugin/plugin.json": manifest("box")}).findings
+    assert (finding["rule"], finding.get("fix")) == ("plugin-unlisted", None)
