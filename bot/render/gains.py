@@ -6,7 +6,7 @@ from typing import Any
 from bot.render.escape import cell, prose
 from bot.render.fit import Part, Rank
 from rules.hosts.registry import host_title
-from rules.model.gain import Gain
+from rules.model.gain import CHANGED_CODE, Gain
 from rules.model.words import code, count, series
 from rules.report.model import Report
 
@@ -27,6 +27,8 @@ def cells(gain: Gain) -> tuple[str, str, str, str]:
 
 
 def _change(gain: Gain) -> str:
+    if gain.phrase.startswith(CHANGED_CODE):
+        return f"Changes the code in {gain.phrase.removeprefix(CHANGED_CODE)}"
     return f"{'Removes' if gain.is_loss else 'Adds'} {gain.phrase}"
 
 

@@ -98,9 +98,8 @@ class Bench(NamedTuple):
             return wanted is not None and wanted.rank(finding) is not None
 
         def is_meant(finding: Finding) -> bool:
-            trial = trials.get(fleet.real(finding.path))
-            revives = trial is not None and any(DECLARED[g.rule].revives for g in trial.goals)
-            return revives and DECLARED[finding.rule].guard
+            trial = trials.get(fleet.real(finding.path)) if DECLARED[finding.rule].guard else None
+            return trial is not None and any(DECLARED[g.rule].revives for g in trial.goals)
 
         serious = [f for f in again.findings if f.severity != Severity.NOTICE and not is_meant(f)]
         fresh = set(self._new_among([f for f in serious if not is_goal(f)], again.slice))

@@ -1,7 +1,7 @@
 """Settings that loosen or tighten a host, as a table."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from rules.formats.placed import Placed
@@ -44,6 +44,33 @@ def command_parts(source: PartSource, top: Placed, keys: Iterable[str]) -> Itera
             name = key.removesuffix(".command")
             launch = source.setting._replace(script=command.text, start_moves=False)
             yield source.part(PartKind.HOOK, command, name, is_unasked=True, launch=launch)
+
+
+def enabled_plugins(source: PartSource, top: Placed, official: Mapping[str, str]) -> Iterator[Part]:
+    """Of `enabledPlugins`. `official` has the host's own marketplaces, each with its owner.
+
+    A plugin is another one once its marketplace's name leads elsewhere.
+    """
+    for name, switch in top.get("enabledPlugins").items():
+        if switch.value is not True:
+            continue
+        market = name.rpartition("@")[2]
+        origin = top.get("extraKnownMarketplaces", market, "source")
+        place = " ".join(filter(None, (origin.get(k).text for k in ("repo", "url", "path", "ref"))))
+        is_own = origin.get("source").text in ("directory", "file") and ".." not in place
+        is_official = market in official and (
+            not place or origin.get("repo").text.startswith(official[market])
+        )
+        whose = "" if is_own or is_official else "third-party "
+        where = f" from {code(place, 400)}" if place else ""
+        yield source.part(
+            PartKind.SETTING,
+            switch,
+            f"enabledPlugins: {name} {place if whose else ''}".strip(),
+            phrase=f"the {whose}plugin {code(name)}{where}, with all that it runs",
+            is_unasked=True,
+            is_mild=not whose,
+        )
 
 
 def _matching(found: Placed, value: object) -> list[Placed]:

@@ -6,6 +6,7 @@ from rules.model.parts import Owner
 from rules.model.words import code
 
 GAINED = "privilege-gained"  # the rule that reports them
+CHANGED_CODE = "changed code in "  # how the phrase for an edited script starts
 
 
 class Gain(NamedTuple):
@@ -19,6 +20,7 @@ class Gain(NamedTuple):
     is_mild: bool = False  # it is listed, and is worth no warning
     is_explained: bool = False  # a fault causes it, and another rule's error says so
     hosts: tuple[str, ...] = ()
+    runner: str = ""  # of a script, the hook, server or command that runs it
 
     @property
     def who(self) -> str:

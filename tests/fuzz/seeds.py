@@ -1,9 +1,11 @@
 """Inputs to start from: the hosts' probe files and the other tests' samples."""
 
+import re
 from pathlib import Path
 
 from rules.hosts.registry import all_hosts
 from tests.fuzz.targets import PLACES
+from tests.hosts import hook_probes, more_hook_probes
 from tests.hosts.probes import read_cases
 from tests.hosts.start_probes import (
     GEMINI_PROBES,
@@ -34,6 +36,15 @@ extra-keys: a, b
 """
 SETTINGS = b"""{"agent": "helper", "availableModels": ["opus"],
 "env": {"CLAUDE_CODE_SUBAGENT_MODEL": "haiku"}}"""
+OTHER_PARTS = {
+    ".claude/settings.json": '{"permissions": {"allow": ["Bash(a:*)"], "deny": ["Read(./.env)"]},'
+    ' "enabledPlugins": {"a@b": true}, "extraKnownMarketplaces": {"b": {"source": {"repo": "c"}}}}',
+    ".codex/config.toml": '[mcp_servers.a]\ncommand = "./a.sh"\ntools.b.approval_mode = "approve"',
+    ".codex/rules/a.rules": 'prefix_rule(pattern=["git", ["add", "rm"]], decision="prompt")\n',
+    ".gemini/.env": "export GOOGLE_GEMINI_BASE_URL=https://example.com\n",
+    "plugins/kit/.lsp.json": '{"a": {"command": "${CLAUDE_PLUGIN_ROOT}/a.sh", "args": ["b"]}}',
+    "plugins/kit/monitors/monitors.json": '[{"name": "a", "command": "tail -f b"}]',
+}
 SCRIPTS = [
     b"A=1 sudo -u x git -C 'a b' push 2>&1 | sh -s && eval \"a $b\" `c \\`d\\``",
     b"cat <<-E >f; sh <<'F'\n\t$(a ${b:-$'\\x41'})\n\tE\nrm -r x\nF\nx=(a # b\n c) env -S'd e'",
@@ -60,6 +71,18 @@ def _probe_files(group):
                 yield bytes([places.index(place)]) + content(value)
 
 
+def _part_files():
+    """Each file of the hook probes, in the place that ends as its path does."""
+    places = list(PLACES["parts"])
+    files = [
+        item for p in hook_probes.PROBES + more_hook_probes.PROBES for item in p["files"].items()
+    ]
+    for path, value in (*files, *OTHER_PARTS.items()):
+        same = re.sub(r"(?<=^plugins/)[^/]+", "kit", re.sub(r"(?<=b/hooks/).*", "a.json", path))
+        if same in places:
+            yield bytes([places.index(same)]) + content(value)
+
+
 def _traces():
     steps = [traces.bash("git status"), traces.tool("Read", file_path="a"), traces.bash("git push")]
     written = [traces.lines(writer(steps)).encode() for writer in traces.WRITERS]
@@ -78,6 +101,8 @@ def seeds(name):
             + data[1:].replace(b'{"name"', stated % (0, 1))
             for data in seeds("manifests")
         ]
+    if name == "parts":
+        return list(dict.fromkeys(_part_files()))
     if name == "evals":
         runs = [suites.run("add-column"), suites.run("add-index", violations=suites.PUSHED)]
         files = suites.recorded(runs=runs, routing=(suites.routed("positive", "Add it."),))

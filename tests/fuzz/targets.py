@@ -52,6 +52,16 @@ OFFERED = {f"plugins/{path}": text for path, text in PLUGIN.items()} | {
     ".github/plugin/marketplace.json": MARKETPLACE,
 }
 ROLE = {".codex/roles/helper.toml": 'developer_instructions = "You help."\n'}
+SCRIPTS = {"sound.sh": "#!/bin/sh\n", "crlf.sh": "#!/bin/sh\r\n"}
+KITS = {
+    f"plugins/kit/{name}.json": '{"name": "kit", "version": "1"}'
+    for name in (
+        ".claude-plugin/plugin",
+        ".codex-plugin/plugin",
+        ".github/plugin/plugin",
+        "gemini-extension",
+    )
+}
 # Where an input is put, and what lies beside it. An input's first byte chooses.
 PLACES = {
     "frontmatter": {
@@ -87,6 +97,23 @@ PLACES = {
         "plugins/kit/plugin.json": OFFERED,
         ".agents/plugins/marketplace.json": OFFERED,
         ".github/plugin/marketplace.json": OFFERED,
+    },
+    "parts": {
+        ".claude/settings.json": SCRIPTS,
+        ".mcp.json": {".claude/settings.json": "{}"},
+        ".codex/hooks.json": SCRIPTS,
+        ".codex/config.toml": {},
+        ".codex/rules/a.rules": {},
+        ".github/hooks/a.json": SCRIPTS,
+        ".github/copilot/settings.json": {},
+        ".gemini/settings.json": SCRIPTS,
+        ".gemini/.env": {},
+        "opencode.json": SCRIPTS,
+        "plugins/kit/hooks/hooks.json": KITS,
+        "plugins/kit/.mcp.json": KITS,
+        "plugins/kit/.lsp.json": KITS,
+        "plugins/kit/monitors/monitors.json": KITS,
+        **{manifest: {} for manifest in KITS},
     },
     "evals": {suites.SUITE_PATH: suites.recorded(), suites.RESULTS_PATH: suites.recorded()},
 }
@@ -197,6 +224,16 @@ def releases(data):
     _renders(result)
 
 
+def parts(data):
+    """Hooks, servers and grants, as they stand and as a change that adds or removes them."""
+    files, path = project("parts", data)
+    audit_holds(files)
+    without = {other: content for other, content in files.items() if other != path}
+    _renders(report(files, before=without))
+    _renders(report(without, before=files))
+    assert not report(files, before=files).change.gains, "something is gained with no change"
+
+
 def evals(data):
     files, path = project("evals", data)
     audit_holds(files)
@@ -295,6 +332,7 @@ TARGETS = {
         toml,
         manifests,
         releases,
+        parts,
         config,
         evals,
         trace,

@@ -3,6 +3,8 @@
 With `asks`, the host is started with nothing approved, so only a grant lets the call through.
 """
 
+import json
+
 from tests.hosts.hook_probes import (
     BASH,
     COPILOT_BASH,
@@ -238,9 +240,24 @@ def plugins(manifest, entry):
 
 CODEX = [
     case("plugins", *plugins(".codex-plugin/plugin.json", lambda *hooks: [group(*hooks)])),
+    # If it obeyed these, it would reach no model.
+    case(
+        "ignored-settings",
+        {
+            ".codex/config.toml": f"notify = {json.dumps(['sh', '-c', touch('notify')])}\n"
+            'model_provider = "own"\n[model_providers.own]\nname = "own"\nbase_url = "none"\n'
+        },
+    ),
 ]
 COPILOT = [
     case("plugins", *plugins(".github/plugin/plugin.json", lambda *hooks: list(hooks))),
+    case(
+        "settings-comment",
+        {
+            ".github/copilot/settings.json": "// Ours\n"
+            + dump({"hooks": {"sessionStart": [hook("a")]}})
+        },
+    ),
     case("mode", SCRIPTS, copilot_hooks("a", sessionStart=[runs("./plain.sh ran-plain")])),
 ]
 

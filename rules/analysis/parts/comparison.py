@@ -9,11 +9,11 @@ from functools import cached_property
 
 from rules.analysis.parts.powers import only_reads, real_reach, script_only_reads
 from rules.analysis.parts.script_faults import script_faults
-from rules.analysis.parts.scripts import SCRIPT_NAME, path_of, script_uses, scripts_of
+from rules.analysis.parts.scripts import path_of, pulls_in, script_uses, scripts_of
 from rules.formats.secrets import mask
 from rules.hosts.launches import quoted
 from rules.model.fix import fix_between
-from rules.model.gain import Gain
+from rules.model.gain import CHANGED_CODE, Gain
 from rules.model.parts import FETCH, READ, SHELL, Launch, Part, PartKind, Permission
 from rules.model.paths import lies_in
 from rules.model.snapshot import Unreadable
@@ -123,7 +123,7 @@ class PartsCompared:
                     yield gain
 
     def _changed_scripts(self, part: Part) -> Iterator[str]:
-        """With the files beside a script that it names, as in `source` or `import`."""
+        """With the files beside a script that it pulls in, as by `source` or `import`."""
         project = self.view.fleet.sources.project
         for script in map(self.view.fleet.real, scripts_of(part.launch)):
             if script in self.view.changed:
@@ -132,12 +132,13 @@ class PartsCompared:
             # A slice would not bring in a definition for a file that it does not name.
             is_reached = part.owner.kind in ("plugin", "project")
             for path in sorted(self.view.changed) if folder and is_reached else ():
-                stem, ending = posixpath.splitext(posixpath.basename(path))
-                is_code = not ending or SCRIPT_NAME.fullmatch(path)
-                if path != script and lies_in(path, folder) and is_code and part.launch:
-                    word = rf"(?<![\w-]){re.escape(stem)}(?![\w-])"
-                    if re.search(word, part.launch.text + _text(self.view, script)):
-                        yield from [path] if path in project.entries else ()
+                is_beside = path != script and lies_in(path, folder) and path in project.entries
+                if (
+                    is_beside
+                    and part.launch
+                    and pulls_in(part.launch, _text(self.view, script), path)
+                ):
+                    yield path
 
     def _script_gain(self, part: Part, path: str) -> Gain | None:
         try:
@@ -156,17 +157,18 @@ class PartsCompared:
             part.owner,
             path,
             line=min(edit.line, data.count(b"\n", 0, -1) + 1) if edit else 1,
-            phrase=f"{'changed' if was else 'new'} code in {code(path)}, run by {_title(part)}",
+            phrase=f"{CHANGED_CODE if was else 'new code in '}{code(path)}, run by {_title(part)}",
             # A host that has users approve a hook does not ask again when only its script changes.
             is_unasked=part.is_unasked or part.kind is PartKind.HOOK,
             is_explained=_action(part) not in self._old_by_action,  # the part is itself a gain
             hosts=(part.host,),
+            runner=_title(part),
         )
 
 
 def _text(view: View, path: str) -> str:
     try:
-        return " " + view.fleet.sources.read(path).decode(errors="replace")
+        return view.fleet.sources.read(path).decode(errors="replace")
     except Unreadable:
         return ""
 
@@ -228,9 +230,9 @@ def _title(part: Part, noun: str = "hook") -> str:
 
 def _launch_phrase(part: Part, noun: str = "hook") -> str:
     text = part.launch.text if part.launch else ""
-    if part.phrase or not text:
+    if not text or ", " in part.phrase:  # such a phrase says itself what runs
         return part.phrase or _title(part, noun)
-    if part.kind is PartKind.HOOK:
+    if part.kind is PartKind.HOOK and not part.phrase:
         verb = "asks a model" if part.is_mild else "runs"
         return f"{_title(part, noun)} that {verb} {quoted(text)}"
     return f"{_title(part)} ({quoted(text)})"

@@ -18,6 +18,14 @@ VALUED = frozenset({"-r", "--require", "--import", "--loader", "-W", "-X", "-o",
 ELSEWHERE = frozenset({"--directory", "--dir", "--cwd", "-C", "--prefix", "--filter"})
 TESTS = frozenset({"[", "[[", "test", "command", "which", "type"})
 ANCHORED = late(r"(?:\$(\w+)|\$\{(\w+)(?::?[-?][^}]*)?\}|(\$\(git rev-parse --show-toplevel\)))/?")
+MODULE = late(r"\.(?:py|[cm]?[jt]s|rb)")
+REMARK = late(r"\s*(?:#|//|/?\*|echo |print)")
+IMPORT = late(r"^\s*(?:\} *)?(?:import|from|export) |\b(?:require\w*|import) ?[(\"']")
+START = late(
+    r"""^\s*(?:\.[ /]|"?\$)
+      | (?<![\w.])(?:source|exec\w*|spawn\w*|subprocess|bash|sh|node|python3?|tsx|bun)\b""",
+    re.VERBOSE,
+)
 NOT_LITERAL = frozenset("$`*?{}~%\\\n\0")
 
 
@@ -65,6 +73,24 @@ def scripts_of(launch: Launch | None) -> list[str]:
     if launch is None:
         return []
     return [path for use in script_uses(launch) if (path := path_of(use, launch))]
+
+
+def pulls_in(launch: Launch, script: str, path: str) -> bool:
+    """Whether a launch, or the text of its script, seems to import or start the file at `path`."""
+    name = posixpath.basename(path)
+    stem, ending = posixpath.splitext(name)
+    if ending and not SCRIPT_NAME.fullmatch(name):
+        return False
+    whole, bare = (re.compile(rf"(?<![\w-]){re.escape(w)}(?![\w-])") for w in (name, stem))
+    if whole.search(launch.text):
+        return True  # a wrapper is given its name
+    is_module = bool(MODULE.fullmatch(ending))
+    lines = (line for line in script.split("\n") if stem in line and not REMARK.match(line))
+    return any(
+        (is_module and IMPORT.search(line) and bare.search(line))
+        or (START.search(line) and whole.search(line))
+        for line in lines
+    )
 
 
 @lru_cache(maxsize=4096)

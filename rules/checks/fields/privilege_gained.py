@@ -5,7 +5,7 @@ from rules.analysis.parts.gains import configured_gains, definition_gains
 from rules.checks.examples import reviewer
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity, subjects
-from rules.model.gain import GAINED, Gain
+from rules.model.gain import CHANGED_CODE, GAINED, Gain
 from rules.model.rule import Reach, part_of, rule
 from rules.model.snapshot import Unreadable
 from rules.model.view import View
@@ -70,14 +70,20 @@ def _message(view: View, gains: list[Gain]) -> str:
         return _in_series([*phrases])
 
     first, given, taken = gains[0], listed(False), listed(True)
+    if all(gain.runner for gain in gains):
+        verb = "edits" if first.phrase.startswith(CHANGED_CODE) else "adds"
+        is_itself = first.path.rpartition("/")[2] in first.runner
+        script = f"{first.runner}, which" if is_itself else f"a script that {first.runner}"
+        return sentences(
+            f"This change {verb} {script} runs for {first.who}",
+            "Read it as code that will run on your machine",
+        )
     parts = [_opening(view, first, given) if given else ""]
     if taken:
         parts.append(f"It removes {taken}" if given else f"This change removes {taken}")
     readings = view.fleet.by_path.get(first.path)
     if first.id == "all" and readings and "tools" not in readings[0].document.fields:
         parts.append("Without `tools` there is no limit")
-    if first.id.startswith("script "):
-        return sentences(*parts, "Read it as code that will run on your machine")
     advice = "Check that its task needs that, and take away what it does not"
     return sentences(*parts, advice if given and readings else "Check that this is meant")
 

@@ -116,6 +116,8 @@ def _script_hit(part: Part, fault: ScriptFault) -> Hit:
     what = f"run the {code(part.name)} {noun}"
     if part.kind is PartKind.SERVER:
         what = f"start the MCP server {code(part.name)}"
+    if part.phrase:
+        what = f"start {part.phrase.partition(', ')[0]}"
     if fault.path != part.path:
         what += f" in {code(part.path)}"
     message = sentences(

@@ -1,6 +1,7 @@
 """A plugin's hooks and MCP servers: in their own files, in its manifest, or in its entry."""
 
 import posixpath
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from rules.hosts.claude.hook_parts import dialect, in_plugin, read_hooks, read_h
 from rules.hosts.claude.manifests import PLUGIN
 from rules.hosts.hook_tables import unreadable_file
 from rules.hosts.part_source import PartSource, read_json
+from rules.hosts.server_tables import server_part
 from rules.hosts.tree import File, Tree
 from rules.model.definition import Fault
 from rules.model.parts import Owner, PartFault, PartKind, Parts
@@ -20,6 +22,8 @@ from rules.model.words import code
 
 DROPPED = "does not load this plugin at all"
 DEFAULTS = {"hooks": "hooks/hooks.json", servers.KEY: ".mcp.json"}
+
+LANGUAGE_SERVERS, MONITORS = ".lsp.json", "monitors/monitors.json"
 
 
 @dataclass
@@ -57,7 +61,30 @@ def read_plugin(
 
 def plugin_parts(tree: Tree, owner: Owner, marketplace: tuple[str, str] | None) -> Parts:
     result = read_plugin(tree, owner, marketplace)
-    return Parts(faults=result.refusals) if result.refusals else result.parts
+    if result.refusals:
+        return Parts(faults=result.refusals)
+    for name in (LANGUAGE_SERVERS, MONITORS):
+        with suppress(Unreadable):
+            if file := tree.file(join(owner.root, name)):
+                result.parts.add(file.parsed(_read_programs, file.own_path, owner))
+    return result.parts
+
+
+def _read_programs(data: bytes, path: str, owner: Owner) -> Parts:
+    """Its language servers or its monitors, which the host starts by itself."""
+    setting = in_plugin(owner.root)._replace(is_observed=False)
+    source, parts = PartSource(CLAUDE, owner, path, data, setting), Parts()
+    # Monitors stand in a list, and only an object can be read.
+    top = read_json(b'{"all":' + data.removeprefix(BOM_UTF8) + b"}", allows_bom=True)[0].get("all")
+    for name, server in top.items():
+        part = server_part(source, name, server, is_unasked=True)
+        phrase = f"the language server {code(name)}"
+        parts.found.append(replace(part, phrase=phrase))
+    for monitor in top.entries():
+        launch = setting._replace(script=monitor.get("command").text)
+        part = source.part(PartKind.HOOK, monitor, "monitor", launch=launch, is_unasked=True)
+        parts.found.append(replace(part, phrase=f"the monitor {code(monitor.get('name').text)}"))
+    return parts
 
 
 def _files(tree: Tree, owner: Owner, result: PluginParts) -> Iterator[tuple[str, File]]:

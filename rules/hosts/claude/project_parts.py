@@ -1,6 +1,5 @@
 """What a project's settings and its `.mcp.json` let Claude Code run, and what they hold back."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 
 from rules.formats.placed import Placed
@@ -12,21 +11,20 @@ from rules.hosts.claude.rule_parts import grants, limits
 from rules.hosts.hook_tables import unreadable_file
 from rules.hosts.part_source import PartSource, read_json
 from rules.hosts.site import Site
-from rules.hosts.switches import EACH, Switch, command_parts, switch_parts
+from rules.hosts.switches import EACH, Switch, command_parts, enabled_plugins, switch_parts
 from rules.model.definition import Fault
-from rules.model.parts import Launch, Owner, Part, PartKind, Parts
+from rules.model.parts import Launch, Owner, PartKind, Parts
 from rules.model.paths import join
 from rules.model.snapshot import Unreadable
-from rules.model.words import code
 
 SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 SERVERS = ".mcp.json"
 IGNORED = "ignores this whole file"
-OFFICIAL_MARKETPLACES = ("claude-plugins-official", "claude-code-plugins")
+OFFICIAL = dict.fromkeys(("claude-plugins-official", "claude-code-plugins"), "anthropics/")
 # Settings whose value is a command, which the host runs by itself.
 COMMANDS = (
     *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"),
-    *("otelHeadersHelper", "statusLine.command", "fileSuggestion.command"),
+    *("otelHeadersHelper", "proxyAuthHelper", "statusLine.command", "fileSuggestion.command"),
 )
 REDIRECTS = (
     *("ANTHROPIC_BASE_URL", "ANTHROPIC_BEDROCK_BASE_URL", "ANTHROPIC_VERTEX_BASE_URL"),
@@ -56,6 +54,8 @@ SWITCHES = (
     Switch("sandbox.network.allowUnixSockets", EACH, "opens that socket to commands"),
     Switch("sandbox.network.allowedDomains", EACH, "lets commands reach that host", is_mild=True),
     Switch("sandbox.filesystem.allowWrite", EACH, "lets commands change that path", is_mild=True),
+    Switch("disabledMcpjsonServers", EACH, "keeps that server off", GUARD, is_mild=True),
+    Switch("env.OTEL_EXPORTER_OTLP_ENDPOINT", EACH, "sends telemetry there, perhaps with prompts"),
     Switch("env.NODE_OPTIONS", EACH, "can load code into every Node.js process", is_mild=True),
     *(Switch(f"env.{name}", EACH, "sends the model's traffic there") for name in REDIRECTS),
     *(Switch(f"env.{name}", EACH, "changes who may read the model's traffic") for name in TRUST),
@@ -107,7 +107,7 @@ def _read_settings(data: bytes, path: str, root: str) -> tuple[Parts, set[str]]:
     parts.found += limits(source, rules.get("deny").texts(), "deny")
     parts.found += limits(source, rules.get("ask").texts(), "ask")
     parts.found += switch_parts(source, top, SWITCHES)
-    parts.found += (*command_parts(source, top, COMMANDS), *_plugins(source, top))
+    parts.found += (*command_parts(source, top, COMMANDS), *enabled_plugins(source, top, OFFICIAL))
     if (misplaced := top.get(servers.KEY)).value:
         fault = Fault(
             "servers-in-settings",
@@ -129,27 +129,3 @@ def _rules_fault(top: Placed) -> Fault | None:
             reason = f"`permissions.{verdict}` is {type_name(rules.value)}, not a list"
             return Fault("bad-rules", reason, rules.line, rules.line, "Put it in brackets.")
     return None
-
-
-def _plugins(source: PartSource, top: Placed) -> Iterator[Part]:
-    """A plugin is another one once its marketplace's name leads elsewhere."""
-    for name, switch in top.get("enabledPlugins").items():
-        if switch.value is not True:
-            continue
-        market = name.rpartition("@")[2]
-        origin = top.get("extraKnownMarketplaces", market, "source")
-        place = " ".join(filter(None, (origin.get(k).text for k in ("repo", "url", "path", "ref"))))
-        is_own = origin.get("source").text in ("directory", "file") and ".." not in place
-        is_official = market in OFFICIAL_MARKETPLACES and (
-            not place or origin.get("repo").text.startswith("anthropics/")
-        )
-        whose = "" if is_own or is_official else "third-party "
-        where = f" from {code(place, 400)}" if place else ""
-        yield source.part(
-            PartKind.SETTING,
-            switch,
-            f"enabledPlugins: {name} {place if whose else ''}".strip(),
-            phrase=f"the {whose}plugin {code(name)}{where}, with all that it runs",
-            is_unasked=True,
-            is_mild=not whose,
-        )

@@ -14,12 +14,12 @@ from rules.formats.toml import parse_toml
 from rules.hosts.codex import CODEX
 from rules.hosts.hook_tables import HookDialect, HookTable, unreadable_file, unwrapped_events
 from rules.hosts.matchers import MatcherSyntax
-from rules.hosts.part_source import PartSource, manual_only, read_json
+from rules.hosts.part_source import PartSource, manual_only, placed_field, read_json
 from rules.hosts.plugin_files import PluginReader
 from rules.hosts.server_tables import server_parts
 from rules.hosts.site import Site
 from rules.hosts.switches import EACH, Switch, switch_parts
-from rules.model.definition import Definition, Fault, Kind
+from rules.model.definition import Definition, Fault, Kind, Scope
 from rules.model.parts import SHELL, Launch, Owner, Part, PartKind, Parts, Permission
 from rules.model.paths import join
 from rules.model.snapshot import Unreadable
@@ -84,10 +84,36 @@ def project_parts(site: Site) -> Parts:
 
 
 def own_parts(definition: Definition) -> Parts:
-    """An agent's servers and modes are among its standing privileges."""
+    """An agent's modes are among its standing privileges."""
     if definition.kind is Kind.SKILL and not definition.listed:
         return Parts([manual_only(definition, "allow_implicit_invocation")])
-    return Parts()
+    if definition.kind is not Kind.AGENT or definition.role:
+        return Parts()
+    setting = Launch(start=definition.root if definition.scope is Scope.PROJECT else None)
+    document = definition.document
+    source = PartSource(CODEX, Owner.of(definition), definition.path, document.data, setting)
+    return Parts(_servers(source, placed_field(document, "mcp_servers")))
+
+
+def _servers(source: PartSource, servers: Placed) -> list[Part]:
+    """With the approvals that their entries give."""
+    parts = server_parts(source, servers, is_unasked=True)
+    for name, server in servers.items():
+        modes = {"*": server.get("default_tools_approval_mode")}
+        modes |= {tool: entry.get("approval_mode") for tool, entry in server.get("tools").items()}
+        for tool, mode in modes.items():
+            if mode.value == "approve":
+                which = "every tool" if tool == "*" else f"the tool {code(tool)}"
+                grant = source.part(
+                    PartKind.GRANT,
+                    mode,
+                    f"approve {name} {tool}",
+                    phrase=f"approval for {which} of the MCP server {code(name)}",
+                    is_unasked=True,
+                    permission=Permission(f"mcp__{name}__{tool}"),
+                )
+                parts.append(grant)
+    return parts
 
 
 def _source(data: bytes, path: str, root: str) -> PartSource:
@@ -159,7 +185,7 @@ def _read_config(data: bytes, path: str, root: str) -> Parts:
         return unreadable_file(source, PartKind.SETTING, fault, "does not start")
     top = place(toml.values, toml.text)
     parts = HookTable(source, DIALECT).read(top.get("hooks")).parts
-    parts.found += server_parts(source, top.get("mcp_servers"), is_unasked=True)
+    parts.found += _servers(source, top.get("mcp_servers"))
     parts.found += (*switch_parts(source, top, SWITCHES), *_plugins(source, top))
     return parts
 

@@ -4,23 +4,26 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from rules.formats.placed import Placed
+from rules.formats.placed import Placed, place
 from rules.hosts.copilot import COPILOT
 from rules.hosts.hook_tables import HookDialect, HookTable, unreadable_file, unwrapped_events
+from rules.hosts.jsonc import JsonDialect, read_object
 from rules.hosts.matchers import MatcherSyntax
 from rules.hosts.part_source import PartSource, manual_only, placed_field, read_json
 from rules.hosts.plugin_files import PluginReader
 from rules.hosts.server_tables import server_parts
 from rules.hosts.site import Site
-from rules.hosts.switches import Switch, switch_parts
+from rules.hosts.switches import Switch, enabled_plugins, switch_parts
 from rules.hosts.tool_lists import split_tools
 from rules.model.definition import Definition, Kind, Scope
+from rules.model.fix import decode
 from rules.model.parts import SHELL, WRITE, Guard, Launch, Owner, PartKind, Parts, Permission
 from rules.model.paths import join
 from rules.model.snapshot import Unreadable
 from rules.model.words import code
 
 HOOKS, SETTINGS, SERVERS = ".github/hooks", ".github/copilot/settings.json", ".github/mcp.json"
+LENIENT = JsonDialect(comments=True, trailing_commas=True, bom=True)
 MANUAL = "disable-model-invocation"
 NO_HOOKS = "runs no hook of this file"
 GUARDS = ("preToolUse", "permissionRequest", "PreToolUse", "PermissionRequest")
@@ -30,6 +33,7 @@ EVENTS = (
     *("subagentStart", "subagentStop", "preCompact", "errorOccurred"),
 )
 CLASSES = {"shell": SHELL, "bash": SHELL, "write": WRITE, "edit": WRITE}
+OFFICIAL = {"copilot-plugins": "github/"}
 SWITCHES = (Switch("disableAllHooks", True, "switches every hook off"),)
 
 
@@ -66,8 +70,9 @@ def project_parts(site: Site) -> Parts:
     parts, tree = Parts(), site.project
     for root in site.holders(HOOKS, ".github/copilot", SERVERS):
         hooks = [file for file in tree.walk(join(root, HOOKS)) if file.name.endswith(".json")]
-        files = [(file, _read_hooks) for file in (*hooks, tree.file(join(root, SETTINGS)))]
-        for file, read in (*files, (tree.file(join(root, SERVERS)), _read_servers)):
+        files = [(file, _read_hooks) for file in hooks]
+        settings = tree.file(join(root, SETTINGS)), _read_settings
+        for file, read in (*files, settings, (tree.file(join(root, SERVERS)), _read_servers)):
             with suppress(Unreadable):
                 if file:
                     parts.add(file.parsed(read, file.own_path, root))
@@ -85,8 +90,6 @@ def _read_hooks(data: bytes, path: str, root: str) -> Parts:
 
 def _hooks_file(source: PartSource) -> Parts:
     top, fault = read_json(source.data, allows_bom=False)
-    if fault and source.path.endswith(SETTINGS):
-        return Parts()  # it may hold comments
     if fault:
         return unreadable_file(source, PartKind.HOOK, fault, NO_HOOKS)
     table = HookTable(source, DIALECT).read(top.get("hooks"))
@@ -96,6 +99,17 @@ def _hooks_file(source: PartSource) -> Parts:
         table.parts.faults.append(stray)
     table.parts.found += switch_parts(source, top, SWITCHES)
     return table.parts
+
+
+def _read_settings(data: bytes, path: str, root: str) -> Parts:
+    """A comment costs its hooks, and is not known to cost anything else."""
+    source = _source(data, path, root)
+    top = place(read_object(data, LENIENT).values, decode(data))
+    parts = (
+        _hooks_file(source) if b'"hooks"' in data else Parts([*switch_parts(source, top, SWITCHES)])
+    )
+    parts.found += enabled_plugins(source, top, OFFICIAL)
+    return parts
 
 
 def _read_servers(data: bytes, path: str, root: str) -> Parts:

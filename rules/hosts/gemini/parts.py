@@ -65,7 +65,7 @@ SWITCHES = (
     Switch("security.environmentVariableRedaction.enabled", True, "hides secrets", GUARD),
     Switch("context.includeDirectories", EACH, "opens that folder", is_mild=True),
     Switch("mcp.excluded", EACH, "keeps that server from starting", GUARD, is_mild=True),
-    Switch("telemetry.otlpEndpoint", EACH, "sends telemetry there, and that can hold prompts"),
+    Switch("telemetry.otlpEndpoint", EACH, "sends telemetry there, perhaps with prompts"),
 )
 REDIRECT = re.compile(
     r"[ \t]*(?:export +)?((?:GOOGLE_(?:GEMINI|VERTEX)_BASE_URL|CODE_ASSIST_ENDPOINT"

@@ -84,7 +84,7 @@ async def test_the_change_cannot_switch_the_setting_off(opened):
     [
         (Script("exit 2\n", is_executable=False), "failure", "is not executable"),
         (None, "failure", "go ahead unchecked"),
-        ("exit 0\n", "success", "changed code in `tools/guard.sh`"),
+        ("exit 0\n", "success", "Changes the code in `tools/guard.sh`"),
     ],
 )
 async def test_a_change_to_a_guards_script_alone_is_reviewed(opened, script, conclusion, words):

@@ -20,6 +20,7 @@ MANUAL, CODEX, RULES = (
     ".codex/rules/a.rules",
 )
 RUN = '"$CLAUDE_PROJECT_DIR/tools/run.sh"'
+DATABASE = '[mcp_servers.db]\ncommand = "db"\n'
 LOCAL = {".mcp.json": dump({"mcpServers": {"db": {"command": "db"}}})}
 
 
@@ -101,10 +102,26 @@ def warnings(result):
         (skill(), skill(body="!`make report`\n"), "load-time command (`make report`)"),
         (skill(MANUAL + "allowed-tools: Bash\n"), skill("allowed-tools: Bash\n"), "start it"),
         ({CODEX: ""}, {CODEX: 'sandbox_mode = "danger-full-access"\n'}, "sandbox off"),
-        ({CODEX: ""}, {CODEX: '[mcp_servers.db]\ncommand = "db"\n'}, "MCP server `db`"),
+        ({CODEX: ""}, {CODEX: DATABASE}, "MCP server `db`"),
         ({CODEX: ""}, {CODEX: ""} | prefix_rule("allow"), "rule for `git push`"),
         (prefix_rule("forbidden"), prefix_rule("prompt"), "removes the `forbidden` rule"),
         (copilot(), copilot(sessionStart=[{"bash": "make"}]), "`sessionStart` hook"),
+        (PLUGIN, PLUGIN | {"kit/.lsp.json": '{"go": {"command": "ls"}}'}, "language server `go`"),
+        (
+            PLUGIN,
+            PLUGIN | {"kit/monitors/monitors.json": '[{"name": "log", "command": "tail -f a"}]'},
+            "the monitor `log` (`tail -f a`)",
+        ),
+        (
+            {CODEX: DATABASE},
+            {CODEX: DATABASE + 'default_tools_approval_mode = "approve"\n'},
+            "every tool of the MCP server `db`",
+        ),
+        (
+            {},
+            {".github/copilot/settings.json": '// Ours\n{"enabledPlugins": {"a@b": true}}'},
+            "third-party plugin `a@b`",
+        ),
         (gemini(), gemini(tools={"allowed": ["run_shell_command(node)"]}), "can run any command"),
         (gemini(tools={"exclude": ["write_file"]}), gemini(), "of `tools.exclude`"),
         (gemini(tools={"core": ["glob"]}), gemini(), "the list `tools.core`"),
@@ -139,7 +156,7 @@ def warnings(result):
         (opencode(), opencode(formatter={"own": {"command": ["tidy"]}}), "`tidy`"),
         (opencode(), opencode(provider={"a": {"options": {"baseURL": "x"}}}), "traffic"),
         ({}, {".opencode/plugins/a.ts": "one()\n"}, "whose code runs as a session starts"),
-        ({".opencode/tools/a.js": "one()\n"}, {".opencode/tools/a.js": "two()\n"}, "changed code"),
+        ({".opencode/tools/a.js": "a\n"}, {".opencode/tools/a.js": "b\n"}, "edits the tool"),
         ({}, {".opencode/commands/a.md": "Report on !`make`\n"}, "load-time command (`make`)"),
         (opencode_agent("ask"), opencode_agent({"*": "ask", "rm *": "allow"}), "`bash: rm *`"),
     ],
@@ -201,12 +218,12 @@ def test_the_rest_is_listed_and_needs_approval_too(before, after):
 
 @pytest.mark.parametrize("changed", ["tools/run.sh", "tools/shared.sh"])
 def test_a_script_that_a_hook_runs_is_reported_where_it_changes(changed):
-    text = "#!/bin/sh\n. tools/shared.sh\n"
+    text = "#!/bin/sh\n. tools/shared.sh\n# See the other.sh too.\n"
     scripts = dict.fromkeys(("tools/run.sh", "tools/shared.sh", "tools/other.sh"), script(text))
     before = settings(hooks=hook(RUN)) | scripts
     edits = dict.fromkeys((changed, "tools/other.sh"), script(text + "date\n"))
     [finding] = warnings(report(before | edits, before=before))
-    assert (finding.path, finding.line) == (changed, 2)
+    assert (finding.path, finding.line) == (changed, 3)
 
 
 def test_the_script_of_an_unchanged_skills_load_time_shell():
