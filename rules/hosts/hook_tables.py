@@ -137,7 +137,7 @@ class HookTable:
             at,
             event,
             is_unasked=self.dialect.is_unasked,
-            is_mild=hook.get("type").text in ("prompt", "agent"),  # it only asks a model
+            is_mild=launch.is_prompt,
             launch=launch,
             matcher=condition or ("" if matcher in ("*", ".*") else matcher),
             guard=self.dialect.guard if can_stop else None,
@@ -195,7 +195,8 @@ def _launch(hook: Placed, setting: Launch) -> tuple[Placed, Launch]:
     others = [other for other in others if other.text]
     other = " ".join(each.text for each in others)
     if not command.text:
-        return next(iter(others), hook), setting._replace(other=other)
+        is_prompt = hook.get("type").text in ("prompt", "agent")
+        return next(iter(others), hook), setting._replace(other=other, is_prompt=is_prompt)
     if isinstance(hook.get("args").value, list):
         words = (command.text, *(word.text for word in hook.get("args").texts()))
         return command, setting._replace(words=words)

@@ -72,6 +72,7 @@ class Launch(NamedTuple):
     script: str = ""  # for a POSIX shell
     words: tuple[str, ...] = ()  # a program and its arguments, started without a shell
     other: str = ""  # an address, a prompt, or a script for another shell
+    is_prompt: bool = False  # `other` is put to a model
     environment: tuple[str, ...] = ()  # `NAME=value` for what it is given besides
     # By variable, the repository's folder that it stands for. The first is the one to recommend.
     folders: Mapping[str, str] = {}

@@ -53,7 +53,8 @@ class PartsCompared:
                 is_idle = any(each.covers(rule) for each in limits)
             if not (is_known or is_idle or only_reads(reach)):
                 fresh.append((part, rule, reach))
-        for part, rule, reach in fresh:
+        # The widest first, as a message names only a few.
+        for part, rule, reach in sorted(fresh, key=lambda each: each[2] != Permission(SHELL)):
             phrase = part.phrase
             if reach != rule or reach == Permission(SHELL):
                 phrase += ", which can run any command"
@@ -160,6 +161,7 @@ class PartsCompared:
             phrase=f"{CHANGED_CODE if was else 'new code in '}{code(path)}, run by {_title(part)}",
             # A host that has users approve a hook does not ask again when only its script changes.
             is_unasked=part.is_unasked or part.kind is PartKind.HOOK,
+            is_mild=part.is_mild,
             is_explained=_action(part) not in self._old_by_action,  # the part is itself a gain
             hosts=(part.host,),
             runner=_title(part),
@@ -233,7 +235,7 @@ def _launch_phrase(part: Part, noun: str = "hook") -> str:
     if not text or ", " in part.phrase:  # such a phrase says itself what runs
         return part.phrase or _title(part, noun)
     if part.kind is PartKind.HOOK and not part.phrase:
-        verb = "asks a model" if part.is_mild else "runs"
+        verb = "runs" if part.launch and not part.launch.is_prompt else "asks a model"
         return f"{_title(part, noun)} that {verb} {quoted(text)}"
     return f"{_title(part)} ({quoted(text)})"
 

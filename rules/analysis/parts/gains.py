@@ -59,6 +59,8 @@ def configured_gains(view: View) -> list[Gain]:
     faults = _new_faults(old, new)
     found: list[Gain] = []
     for key in sorted(before.keys() | after.keys()):
+        if key[1].root and key[1].root not in folders and key not in after:
+            continue  # a package that is gone has no sessions left to guard
         gains = _compared(view, before[key], after[key])
         found += (_explained(gain, faults) for gain in gains)
     return _merged(found)

@@ -1,5 +1,8 @@
 """The parts of a fleet, gathered from its hosts."""
 
+from dataclasses import replace
+
+from rules.hosts.catalogues import SAMPLE_FOLDERS
 from rules.hosts.launches import LAUNCHING_KEYS
 from rules.hosts.registry import host_named, host_of, runtimes
 from rules.hosts.site import Site
@@ -22,7 +25,18 @@ def configured_parts(view: View) -> Parts:
             parts.add(Parts(own.found, [f for f in own.faults if f.kind is not PartKind.SERVER]))
     for plugin in fleet.plugins:
         parts.add(host_named(plugin.host).plugin_parts(site, plugin))
+    offered = {plugin.root for plugin in fleet.plugins if plugin.entry}
+    parts.found = [
+        replace(part, is_mild=True) if _is_sample(part.owner, offered) else part
+        for part in parts.found
+    ]
     return parts
+
+
+def _is_sample(owner: Owner, offered: set[str]) -> bool:
+    """Whether it is a plugin that shows how to write one, and that no marketplace offers."""
+    is_shown = not SAMPLE_FOLDERS.isdisjoint(owner.root.split("/"))
+    return owner.kind == "plugin" and is_shown and owner.root not in offered
 
 
 def declared_parts(view: View) -> Parts:

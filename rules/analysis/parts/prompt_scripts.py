@@ -13,7 +13,7 @@ from rules.model.definition import Definition
 from rules.model.fleet import Fleet
 
 # What leads up to a code span that is a command, even without arguments.
-ORDER = late(r"(?:!|\b(?:run|execute|invoke):?\s+[*_]*)\Z", re.IGNORECASE)
+ORDER = late(r"\b(?:run|execute|invoke):?\s+[*_]*\Z", re.IGNORECASE)
 
 
 def started_scripts(fleet: Fleet, prompt: Definition) -> Iterator[str]:
@@ -52,8 +52,9 @@ def _lead(page: Markdown, word: PathWord) -> str:
         is_in_span = line.raw.count("`", 0, word.offset - line.start) % 2
         has_arguments = after.lstrip('"').startswith(" ")
         # Told to run `scripts/check.py`, a model names the interpreter by itself.
-        is_literal = prose.endswith("!") or word.path.startswith("./") or word.name.endswith(".sh")
-        if not is_in_span or not (has_arguments or (is_literal and ORDER.search(prose))):
+        is_literal = word.anchor or word.path.startswith("./") or word.name.endswith(".sh")
+        is_order = prose.endswith("!") or (is_literal and (has_arguments or ORDER.search(prose)))
+        if not is_in_span or not is_order:
             return ""
     # What follows is left out, as placeholders such as `<file>` do not parse.
     lead = before.rpartition("$(")[2].lstrip().removeprefix("$ ") + word.written

@@ -3,16 +3,18 @@ from collections.abc import Iterable, Iterator
 
 from rules.analysis.parts.gains import configured_gains, definition_gains
 from rules.checks.examples import reviewer
+from rules.formats.patterns import late
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity, subjects
 from rules.model.gain import CHANGED_CODE, GAINED, Gain
 from rules.model.rule import Reach, part_of, rule
 from rules.model.snapshot import Unreadable
 from rules.model.view import View
-from rules.model.words import sentences, series
+from rules.model.words import plural, sentences, series
 
 # The rules whose errors explain a lost guard.
 EXPLAINING = ("hook-broken", "settings-ignored")
+NAMED = late(r"(the (?:pre-approved tool|\w+ rule)) (`[^`]+`)")
 
 
 @rule(
@@ -67,7 +69,7 @@ def _last_line(view: View, path: str) -> int:
 def _message(view: View, gains: list[Gain]) -> str:
     def listed(are_losses: bool) -> str:
         phrases = dict.fromkeys(gain.phrase for gain in gains if gain.is_loss == are_losses)
-        return _in_series([*phrases])
+        return _in_series(_grouped(phrases))
 
     first, given, taken = gains[0], listed(False), listed(True)
     if all(gain.runner for gain in gains):
@@ -88,9 +90,23 @@ def _message(view: View, gains: list[Gain]) -> str:
     return sentences(*parts, advice if given and readings else "Check that this is meant")
 
 
+def _grouped(phrases: Iterable[str]) -> list[str]:
+    """With one phrase for all that differ only in a name, as in "the allow rules `a` and `b`"."""
+    names: dict[str, list[str]] = {}
+    for phrase in phrases:
+        if named := NAMED.fullmatch(phrase):
+            names.setdefault(named[1], []).append(named[2])
+        else:
+            names[phrase] = []
+    return [
+        f"{plural(noun, len(own))} {series(own, limit=6)}" if own else noun
+        for noun, own in names.items()
+    ]
+
+
 def _in_series(phrases: list[str]) -> str:
     """With semicolons between phrases that hold commas of their own."""
-    if len(phrases) < 2 or not any(", " in phrase for phrase in phrases):
+    if len(phrases) < 2 or not any(", " in p or " and " in p for p in phrases):
         return series(phrases, limit=4)
     shown = phrases if len(phrases) <= 4 else [*phrases[:3], f"{len(phrases) - 3} more"]
     return f"{'; '.join(shown[:-1])}; and {shown[-1]}"

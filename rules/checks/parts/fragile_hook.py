@@ -73,7 +73,7 @@ def _hit(view: View, cause: str, uses: list[tuple[Part, Launch, ScriptUse]]) -> 
     message = sentences(
         f"This {code(part.name)} hook fails {when}",
         f"Then {effect}" if part.guard else "",
-        f"So it is with {count(others, 'more path')} in this file" if others else "",
+        f"The same goes for {count(others, 'more path')} in this file" if others else "",
         f"Write {code(_mended(launch, use), 200)}",
     )
     is_serious = part.guard or launch.start is None or part.owner.kind == "plugin"
@@ -83,7 +83,7 @@ def _hit(view: View, cause: str, uses: list[tuple[Part, Launch, ScriptUse]]) -> 
         part.line,
         message,
         subject=cause,
-        severity=None if is_serious else Severity.NOTICE,
+        severity=None if is_serious and not part.is_mild else Severity.NOTICE,
         fixes=lambda: _fixes(view, [(part, launch) for part, launch, _ in uses]),
     )
 

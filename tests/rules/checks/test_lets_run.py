@@ -76,6 +76,7 @@ def warnings(result):
         (allow(), allow("Bash(make:*)"), "the allow rule `Bash(make:*)`"),
         (allow("Bash(git add:*)"), allow("Bash(git:*)"), "`Bash(git:*)`"),
         (allow("Bash(python3 a.py)"), allow("Bash(python3 -c:*)"), "can run any command"),
+        (allow(), allow("Edit", "Write(a)"), "the allow rules `Edit` and `Write(a)`"),
         (allow(), allow("Edit(src/**)"), "`Edit(src/**)`"),
         (allow("mcp__db__drop"), allow("mcp__db"), "`mcp__db`"),
         (deny("Bash(rm:*)"), deny("Bash(rm -rf:*)"), "removes the deny rule `Bash(rm:*)`"),
@@ -190,6 +191,7 @@ def test_a_gain_is_one_warning(before, after, words):
         (gemini(), gemini(tools={"allowed": ["run_shell_command(git status)", "read_file"]})),
         (opencode(), bash({"*": "ask", "make *": "allow"})),
         (opencode(), bash("allow")),
+        ({f"web/{SETTINGS}": deny("Bash")[SETTINGS]} | skill(), skill()),
         (bash({"rm -r *": "ask"}), bash({"rm *": "deny"})),
     ],
 )
@@ -205,6 +207,7 @@ def test_no_more_than_before_is_quiet(before, after):
         (settings(), settings() | LOCAL),
         (skill(), skill(body="!`git status --short | head`\n")),
         (skill(MANUAL), skill()),
+        ({}, {f"examples/{path}": text for path, text in extension(**hook("date")).items()}),
         (gemini(), gemini() | {".gemini/commands/a.toml": 'prompt = "Report on !{make}"\n'}),
         (settings(), settings(enabledPlugins={"a@claude-plugins-official": True})),
     ],
