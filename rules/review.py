@@ -28,6 +28,7 @@ from rules.report import impact
 from rules.report.focus import focus_on
 from rules.report.gains import alters_parts, listed_gains
 from rules.report.model import Change, Report, conflicts_of, contents_of, links_of, totals_of
+from rules.report.redaction import redacted
 from rules.report.rows import Cards, make_rows
 from rules.report.shifts import find_shifts
 from rules.scoring.cards import score
@@ -70,7 +71,7 @@ def bench_of(request: Request) -> Iterator[Bench]:
     with _reading(request):
         if request.merge_base:
             difference = _difference(request, request.merge_base)
-            index, view = difference.after, _under_review(difference, difference.before.view())
+            index, (_, view) = difference.after, _sides(difference)
         else:
             index = request.indexes.of(request.sources, request.config)
             view = index.view()
@@ -104,13 +105,14 @@ def _survey(request: Request) -> Report:
     result = audit(view)
     cards = score(view, findings=result.findings) if request.scored else {}
     report = _report(request, Bench(index, result), result.findings, cards, shown=None)
-    return replace(
+    report = replace(
         report,
         overlaps=overlaps_at(view, None),
         suppressed=tuple(result.suppressed),
         files=contents_of(index.fleet, (*report.findings, *report.focus)),
         notes=(*report.notes, *_empty_collections(index.fleet)),
     )
+    return redacted(report, index.fleet)
 
 
 def _review(request: Request, merge_base: Snapshot) -> Report:
@@ -120,8 +122,7 @@ def _review(request: Request, merge_base: Snapshot) -> Report:
     is_whole = request.whole or request.focus is not None
     reached = find_slice(difference, request.also)
     judged = EVERYTHING if is_whole else reached
-    before = difference.before.view()
-    after = _under_review(difference, before)
+    before, after = _sides(difference)
     changed, renames = after.changed, after.renames
     own = own_files(difference, request.also)
     overlaps = impact.compare_overlaps(after, before, judged.of(Reach.PAIR))
@@ -166,13 +167,14 @@ def _review(request: Request, merge_base: Snapshot) -> Report:
     shown = None if is_whole else after.fleet.with_links(concerned | named)
     bench = Bench(difference.after, audit_after, reached)
     report = _report(request, bench, findings.introduced, cards, shown)
-    return replace(
+    report = replace(
         report,
         change=change,
         overlaps=overlaps.introduced,
         suppressed=wanted(audit_after.suppressed),
         files=contents_of(after.fleet, (*report.findings, *change.old, *report.focus)),
     )
+    return redacted(report, after.fleet, before.fleet)
 
 
 def _difference(request: Request, merge_base: Snapshot) -> Difference:
@@ -184,9 +186,12 @@ def _difference(request: Request, merge_base: Snapshot) -> Difference:
     return index_of(base).changed(changes)
 
 
-def _under_review(difference: Difference, before: View) -> View:
+def _sides(difference: Difference) -> tuple[View, View]:
+    """The views before and after a change."""
     changed, renames = impact.changed_paths(difference), find_renames(difference)
-    return replace(difference.after.view(), before=before, changed=changed, renames=renames)
+    before = replace(difference.before.view(), differing=changed)
+    after = replace(difference.after.view(), differing=changed)
+    return before, replace(after, before=before, changed=changed, renames=renames)
 
 
 def _is_among(overlap: Overlap, paths: Collection[str]) -> bool:

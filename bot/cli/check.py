@@ -175,10 +175,18 @@ def _append(name: str, text: str) -> None:
 def _print_patch(project: LocalProject, request: Request) -> None:
     from bot.cli.fixing import settle
     from bot.render.diff import file_diff
+    from rules.analysis.screening.secrets import secrets_of
     from rules.model.fix import encode
 
     edits, _ = settle(project, request)
-    patch = "".join(file_diff(edit.path, edit.before, edit.after) for edit in edits)
+    patch = ""
+    for edit in edits:
+        diff = file_diff(edit.path, edit.before, edit.after)
+        if secrets_of(edit.path, edit.before).are_in(diff.replace("\0", "")):  # NULs of UTF-16
+            where = visible(edit.path)
+            print(f"Left out {where}: its patch would show a secret. Use --fix.", file=sys.stderr)
+        else:
+            patch += diff
     if sys.stdout.isatty():  # a file's escape codes must not reach a terminal
         patch = "\n".join(map(visible, patch.split("\n")))
     write_bytes(encode(patch))

@@ -29,10 +29,10 @@ def settle(project: LocalProject, request: Request) -> tuple[list[Edit], Report]
     for _ in range(MAX_PASSES):
         snapshot = request.sources.project
         fixes: dict[str, set[Fix]] = defaultdict(set)
-        for finding in report.findings:
+        for path, fix in _fixes(report):
             # Under --base a finding can be in the base branch's newer copy of a file.
-            if finding.fix and project.read(snapshot, finding.path) == report.files[finding.path]:
-                fixes[snapshot.entry(finding.path).path].add(finding.fix)
+            if project.read(snapshot, path) == report.audited(path):
+                fixes[snapshot.entry(path).path].add(fix)
         if not fixes:
             break
         for path, found in fixes.items():
@@ -43,6 +43,12 @@ def settle(project: LocalProject, request: Request) -> tuple[list[Edit], Report]
         request = replace(request, sources=replace(request.sources, project=edited))
         report = project.report(request)
     return [edits[path] for path in sorted(edits)], report
+
+
+def _fixes(report: Report) -> list[tuple[str, Fix]]:
+    """Each with its path, and with those that the report does not show for a secret in them."""
+    shown = [(finding.path, finding.fix) for finding in report.findings if finding.fix]
+    return shown + [(path, fix) for path, file in report.withheld.items() for fix in file.fixes]
 
 
 def write(root: Path, edit: Edit) -> None:

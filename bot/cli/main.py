@@ -59,7 +59,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Python's own status for a crash is 1, which here means "findings".
         import traceback
 
-        traceback.print_exc()
+        from rules.formats.secrets import mask_sure
+
+        print(mask_sure(traceback.format_exc()), end="", file=sys.stderr)
         print("reaudit: this is a fault in reaudit; nothing was judged.", file=sys.stderr)
         return COULD_NOT_RUN
     return status

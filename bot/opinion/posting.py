@@ -65,7 +65,7 @@ class Audience:
     def _holding(self, opinion: DefinitionOpinion) -> Audited:
         """The audit, with the file that the edits are for."""
         audited, path, proposal = self.audited, opinion.listed.path, opinion.proposals[0]
-        report = replace(audited.report, files={path: proposal.data})
+        report = replace(audited.report, files={path: proposal.data}, withheld={})
         at_head = {path: proposal.at_head} if proposal.at_head else {}
         return replace(audited, report=report, at_head=at_head)
 

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
 from bot.errors import CannotRun
+from rules.formats.secrets import mask_sure
 from rules.model.definition import Kind
 from rules.model.finding import Severity
 from rules.model.sources import USER_PREFIX
@@ -113,7 +114,7 @@ def with_included(
     folders = tuple(folder.lstrip("/") for folder in skills)
     placed = (item._replace(path=_relative(item.path, root, home)) for item in items)
     kept = [
-        item
+        item._replace(message=report.secrets.mask(mask_sure(item.message)))
         for item in placed
         if item.path in files or item.path.startswith(folders)
         if report.change is None or item.path in report.change.paths

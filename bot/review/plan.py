@@ -109,5 +109,5 @@ def _annotations(audited: Audited) -> Iterable[Annotation]:
 
 def is_as_audited(audited: Audited, path: str) -> bool:
     """The head holds the very bytes that the finding's line numbers count."""
-    data, entry = audited.report.files.get(path), audited.at_head.get(path)
+    data, entry = audited.report.audited(path), audited.at_head.get(path)
     return data is not None and entry is not None and has_id(data, entry.oid)

@@ -95,4 +95,5 @@ def with_notices(report: Report, personal: Report, paths: Set[str]) -> Report:
         if any(f"{path}/".startswith(theirs) and path not in known for path in finding.related)
     ]
     findings = sorted([*report.findings, *notices], key=lambda finding: finding.order)
-    return replace(report, findings=tuple(findings), files={**personal.files, **report.files})
+    files, withheld = {**personal.files, **report.files}, {**personal.withheld, **report.withheld}
+    return replace(report, findings=tuple(findings), files=files, withheld=withheld)

@@ -16,6 +16,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from bot.review.workspaces import Workspaces
+from rules.formats.secrets import mask_sure
 from rules.model.limits import OverLimit
 from rules.review import BlobsNeeded, Request
 
@@ -38,7 +39,7 @@ def _answer(function: Callable[[Request], object], request: Request) -> bytes:
     except MemoryError:
         return frame(("over", f"it passed the memory limit of {MAX_MEMORY // 2**30} GiB"))
     except Exception as error:
-        return frame(("crashed", (type(error).__name__, traceback.format_exc())))
+        return frame(("crashed", (type(error).__name__, mask_sure(traceback.format_exc()))))
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ from collections.abc import Generator, Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
 
+from rules.analysis.screening.secrets import secrets_of
 from rules.engine.audit import Audit
 from rules.engine.trial import Bench, Trial, TrialOutcome, editable_file, written_keys
 from rules.hosts.registry import host_title
@@ -66,7 +67,10 @@ def prove_edit(bench: Bench, path: str, fixes: Iterable[Fix]) -> Fix | None:
     if (file := editable_file(fleet, path)) is None:
         return None
     data = fleet.sources.read(file)
+    secrets, lines = secrets_of(path, data), split_lines(decode(data))
     for fix in islice(fixes, MAX_CANDIDATES):
+        if secrets.are_in("".join(lines[fix.line - 1 : fix.end_line]) + fix.replacement):
+            continue  # whoever offers it shows its lines
         if suggested := _as_suggested(data, fix):
             trial = Trial(apply_fixes(data, [suggested]), (), fix.touches)
             if bench.run({file: trial})[file].proven:

@@ -29,6 +29,8 @@ class View:
     kinds: frozenset[Kind] = frozenset(Kind)
     before: "View | None" = None  # the same slice without the change
     changed: frozenset[str] = frozenset()  # added, edited and removed paths
+    # The same paths, known to both sides of a review. None where no change is under review.
+    differing: frozenset[str] | None = None
     renames: Mapping[str, str] = field(default_factory=dict)  # old path to new
     facts: dict[Hashable, Any] = field(default_factory=dict, repr=False)  # shared by its fleet
 

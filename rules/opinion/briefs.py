@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from rules.analysis.overlap.members import is_described, own_name
 from rules.analysis.overlap.shortlist import neighbours_of
+from rules.analysis.screening.secrets import secrets_of
 from rules.formats.secrets import mask
 from rules.model.definition import Definition, Document
 from rules.model.fleet import Fleet
@@ -70,19 +71,21 @@ def _unpaired_neighbours(
 
 def _listed(definition: Definition) -> Listed:
     written = definition.description if is_described(definition) else None
-    description = " ".join(_masked(written or "", LONGEST_DESCRIPTION * 2).split())
-    name = _masked(own_name(definition), LONGEST_NAME)
+    description = " ".join(_masked(definition, written or "", LONGEST_DESCRIPTION * 2).split())
+    name = _masked(definition, own_name(definition), LONGEST_NAME)
     return Listed(definition.path, name, clip(description, LONGEST_DESCRIPTION))
 
 
 def _text(definition: Definition) -> str:
     settings = "\n".join(_plain_settings(definition.document))
-    return _masked(f"{settings}\n\n{definition.document.body.strip()}", LONGEST_TEXT)
+    return _masked(definition, f"{settings}\n\n{definition.document.body.strip()}", LONGEST_TEXT)
 
 
-def _masked(text: str, limit: int) -> str:
+def _masked(definition: Definition, text: str, limit: int) -> str:
     """Masked before it is cut, or half a secret could be left that is no longer recognised."""
-    masked = clip(mask(text[: limit + LONGEST_SECRET]), limit)
+    # The text may repeat a secret of its file without the label that marks it as one.
+    known = secrets_of(definition.path, definition.document.data)
+    masked = clip(known.mask(mask(text[: limit + LONGEST_SECRET])), limit)
     return masked.encode(errors="replace").decode()
 
 

@@ -10,10 +10,12 @@ from typing import Literal, NamedTuple
 
 from rules.analysis.overlap.model import Overlap
 from rules.evals.results.behaviour import Behaviour
+from rules.formats.secrets import KnownSecrets
 from rules.hosts.registry import all_hosts, specification
 from rules.model.config import Config
 from rules.model.definition import Definition, Scope
 from rules.model.finding import Finding, Severity
+from rules.model.fix import Fix
 from rules.model.fleet import Catalogue, Fleet, Stray
 from rules.model.gain import GAINED, Gain
 from rules.model.snapshot import BrokenLink, Unreadable
@@ -42,6 +44,13 @@ class Included(NamedTuple):
     path: str
     line: int
     message: str  # plain text, not a message in the sense of `rules.model.words`
+
+
+class Withheld(NamedTuple):
+    """What a report does not show of a file that holds a secret."""
+
+    data: bytes
+    fixes: frozenset[Fix]  # proven, and their lines hold the secret
 
 
 @dataclass(frozen=True)
@@ -89,6 +98,9 @@ class Report:
     left_out: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()  # what was not checked, and why; written like messages
     files: Mapping[str, bytes] = field(default_factory=dict)  # of every path with a finding
+    # In `files`, and in all its texts, these are masked. See `rules.report.redaction`.
+    secrets: KnownSecrets = field(default_factory=KnownSecrets)
+    withheld: Mapping[str, Withheld] = field(default_factory=dict, repr=False)  # never rendered
     # The findings' paths that lead through a link, each to the file that git holds.
     links: Mapping[str, str] = field(default_factory=dict)
     cards: Cards = field(default_factory=dict)
@@ -100,6 +112,10 @@ class Report:
     project: str = "project"
     revision: str = ""  # empty for a working folder
     today: date | None = None  # when it was made, if its maker said
+
+    def audited(self, path: str) -> bytes | None:
+        """The very bytes of one of its files, to compare and never to show."""
+        return self.withheld[path].data if path in self.withheld else self.files.get(path)
 
     def real(self, path: str) -> str:
         """The file that git holds for a path of one of its findings."""

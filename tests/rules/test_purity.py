@@ -31,6 +31,7 @@ PURE = {
         "tree_sitter",
         "tree_sitter_bash",
         "warnings",
+        "weakref",
         "rules",
         "bs4.dammit",
     ),

@@ -1,7 +1,7 @@
 """Every word of a prompt that has the shape of a path, whether or not it is meant as one."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -54,6 +54,16 @@ def path_words(page: Markdown) -> tuple[PathWord, ...]:
     """Those with a slash, in prose and in code. Addresses and absolute paths are left out."""
     found = (_word_at(page.text, match) for match in FROM_SLASH.finditer(page.text))
     return tuple(filter(None, islice(found, MAX_WORDS)))
+
+
+def words_ending_in(page: Markdown, names: Container[str]) -> list[PathWord]:
+    """Those whose last name has a dot and is one of these. It is much quicker than finding all."""
+    found = []
+    for match in islice(FROM_SLASH.finditer(page.text), MAX_WORDS):
+        name = match[0].rstrip(".").rpartition("/")[2]
+        if "." in name and name in names and (word := _word_at(page.text, match)):
+            found.append(word)
+    return found
 
 
 def _word_at(text: str, match: re.Match[str]) -> PathWord | None:

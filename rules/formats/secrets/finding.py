@@ -1,26 +1,36 @@
 """Run the detectors over a text, and merge what they find."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
+from string import ascii_letters, digits
 from typing import Any
 
+from rules.formats.patterns import late
 from rules.formats.secrets import labels, vendors
 from rules.formats.secrets.model import Secret
 from rules.formats.secrets.values import is_random
 
 MASK = "[masked]"
-_LONG_WORD = re.compile(r"[A-Za-z0-9+/_-]{32,}={0,2}")
+_LONG_WORD = late(r"[A-Za-z0-9+/_-]{32,}={0,2}")
 _CONTEXT = 250  # characters, for the label before a value
+_BLOB = 1500  # characters of Base64 in a row
+_BLOBS = late(rf"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{{{_BLOB},}}")
+_BASE64_AS_DOTS = bytes.maketrans(f"{ascii_letters}{digits}+/.".encode(), b"." * 64 + b" ")
 _RUN = 12  # letters and digits, with a digit among them
+_WITH_A_DIGIT = "|".join(
+    [*(rf"[A-Za-z]{{{n}}}\d[A-Za-z\d]{{{_RUN - 1 - n}}}" for n in range(_RUN)), r"[A-Za-z]{12,}\d"]
+)
 _SIGNS = (
-    *(rf"[A-Za-z]{{{n}}}\d[A-Za-z\d]{{{_RUN - 1 - n}}}" for n in range(_RUN)),
+    # From the word's start, or RE2 would follow a dozen matches at once, and run out of states.
+    rf"(?:^|[^A-Za-z\d])(?:{_WITH_A_DIGIT})",
     *(shape for _, shape, sure_from in vendors.OWN_SHAPES if sure_from),
     "[A-Z]{20}",
     r"://[^\s:/@]*:[^\s/@]+@",
 )
-_KEY_SIGN = rf"(?:{'|'.join(_SIGNS)})\S*"
+# Every sure secret holds this, except a private key and a plain password in settings.
+KEY_SIGN = "|".join(_SIGNS)
+_KEY_WORD = rf"(?:{KEY_SIGN})\S*"
 
 
 def find_secrets(text: str, *, is_settings: bool = False) -> list[Secret]:
@@ -30,10 +40,11 @@ def find_secrets(text: str, *, is_settings: bool = False) -> list[Secret]:
     `headers`. Then a password counts that is too plain to be told from an example in prose.
     """
     found = list(_in_whole_text(text, is_settings))
-    stretches = _stretches(text, _KEY_SIGN)
+    text = _without_blobs(text)
+    stretches = _stretches(text, _KEY_WORD)
     for start, end in stretches:
         found += vendors.own_shapes(text, start, end)
-    found += vendors.library_shapes(text, stretches)
+    found += vendors.library_shapes(text, [s for s in stretches if vendors.may_be_sure(text, *s)])
     for start, end in stretches:
         found += labels.url_passwords(text, start, end)
         found += labels.labelled(text, start, end)
@@ -54,6 +65,11 @@ def mask(text: str, secrets: Iterable[Secret] | None = None) -> str:
     masked = _replaced(text, find_possible_secrets(text))
     # Taking a key out can bring a label and its value together.
     return text if masked == text else _replaced(masked, find_possible_secrets(masked))
+
+
+def mask_sure(text: str) -> str:
+    """The text with MASK for each sure secret, where masking in doubt would spoil it."""
+    return _replaced(text, find_secrets(text))
 
 
 def _replaced(text: str, secrets: list[Secret]) -> str:
@@ -77,10 +93,17 @@ def _candidates(text: str) -> Iterator[Secret]:
     yield from vendors.own_shapes(text, 0, len(text))
     yield from labels.url_passwords(text, 0, len(text))
     yield from labels.labelled(text, 0, len(text))
-    yield from vendors.library_shapes(text, _stretches(text, _KEY_SIGN))
+    yield from vendors.library_shapes(text, _stretches(text, _KEY_WORD))
     for word in _LONG_WORD.finditer(text):
         if is_random(word[0]):
             yield Secret(word.start(), word.end(), "Random text", is_sure=False)
+
+
+def _without_blobs(text: str) -> str:
+    """With spaces for each embedded image or archive, which is slow to search and is no key."""
+    if b"." * _BLOB not in text.encode("ascii", "replace").translate(_BASE64_AS_DOTS):
+        return text
+    return _BLOBS.sub(lambda blob: " " * len(blob[0]), text)
 
 
 def _stretches(text: str, sign: str) -> list[tuple[int, int]]:

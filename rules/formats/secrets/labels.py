@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from rules.formats.patterns import late
 from rules.formats.secrets.model import Secret
 from rules.formats.secrets.values import is_chosen, is_generated, is_location
 
@@ -19,7 +20,7 @@ _VALUE = (
 _ASSIGNED = r"""(?:\\?["']|\*\*|`)? {0,3}[:=]{1,3}+>?+(?:\*\*(?= ))?+ {0,3}"""
 # In each, group 1 is the label and the rest is the value.
 _LABELLED = [
-    re.compile(pattern)
+    late(pattern)
     for pattern in (
         r"(://)[\w-]{20,500}(?=@)",
         r"(?i)(\bauthorization\\?[\"']?: ?\\?[\"']?(?:\w+ )?|\bbearer )(?=[\w.~+/=-]{0,99}[\d=A-Z])"
@@ -36,27 +37,27 @@ _LABELLED = [
         r"(\b(?:docker|podman|az) login\b[^\n|;]{0,200}? -p )[^\s]+",
     )
 ]
-_URL_PASSWORD = re.compile(r"://([^\s:/@]{0,200}):(?!\d{1,5}/)([^\s\"']{1,500})(?=@)")
-_LOCAL_HOST = re.compile(r"@(?:127\.0\.0\.1|[\w-]+)(?![\w.-])")
-_SETTING = re.compile(
+_URL_PASSWORD = late(r"://([^\s:/@]{0,200}):(?!\d{1,5}/)([^\s\"']{1,500})(?=@)")
+_LOCAL_HOST = late(r"@(?:127\.0\.0\.1|[\w-]+)(?![\w.-])")
+_SETTING = late(
     r"""(?<![\w-])["']?([\w-]{2,100}+)["']?[ \t]{0,40}[:=][ \t]{0,40}"""
     r"""(?:"([^"\n]{1,5000})"|'([^'\n]{1,5000})'|((?:Bearer |Basic )?[^\s"'`,#{}\[\]]{1,5000}))"""
 )
-_SECRET_NAME = re.compile(rf"(?i)(?:{_NAME}|authorization|(?:^|[_-])(?:pat|cookie))$")
+_SECRET_NAME = late(rf"(?i)(?:{_NAME}|authorization|(?:^|[_-])(?:pat|cookie))$")
 # What each such name and its sign end with, for a quick search.
 SETTING_SIGN = (
     r"(?i)(?:pass\w*|pwd?|secret|token|credentials?|key|authorization|pat|cookie)"
     r"""["']?[ \t]*[:=]"""
 )
-_PUBLIC_NAME = re.compile(
+_PUBLIC_NAME = late(
     r"(?i)(?:publi(?:c|shable)|idempotency|page|next|cursor|continuation|cache|site|csrf|anon"
     r"|project|instrumentation|partition|sort|primary|license)[\w-]{0,20}(?:key|token)\W{0,10}$"
 )
-_SAMPLE_FIELD = re.compile(r'[tT]oken": ?$')  # as in the answers that an API's manual shows
+_SAMPLE_FIELD = late(r'[tT]oken": ?$')  # as in the answers that an API's manual shows
 _LONGEST_LABEL = 60
-_PUBLIC_VALUE = re.compile(r"0x[0-9a-fA-F]{40}$|pk[_.-]|phc_")  # addresses and publishable keys
-_SCHEME = re.compile(r"(?i)(?:bearer|basic|token) +")
-_ONE_WORD = re.compile(r"[\w.~+/=:-]{20,}")
+_PUBLIC_VALUE = late(r"0x[0-9a-fA-F]{40}$|pk[_.-]|phc_")  # addresses and publishable keys
+_SCHEME = late(r"(?i)(?:bearer|basic|token) +")
+_ONE_WORD = late(r"[\w.~+/=:-]{20,}")
 _WRAPPING = "\\\"'`.)"
 
 

@@ -6,18 +6,18 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-_REFERENCE = re.compile(r"^[$%@!{<\[(]|\$[{(A-Z_]{2}|\{\{|\{\w+\}|<\w|\w\(|^(?:op|vault|env|file):")
-_STAND_IN = re.compile(
+from rules.formats.patterns import late
+
+_REFERENCE = late(r"^[$%@!{<\[(]|\$[{(A-Z_]{2}|\{\{|\{\w+\}|<\w|\w\(|^(?:op|vault|env|file):")
+_STAND_IN = late(
     r"(?i)example|sample|dummy|placeholder|redacted|masked|change.?(?:me|this|it)|replace|insert"
     r"|your|fake|mock|todo|(?<![a-z])(?:test|demo|my|here|foo|bar)(?![a-z])|xxxx|\*\*\*|\.\.\.|…"
 )
 _LEET = str.maketrans("013457@$", "oieastas")
-_NAMES_ITSELF = re.compile(r"pass|pwd|secret|token|apikey|api[_-]key|credential")
-_VARIABLE = re.compile(r"(?:[a-z.]+[./])?[A-Z]+(?:_[A-Z0-9]+)+|[A-Za-z_]+(?:\.[A-Za-z_]+)+")
-_LOCATION = re.compile(
-    r"[a-z+]+://|~?\.{0,2}/\w*[a-z]{3}|[A-Za-z]:\\|\S*\.(?:json|js|pem|key|txt|env)$"
-)
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{12,}={0,2}")
+_NAMES_ITSELF = late(r"pass|pwd|secret|token|apikey|api[_-]key|credential")
+_VARIABLE = late(r"(?:[a-z.]+[./])?[A-Z]+(?:_[A-Z0-9]+)+|[A-Za-z_]+(?:\.[A-Za-z_]+)+")
+_LOCATION = late(r"[a-z+]+://|~?\.{0,2}/\w*[a-z]{3}|[A-Za-z]:\\|\S*\.(?:json|js|pem|key|txt|env)$")
+_BASE64 = late(r"[A-Za-z0-9+/]{12,}={0,2}")
 _SHORTEST_SEQUENCE = 3
 _FEWEST_RANDOM_CHARACTERS = 10
 _FEWEST_DIFFERENT = 7

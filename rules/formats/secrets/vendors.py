@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+from rules.formats.patterns import late
 from rules.formats.secrets.model import Secret
 from rules.formats.secrets.values import is_generated
 
@@ -28,17 +29,17 @@ OWN_SHAPES = (
     ("SendGrid API Key", r"SG\.[\w-]{16,}\.[\w-]{16,}", None),
     ("JSON Web Token", r"eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*", None),
 )
-_OWN = re.compile(
+_OWN = late(
     r"(?:(?<![A-Za-z0-9_-])|(?<=\\[nrt]))(?:"
     + "|".join(f"({shape})" for _, shape, _ in OWN_SHAPES)
     + ")"
 )
-_PRIVATE_KEY = re.compile(
+_PRIVATE_KEY = late(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
     r"(.*?)(?:-----END [A-Z0-9 ]{1,50}-----|\Z)",
     re.DOTALL,
 )
-_KEY_MATERIAL = re.compile(
+_KEY_MATERIAL = late(
     r"""(?:\s|\\[nr]|["'+>#]|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*+){0,200}+"""
     r"([A-Za-z0-9+/]{40,}+)(?!\.\.\.|…)"
 )
@@ -46,10 +47,22 @@ _KEY_MATERIAL = re.compile(
 _LEFT_OUT = ("Basic Auth Credentials", "Private Key")
 # These also fit a checksum, an id or a token that is meant to be public.
 _LOOSE = ("Azure Storage Account access key", "Artifactory Credentials", "JSON Web Token")
-_ACCOUNT_ID = re.compile(r"AC[a-z0-9]{32}")  # Twilio's
-_WORD_START = re.compile(r"(?<![A-Za-z0-9+/])")
-_ESCAPED_SPACE = re.compile(r"\\[nrt]")
-_UNBROKEN = re.compile(r"[A-Za-z0-9]{16}")
+_ACCOUNT_ID = late(r"AC[a-z0-9]{32}")  # Twilio's
+_WORD_START = late(r"(?<![A-Za-z0-9+/])")
+_ESCAPED_SPACE = late(r"\\[nrt]")
+# A key that the library is sure of looks like one of these, so other texts need not load it.
+_LIBRARY_KEY = late(
+    r"(?<![A-Za-z0-9])(?:(?:A3T[A-Z0-9]|ABIA|ACCA|AKIA|ASIA)[0-9A-Z]{16}|SK[a-z0-9]{32}|[0-9a-z]{32}-us\d"
+    r"|[MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27}|gh[pousr]_\w{36}|npm_[\w-]{36}|SG\.[\w.-]{66}"
+    r"|sq0csp-[\\\w-]{43}|[rs]k_live_\w{24}|[xX][oO][xX]\w-\d[\w-]+|services/T\w+/B\w+/\w+)"
+)
+_LIBRARY_LABEL = late(
+    r"aws.{0,50}?\b([0-9a-z/+]{40})\b|(?:_auth|npm[ _-]?)token[\s\S]{0,14}?([a-z0-9-]{36})"
+    r"|(?:key|pwd?|password|pass|token)[\]\"' :=>]{1,40}([a-z]{24}|[\w-]{44,64})"
+    r"|:(\w{24,64})@[\w-]+\.cloudant\.|softlayer\.com/soap/v[\d.]+/(\w{64})",
+    re.IGNORECASE,
+)
+_UNBROKEN = late(r"[A-Za-z0-9]{16}")
 # The library's rules are written for lines, and some are slow on a long one.
 _PIECE, _OVERLAP = 1000, 300
 
@@ -66,6 +79,13 @@ def own_shapes(text: str, start: int, end: int) -> Iterator[Secret]:
         kind, _, sure_from = OWN_SHAPES[(key.lastindex or 1) - 1]
         is_sure = sure_from is not None and len(key[0]) >= sure_from and _is_whole(text, key.span())
         yield Secret(key.start(), key.end(), kind, is_sure)
+
+
+def may_be_sure(text: str, start: int, end: int) -> bool:
+    """Whether the library can find a sure key in this stretch."""
+    stretch = _ESCAPED_SPACE.sub("  ", text[start:end])
+    keys = (*_LIBRARY_KEY.finditer(stretch), *_LIBRARY_LABEL.finditer(stretch))
+    return any(is_generated(key[key.lastindex or 0]) for key in keys)
 
 
 def library_shapes(text: str, stretches: Sequence[tuple[int, int]]) -> Iterator[Secret]:

@@ -1,0 +1,1 @@
+"""Rules about what a reviewer can miss: hidden text, unseen code and literal secrets."""
