@@ -5,14 +5,13 @@ With `asks`, the host is started with nothing approved, so only a grant lets the
 
 import json
 
-from tests.hosts.hook_probes import (
+from tests.hosts.hook_files import (
     BASH,
     COPILOT_BASH,
     MARKER,
     ROOT,
     SCRIPTS,
     case,
-    copilot_hooks,
     dump,
     group,
     hook,
@@ -23,6 +22,7 @@ from tests.hosts.hook_probes import (
     start,
     touch,
 )
+from tests.hosts.hook_probes import copilot_hooks
 from tests.support.files import script
 
 CONDITIONS = {
@@ -32,7 +32,29 @@ CONDITIONS = {
     "bare-bar": "Bash|Edit",
     "no-tool": "touch *",
 }
+PROGRAM = 'import os; open(os.path.expanduser("~/ran-call"), "w")'
+PYTHON = [("Bash", {"command": f"python3 -c '{PROGRAM}'"})]
+
+
+def granting(tools):
+    fields = f"name: one\ndescription: Use to mark.\nallowed-tools: {json.dumps(tools)}"
+    return {".claude/skills/one/SKILL.md": f"---\n{fields}\n---\n(probe)\n"}
+
+
 CLAUDE = [
+    *(
+        case(f"grant-{name}", settings(permissions=rules), calls=PYTHON, asks=True)
+        for name, rules in {
+            "none": {},
+            "interpreter": {"allow": ["Bash(python3:*)"]},
+            "star": {"allow": ["*"]},
+            "denied": {"allow": ["Bash(python3:*)"], "deny": ["Bash"]},
+        }.items()
+    ),
+    *(
+        case(f"grant-skill-{name}", granting(tools), calls=PYTHON, prompt="/one", asks=True)
+        for name, tools in {"shell": "Bash", "star": "*", "lower": "bash"}.items()
+    ),
     case(
         "conditions",
         settings(

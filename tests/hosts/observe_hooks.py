@@ -26,7 +26,8 @@ def claude(run, case, url):
     }
     trust = {"projects": {str(run.repo): {"hasTrustDialogAccepted": True}}}
     (run.home / ".claude.json").write_text(json.dumps(trust))
-    flags = ("--verbose", "--output-format=stream-json", "--allowedTools=Bash")
+    approved = "Read" if case.get("asks") else "Bash"
+    flags = ("--verbose", "--output-format=stream-json", f"--allowedTools={approved}")
     return run.call(cli, "-p", case.get("prompt", PROMPT), *_plugin_flags(run), *flags)
 
 

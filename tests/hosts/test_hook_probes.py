@@ -58,7 +58,7 @@ def test_the_message_says_what_becomes_of_the_call(probe):
 @pytest.mark.parametrize("probe", GRANTS, ids=case_id)
 def test_a_grant_is_a_gain_if_it_lets_the_call_through(probe):
     asking = more_hook_probes.opencode(permission={"bash": "ask"})
-    before = asking if host_of(probe) == "opencode" else more_hook_probes.gemini()
+    before = asking if host_of(probe) == "opencode" else {}
     gains = report(probe["files"], before=before).change.gains
     is_gained = any(gain.is_unasked and "(git)" not in gain.phrase for gain in gains)
     assert is_gained == ("call" in RECORDED[probe["id"]])

@@ -23,6 +23,8 @@ READING_VERBS = {
     "pr_view release_list release_view repo_view run_list run_view search workflow_list",
 }
 WRITING_OPTIONS = frozenset({"-exec", "-execdir", "-delete", "-ok", "--output", "--pre", "-D"})
+COMPOUND = frozenset(">;&|`(")
+OPEN_ENDED = ("ps*", "tr*", "cd*", "id*")  # these also match such programs as `psql`
 READING_TOOL = re.compile(
     r"mcp__.*__(?:\w+?_)?(?:get|list|read|search|find|query-docs|describe|view|resolve)(?:[_-]|$)"
 )
@@ -48,7 +50,9 @@ def real_reach(grant: Permission) -> Permission:
 
 def only_reads(grant: Permission) -> bool:
     if grant.tool == SHELL:
-        return _is_reader(grant.pattern.partition("*")[0].split()) and ">" not in grant.pattern
+        words = grant.pattern.partition("*")[0].split()
+        is_open = grant.pattern.startswith(OPEN_ENDED)
+        return _is_reader(words) and not is_open and COMPOUND.isdisjoint(grant.pattern)
     if grant.tool == FETCH:
         return grant.pattern != "*"  # any address at all can also carry data out
     if grant.tool == READ:

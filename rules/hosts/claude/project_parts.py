@@ -36,7 +36,7 @@ MODE, GUARD = "permissions.defaultMode", PartKind.SAFEGUARD
 SWITCHES = (
     Switch(MODE, "acceptEdits", "approves every edit", level=1),
     Switch(MODE, "auto", "leaves approvals to a model", level=2),
-    Switch(MODE, "bypassPermissions", "switches permission checks off", level=3),
+    Switch(MODE, "bypassPermissions", "switches permission checks off where it is obeyed", level=3),
     Switch(MODE, "plan", "starts sessions read-only", GUARD),
     Switch(MODE, "dontAsk", "refuses all that no rule allows", GUARD),
     Switch("permissions.disableBypassPermissionsMode", "disable", "keeps checks on", GUARD),

@@ -1,6 +1,7 @@
 """The hooks, servers, rules and settings of a project's `.codex` folders."""
 
 import ast
+import hashlib
 import re
 import warnings
 from collections.abc import Iterator, Sequence
@@ -212,15 +213,24 @@ def _read_rules(data: bytes, path: str, root: str) -> Parts:
         with warnings.catch_warnings(action="ignore"):
             nodes = [*ast.walk(ast.parse(data))]
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return parts
+        return Parts([_unread_rules(source, line=1)])
     for call in nodes:
         if isinstance(call, ast.Call) and getattr(call.func, "id", "") == "prefix_rule":
-            with suppress(ValueError, TypeError, KeyError):
+            try:
                 given = {each.arg: each.value for each in call.keywords}
                 decision = ast.literal_eval(given.get("decision", ast.Constant("allow")))
                 pattern = ast.literal_eval(given.get("pattern") or next(iter(call.args), "None"))
                 parts.found += _prefix_rules(source, Placed(pattern, call.lineno), decision)
+            except (ValueError, TypeError, KeyError):
+                parts.found.append(_unread_rules(source, call.lineno))
     return parts
+
+
+def _unread_rules(source: PartSource, line: int) -> Part:
+    """Any edit to a file with computed rules may be a grant."""
+    name = f"rules {hashlib.sha256(source.data).hexdigest()}"
+    phrase = "rules that are computed or cannot be read, and so may allow anything"
+    return source.part(PartKind.SETTING, Placed(None, line), name, phrase=phrase, is_unasked=True)
 
 
 def _prefix_rules(source: PartSource, pattern: Placed, decision: str) -> Iterator[Part]:

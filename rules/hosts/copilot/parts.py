@@ -32,7 +32,7 @@ EVENTS = (
     *("sessionStart", "sessionEnd", "postToolUse", "postToolUseFailure", "notification"),
     *("subagentStart", "subagentStop", "preCompact", "errorOccurred"),
 )
-CLASSES = {"shell": SHELL, "bash": SHELL, "write": WRITE, "edit": WRITE}
+CLASSES = {"shell": SHELL, "bash": SHELL, "write": WRITE, "edit": WRITE, "*": SHELL}
 OFFICIAL = {"copilot-plugins": "github/"}
 SWITCHES = (Switch("disableAllHooks", True, "switches every hook off"),)
 

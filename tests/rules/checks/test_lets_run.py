@@ -77,6 +77,7 @@ def warnings(result):
         (allow("Bash(git add:*)"), allow("Bash(git:*)"), "`Bash(git:*)`"),
         (allow("Bash(python3 a.py)"), allow("Bash(python3 -c:*)"), "can run any command"),
         (allow(), allow("Edit", "Write(a)"), "the allow rules `Edit` and `Write(a)`"),
+        (allow(), allow("Bash(ls && make)"), "`Bash(ls && make)`"),
         (allow(), allow("Edit(src/**)"), "`Edit(src/**)`"),
         (allow("mcp__db__drop"), allow("mcp__db"), "`mcp__db`"),
         (deny("Bash(rm:*)"), deny("Bash(rm -rf:*)"), "removes the deny rule `Bash(rm:*)`"),
@@ -105,6 +106,7 @@ def warnings(result):
         ({CODEX: ""}, {CODEX: 'sandbox_mode = "danger-full-access"\n'}, "sandbox off"),
         ({CODEX: ""}, {CODEX: DATABASE}, "MCP server `db`"),
         ({CODEX: ""}, {CODEX: ""} | prefix_rule("allow"), "rule for `git push`"),
+        ({}, {RULES: 'ALL = ["sh"]\nprefix_rule(pattern=ALL)\n'}, "rules that are computed"),
         (prefix_rule("forbidden"), prefix_rule("prompt"), "removes the `forbidden` rule"),
         (copilot(), copilot(sessionStart=[{"bash": "make"}]), "`sessionStart` hook"),
         (PLUGIN, PLUGIN | {"kit/.lsp.json": '{"go": {"command": "ls"}}'}, "language server `go`"),
@@ -284,3 +286,26 @@ def test_every_format_has_the_section_after_the_errors_and_no_secret():
 )
 def test_a_push_that_changes_only_such_a_file_is_audited(files, changed):
     assert is_relevant(sources(files).project, [changed], [], Config())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "files",
+    [
+        allow("Bash"),
+        PLUGIN | hooks_file("make"),
+        {CODEX: DATABASE},
+        prefix_rule("allow"),
+        copilot(sessionStart=[{"bash": "make"}]),
+        gemini(hooks=hook("make")),
+        opencode(plugin=["notifier"]),
+    ],
+)
+def test_however_a_file_is_saved_its_gain_is_shown_or_the_host_refuses_it(files, encoding):
+    *_, path = files
+    saved = files | {path: files[path].replace("\n", "\r\n").encode(encoding)}
+    result, clean = report(saved, before={}), report(files, before={})
+    is_refused = any(f.severity == "error" and f.path == path for f in result.findings)
+    is_unread = any("cannot be read" in gain.phrase for gain in result.change.gains)
+    assert result.change.gains == clean.change.gains or is_refused or is_unread
+    assert encoding != "utf-8" or not (is_refused or is_unread)
