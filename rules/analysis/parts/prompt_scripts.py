@@ -15,6 +15,8 @@ from rules.model.fleet import Fleet
 # What leads up to a code span that is a command, even without arguments.
 ORDER = late(r"\b(?:run|execute|invoke):?\s+[*_]*\Z", re.IGNORECASE)
 
+LONGEST_LEAD = 1000  # characters of a line before its script
+
 
 def started_scripts(fleet: Fleet, prompt: Definition) -> Iterator[str]:
     """Their paths, each once."""
@@ -39,7 +41,10 @@ def started_scripts(fleet: Fleet, prompt: Definition) -> Iterator[str]:
 def _lead(page: Markdown, word: PathWord) -> str:
     """The shell text that ends with this word. Empty where the word stands in none."""
     line, region = page.line_at(word.offset), page.region_at(word.offset)
-    before, after = around(line, word)
+    start = word.offset - line.start
+    if start > LONGEST_LEAD:
+        return ""
+    before, after = line.raw[:start], around(line, word)[1]
     if region:
         is_shell = region.kind is Block.FENCE and region.language in (*SHELLS, "!")
         is_continued = page.text[: line.start].rstrip("\r\n").endswith("\\")
@@ -49,7 +54,7 @@ def _lead(page: Markdown, word: PathWord) -> str:
             return ""
     else:
         prose, _, before = before.rpartition("`")
-        is_in_span = line.raw.count("`", 0, word.offset - line.start) % 2
+        is_in_span = line.raw.count("`", 0, start) % 2
         has_arguments = after.lstrip('"').startswith(" ")
         # Told to run `scripts/check.py`, a model names the interpreter by itself.
         is_literal = word.anchor or word.path.startswith("./") or word.name.endswith(".sh")
@@ -65,4 +70,5 @@ def _ends_in_a_program(script: str) -> bool:
     from rules.formats.shell import read_shell  # late: it loads a parser
 
     commands = read_shell(script).commands
-    return any(command.words and command.words[0].end == len(script) for command in commands)
+    programs = (command.words[0] for command in commands if command.words)
+    return any(word.end == len(script) and " " not in word.text for word in programs)

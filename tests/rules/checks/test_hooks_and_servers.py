@@ -182,6 +182,7 @@ def test_a_script_that_a_prompt_starts_loses_its_mode(body):
         "```\nscripts/gauge.sh  # measures a bed\n```\n",
         "```sh\nsh \\\n  scripts/gauge.sh\n```\n",
         "```sh\nchmod +x scripts/gauge.sh\nscripts/gauge.sh\n```\n",
+        '```sh\necho \'{"beds": "' + "a" * 120 + "\"}' | sh scripts/gauge.sh\n```\n",
         "```python\nscripts/gauge.sh\n```\n",
     ],
 )
