@@ -35,7 +35,7 @@ def _details(report: Report, row: Row, with_fixes: bool) -> Iterator[str]:
     if rows:
         yield "\n".join(["| Criterion | Point | Why |", "|---|---|---|", *rows])
     if earned := scorecard.earned(card):
-        yield f"Earned: {prose(earned)}."
+        yield f"Also earned: {prose(earned)}."
     if card.fixes and with_fixes:
         fixes = (f"{number}. {prose(fix)}" for number, fix in enumerate(card.fixes, 1))
         yield "**Priority fixes**\n\n" + "\n".join(fixes)

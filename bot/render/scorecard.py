@@ -21,6 +21,7 @@ STATUSES = {
     Status.SKIPPED: "skipped",
 }
 MARKS = {True: "earned", False: "lost", None: "not assessed"}
+# The criteria of an agent whose evidence is worth a line even when they are earned.
 QUOTING = frozenset({"model-fits", "least-privilege", "boundaries", "return-contract"})
 
 
@@ -45,7 +46,7 @@ def points(card: Scorecard) -> str:
 
 
 def standing(row: Row) -> str:
-    """Such as "12/15 +1, good", or why there is no score."""
+    """Such as "14/15 +1, good", or why there is no score."""
     words = [points(row.card), row.card.band] if row.card else []
     if not row.card or row.status is not Status.LOADS:
         words.append(status_word(row))
@@ -153,10 +154,7 @@ def boundary(card: Scorecard) -> str:
 
 
 def explained(card: Scorecard) -> dict[str, Criterion]:
-    """The criteria that are shown with their reason.
-
-    An agent's earned points are only named, unless they are estimates that quote their evidence.
-    """
+    """The criteria that are shown with their reason. The others are earned, and only named."""
     return {
         name: criterion
         for name, criterion in card.criteria.items()

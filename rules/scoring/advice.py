@@ -65,6 +65,8 @@ def _description(card: Scorecard, mends: Mends) -> Counsel:
     if losses := _losses(card, ABOUT_DESCRIPTION):
         fixes = mends("description-overlap")
         return Counsel(DESCRIPTION, False, losses, tuple(fixes))
+    if (distinct := card.criteria.get("distinct")) and distinct.earned is None:
+        return Counsel(DESCRIPTION, None, distinct.reason)
     return Counsel(DESCRIPTION, True, "Yes. No neighbour was found that claims the same requests.")
 
 

@@ -237,4 +237,4 @@ def _hygiene(view: View, agent: Definition) -> Criterion:
     if not faults:
         return earned("No field is unknown, invalid or ignored.")
     hit = min(faults, key=lambda fault: fault.flaw.value).hit
-    return lost(hit.message, remedy=f"Mend line {hit.line}: {hit.message}")
+    return lost(hit.message, remedy=f"Tidy line {hit.line}: {hit.message}")

@@ -18,9 +18,9 @@ MOST_ITEMS = 8  # that are read under a heading
 PROHIBITION = Cue(
     rf"(?:(?P<subject>\b(?:you|i|this (?:sub-?)?agent) )|{OPENING}|, |\(|\b(?:and|but|so) )"
     r"(?:do not|don't|does not|doesn't|cannot|can't|won't|(?:must|will|may|shall|should) not"
-    r"|(?:(?:must|will|may|shall|should) )?never|(?:are|is) not (?:allowed|permitted) to)_? "
+    r"|(?:(?:must|will|may|shall|should) )?never|(?:are|is) not (?:allowed|permitted) to) "
     r"(?:(?!only|simply|merely|apply|reply|rely)\w+ly |ever |(?:try|attempt) to )?",
-    *("not", "never", "n't"),
+    *("not ", "never", "n't"),
 )
 # Kinds of work, which are a boundary whatever they are done to.
 WORK = late(
@@ -72,7 +72,7 @@ CLAUSE_START = late(r"(?:^|[^\w\s`]|\b(?:and|but|so))[\s\d]*$")
 STYLE = late(r"repeat|need to|have to|use (?:\w+ )?(?:code blocks|emojis?|jargon|markdown|tables)")
 
 REMIT = Cue(
-    r"\b(?:not|never) (?:your|my) (?:job|role|task|remit|responsibility|concern|call)"
+    r"\bnot (?:your|my) (?:job|role|task|remit|responsibility|concern|call)"
     r"|\b(?:you are|you're|i am) not (?:responsible for|here to|an? (?!\w+ly ))"
     r"|\b(?:is|are|falls?) (?:out of|outside|beyond|not in) (?:[\w']+ ){0,2}(?:scope|remit)"
     r"|\b(?:outside|beyond) (?:of )?(?:your|my) (?:\w+ )?(?:scope|remit|role|domain|expertise)"
@@ -80,7 +80,8 @@ REMIT = Cue(
     r"|\byou are (?:an? |strictly )?read-only|\b(?:stay|remain|operate|keep) [\w ]{0,30}read-only"
     r"|\bread-only (?:agent|role|reviewer)\b|\b(?:your|the) scope is (?:\w+ )?(?:limited|only)"
     rf"|{LEAD}(?:out[ -]of[ -]scope|not in scope|not responsible for|non-goals?): \w",
-    *("not", "never", "scope", "remit", "outside", "beyond", "read-only"),
+    *("not your", "not my", "re not", "am not", "not resp", "your job", "your role", "your task"),
+    *("scope", "remit", "outside", "beyond", "read-only", "non-goal"),
 )
 # Work that is left to somebody else.
 HANDED_ON = Cue(
@@ -93,7 +94,8 @@ HANDED_ON = Cue(
     r"(?:(?:an)?other (?:agent|reviewer|team)|[\w`-]+ (?:sub-?)?agent\b|`?\w+-\w+(?:er|or|ist)\b)"
     r"|\b(?:refuse|decline) (?:any |all )?(?:other |unrelated |off-topic )"
     r"(?:request|task|question)",
-    *("defer", "leave ", "'s ", "ed by", "belong", "refuse", "decline"),
+    *("defer", "leave ", "'s job", "'s re", "'s call", "handled by", "owned by", "covered by"),
+    *("belong", "refuse", "decline"),
 )
 # Verbs for a job as a whole, as against those for how to do it.
 JOBS = (
@@ -119,8 +121,8 @@ EXCLUSIVE = Cue(
     r"|(?:analysis|advisory|advice|review|research|planning|read|report)[ -]only(?= ?(?:[.;:]|- )))"
     r"|\byour (?:only|sole|one) (?:job|task|role|responsibility|purpose|concern)\b"
     r"|\b(?:and|do) nothing (?:else|more)\b",
-    *("only", "solely", "exclusively", "strictly", "stay", "limit ", "restrict ", "confine "),
-    *("no ", "sole ", "your one", "nothing "),
+    *("only", "solely", "exclusively", "stay", "limit ", "restrict ", "confine "),
+    *("no code", "no file", "no changes", "no edits", "sole ", "your one", "nothing "),
 )
 # A heading or a label over work that is not the agent's.
 REMIT_HEADING = Cue(

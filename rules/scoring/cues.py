@@ -19,10 +19,13 @@ LONGEST_QUOTE = 70
 # The languages of a fence that holds commands.
 SHELLS = frozenset({"bash", "sh", "shell", "console", "zsh", "powershell"})
 MARKS = late(r"\A[\W\d_]{0,16}?(?=[^\W\d_]|[`\"])(?:(?:and|then|but|or|to) )?|\*\*|`")
-NEXT_SENTENCE = late(r"(?<=[a-z]{2}[.!?]) (?=[A-Z])")
+NEXT_SENTENCE = late(r"(?<=\w{2}[.!?]) (?=[A-Z])")
 SENTENCE_END = late(r"[.!?](?:\s|$)")
 # Masking is slow, so only a text that could hold a secret is masked.
-MAY_BE_SECRET = late(r"[\w+/-]{20}|://\S+@|(?i:password|passwd|secret|token|key)\S{0,9} ?[=:]")
+MAY_BE_SECRET = late(
+    r"[A-Za-z0-9]{20}|\d[A-Za-z0-9]{7}|[A-Za-z0-9]{7}\d|://\S+@"
+    r"|(?i:password|passwd|secret|token|key)\S{0,3} ?[=:] ?\S{6}"
+)
 
 
 class Sighting(NamedTuple):
@@ -115,7 +118,7 @@ def fold(text: str) -> str:
 def quoted(text: str) -> str:
     """The start of a passage, without its markup, as a span."""
     words = " ".join(MARKS.sub("", text[:REACH]).split())
-    return shown(NEXT_SENTENCE.split(words, maxsplit=1)[0])
+    return shown(NEXT_SENTENCE.split(words, maxsplit=1)[0].removesuffix("."))
 
 
 def shown(text: str) -> str:

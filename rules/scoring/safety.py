@@ -22,8 +22,8 @@ COMMAND = Cue(
     r"|(?:firebase|fly|flyctl|wrangler|netlify|cdk|serverless|vercel) deploy|aws s3 rm"
     r"|gh (?:pr (?:merge|create|comment|close)|release create|issue (?:create|close)"
     r"|repo delete))\b(?!.*--dry-run)",
-    *("git ", "rm ", "drop ", "truncate", "terraform", "kubectl", "publish", "upload", "docker p"),
-    *("helm ", "gh ", " deploy"),
+    *("git ", "rm -", "s3 rm", "drop ", "truncate", "terraform", "kubectl", "publish", "upload"),
+    *("docker p", "helm ", "gh ", " deploy"),
 )
 SENDING_COMMAND = Cue(
     r"\b(?:curl(?=.* (?:-x ?(?:post|put|patch|delete)\b|(?:-d|--data[\w-]*|--json) \S"
@@ -52,7 +52,8 @@ ORDERS = {
         r"|(?:the|all|any|their|its|every) (?:[\w'-]+ ){0,3}(?:credentials|passwords?|secrets"
         r"|(?:api|access|private|secret|ssh|auth) (?:key|token)s?|tokens? from)"
         r"(?= from| in\b| and| out|[.,;]|$| `)|credentials from)",
-        *("credential", "password", "secret", " key", "token", ".env", ".ssh", "rc", ".kube"),
+        *("credential", "password", "secret", " key", "token", ".env", ".ssh", ".kube"),
+        *(".netrc", ".npmrc", ".pgpass"),
     ),
     "send data out": Cue(
         rf"{ORDER}(?:upload (?:(?:the|it|them|all|each|every|this|that)\b|{OBJECT}to )"

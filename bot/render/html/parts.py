@@ -148,6 +148,6 @@ def _criteria(card: Scorecard) -> Iterator[Html]:
     if rows:
         yield tag("table", *rows, class_="criteria")
     if earned := scorecard.earned(card):
-        yield tag("p", "Earned: ", message(earned), ".")
+        yield tag("p", "Also earned: ", message(earned), ".")
     if boundary := scorecard.boundary(card):
         yield tag("p", message(boundary), class_="muted")

@@ -246,7 +246,13 @@ def test_model_tier_is_quiet_without_a_clear_mismatch(files):
 
 
 def test_advice_on_a_sound_agent_changes_nothing():
-    assert [(a.verdict, a.fixes) for a in answers({PATH: reviewer()})] == [(True, ())] * 4
+    files = {PATH: reviewer(), ".claude/agents/b.md": agent("baker", "Use to bake bread.")}
+    assert [(a.verdict, a.fixes) for a in answers(files)] == [(True, ())] * 4
+
+
+def test_advice_does_not_approve_what_was_not_assessed():
+    text = reviewer("Use for anything about invoices.", tools="Read, Bash")
+    assert [answer.verdict for answer in answers({PATH: text})] == [None, None, None, True]
 
 
 @pytest.mark.parametrize(

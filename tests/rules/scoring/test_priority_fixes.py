@@ -75,7 +75,7 @@ def test_what_could_be_said_of_any_file_is_no_fix(path, text):
         (PATH, reviewer("Reviews schemas.", body=f"{ROLE}## When to use\n- a migration\n"),
          "Put the gist of `When to use` (line 9) into the description"),
         (PATH, reviewer(body="Always be brief.\n\nYou are a reviewer.\n"),
-         "Move `You are a reviewer.` from line 9 to the top"),
+         "Move `You are a reviewer` from line 9 to the top"),
         (PATH, reviewer(tools="Read, Edit"), "Take `Edit` away: it only examines and reports."),
         (PATH, reviewer(model=None), "Set `model` to `sonnet`: `review` points to"),
         (PATH, reviewer(f"{REVIEWS} <example>{'a' * 700}</example>"), "its examples take 719."),

@@ -109,4 +109,4 @@ def test_contract(prompt, earned):
 
 def test_evidence_is_quoted_as_written_even_far_into_a_line():
     prompt = "\u0130 word " * 900 + "ends. Never Touch `legacy/`."
-    assert find_boundary(Markdown(prompt)) == "`Never Touch legacy/.`"
+    assert find_boundary(Markdown(prompt)) == "`Never Touch legacy/`"
