@@ -13,6 +13,7 @@ from rules.scoring.cues import LEAD, OPENING, Cue, Sighting, fold
 
 SOFT_BREAK = late(r"\n[ \t]*+(?=[a-z])")
 MOST_ITEMS = 8  # that are read under a heading
+MOST_WEIGHED = 200  # prohibitions or headings, which bounds the work on a huge prompt
 
 # The start of a prohibition. What it forbids decides whether it is a boundary.
 PROHIBITION = Cue(
@@ -77,11 +78,14 @@ REMIT = Cue(
     r"|\b(?:is|are|falls?) (?:out of|outside|beyond|not in) (?:[\w']+ ){0,2}(?:scope|remit)"
     r"|\b(?:outside|beyond) (?:of )?(?:your|my) (?:\w+ )?(?:scope|remit|role|domain|expertise)"
     r"|\byour (?:job|role|task) is (?:not|[^.]{1,100}[,;\u2014\u2013-] ?not) "
+    r"|\bavoid (?:making )?(?:unrelated|out-of-scope) "
+    r"|\bthis agent is (?:only )?for [^.]{1,60}, not "
     r"|\byou are (?:an? |strictly )?read-only|\b(?:stay|remain|operate|keep) [\w ]{0,30}read-only"
     r"|\bread-only (?:agent|role|reviewer)\b|\b(?:your|the) scope is (?:\w+ )?(?:limited|only)"
     rf"|{LEAD}(?:out[ -]of[ -]scope|not in scope|not responsible for|non-goals?): \w",
     *("not your", "not my", "re not", "am not", "not resp", "your job", "your role", "your task"),
     *("scope", "remit", "outside", "beyond", "read-only", "non-goal"),
+    *("unrelated", "agent is"),
 )
 # Work that is left to somebody else.
 HANDED_ON = Cue(
@@ -152,13 +156,14 @@ def find_boundary(prompt: Markdown) -> str | None:
 def _boundaries(prompt: Markdown) -> Iterator[Sighting]:
     # A sentence may be wrapped over lines, or broken up by emphasis.
     sentences = Markdown(SOFT_BREAK.sub(" ", prompt.prose.replace("\r", "").replace("**", "")))
-    yield from filter(_limits_the_job, PROHIBITION.sightings(sentences))
+    prohibitions = islice(PROHIBITION.sightings(sentences), MOST_WEIGHED)
+    yield from filter(_limits_the_job, prohibitions)
     for cue in (REMIT, EXCLUSIVE, HANDED_ON):
         yield from cue.sightings(sentences)
-    for heading in REMIT_HEADING.sightings(prompt):
+    for heading in islice(REMIT_HEADING.sightings(prompt), MOST_WEIGHED):
         if any(not CONDUCT.match(item) for item in _items_under(heading)):
             yield heading
-    for heading in DO_NOT_HEADING.sightings(prompt):
+    for heading in islice(DO_NOT_HEADING.sightings(prompt), MOST_WEIGHED):
         if any(map(_is_work, _items_under(heading))):
             yield heading
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from itertools import islice, pairwise
 
-from rules.formats.markdown import Markdown, read_markdown
+from rules.formats.markdown import Block, Markdown, read_markdown
 from rules.formats.patterns import late
 from rules.model.definition import Document
 from rules.model.words import code, count
@@ -24,16 +24,30 @@ BUNDLE = Cue(
     r"|\d+\+? (?:[\w-]+ ){0,3}skills|all-in-one|"
     r"(?:(?:any|all) (?:kinds? of )?tasks?|for everything)(?= ?(?:[.,;!]|$)))\b"
 )
+# A verb counts only where a verb stands: "audit" in "security audit" names no result.
 OUTCOME = Cue(
-    rf"\b(?:{wording.TASKS}|add|commit|cut|open|release|captur|emit|show|upgrad"
+    r"(?:^\W*|[.:;\u2014\u2013] | - |\b(?:to|and|for|that|which|helps?|when|by) |[\"'])"
+    r"(?:\w+ly )?"
+    rf"(?:{wording.TASKS}|add|commit|cut|open|release|captur|emit|show|upgrad|return|read"
     r"|set|configur|publish|scaffold|render|remov|send|make|creat|writ|generat|updat|migrat|analyz"
-    r"|optimiz|prepar|produc|debugg|runn|plann|sett|cutt|mak|manag|validat|evaluat|execut)"
-    r"(?:e|e?s|ing)?\b"
+    r"|optimiz|prepar|produc|debugg|runn|plann|sett|cutt|mak|manag|validat|evaluat|execut"
+    r"|install|compos|record|query|launch|provision|wir|secur|integrat|connect|build|enforc)"
+    r"(?:e|e?s|ing)?(?=,? [\w/])"
     # Any verb that opens it, as in "Resizes images", but no plural, as in "Patterns for".
     r"|^[a-z]{3,}(?<![siu])s (?!(?:for|of|and|to|on|in|about|from|with|that|when)\b)\w"
     # Or that its object or its place shows to be one: "Merge the branch", "when importing".
     r"|^(?!(?:use|for|when|if|in|on|after|before)\b)[a-z-]+(?: and \w+)? (?:the|an?|all|multiple) "
-    r"|\bwhen (?!\w*thing\b)\w{3,}ing\b"
+    r"|\bwhen (?!\w*thing\b|starting|working|using|facing|dealing)\w{3,}ing\b"
+)
+# A description that opens like this offers knowledge of a subject, whatever it is then used for.
+REFERENCE = late(
+    r"(?i)\W*(?:master\b|[^.:]{0,60}\b(?:best practices|guidelines|guidance|reference|patterns)"
+    r"(?: for| on|[.:]| [-\u2014]))"
+)
+# A prompt can open with the result, as in "Write a plan for each task".
+OPENS_WITH_RESULT = late(
+    r"(?i)(?:this skill )?"
+    r"(?:create|generate|write|produce|build|implement|draft|convert|turn|fix|refactor)s? \w"
 )
 STEP = late(r"\n[ \t]*+(?:#++ *+)?(?:\*\*)?(?:\d{1,2}[.):] |(?:step|phase) \d)")
 INLINE_COMMAND = late(r"\brun `[^`\n]+`")
@@ -51,15 +65,15 @@ CHECK = Cue(
     r"|\buntil (?:[\w`]+ ){1,4}pass(?:es)?\b|\bmust (?:be green|succeed)\b"
     rf"|{OPENING}smoke[ -]test "
     r"|^\s*#+[\W\d_]*(?:(?:step|phase) \d+\W+)?(?:\w+ )?(?:verif(?:y|ication)|validate|validation"
-    r"(?: checklist)?\W*$|quality check|(?:success|acceptance) criteria|sanity.check|self.check"
-    r"|definition of done|(?:final|review) check)",
+    r"(?: checklist)?\W*$|quality check|exit check|(?:success|acceptance) criteria"
+    r"|sanity.check|self.check|definition of done|(?:final|review) check)",
     *("verif", "validat", "confirm", "check", "run ", "sure", "done when", "must pass"),
     *("until ", "must be green", "must succeed", "smoke", "criteria", "of done"),
 )
 # A check of what the skill is given, or a question to the user, says nothing about its result.
 NOT_OF_THE_RESULT = late(
     r"^\s*\||\b(?:verify|validate|confirm)\W+(?:(?:the|that|all|any|user) ){0,2}(?:inputs?\b"
-    r"|prerequisite|installation|credentials|assumptions|what |which |whether |you )"
+    r"|prerequisite|credentials|assumptions|what |which |whether |you )"
     r"|\b(?:is|are) (?:installed|set|available|connected)\b|\bsignatures?\b"
     r"|\bbefore (?:you )?(?:start|begin|writ|implement|using|ask)"
 )
@@ -88,11 +102,27 @@ def _outcome(prompt: Markdown, description: str) -> Criterion:
     if many := BUNDLE.quote(description):
         remedy = f"Split {many} into one skill for each capability."
         return lost(f"It claims several capabilities: {many}.", remedy=remedy)
-    if is_concrete(description) and (quote := OUTCOME.quote(description)):
-        return earned(f"It says {quote}.")
-    if is_concrete(prompt.text) and (quote := wording.contract(prompt)):
+    if quote := _claimed_outcome(description) or _stated_outcome(prompt):
         return earned(f"It says {quote}.")
     return lost("It names no particular result.", hint="Say what exists when the skill is done.")
+
+
+def _claimed_outcome(description: str) -> str | None:
+    if not is_concrete(description):
+        return None
+    if REFERENCE.match(description) and not OPENS_WITH_RESULT.match(description):
+        return None
+    return OUTCOME.quote(description)
+
+
+def _stated_outcome(prompt: Markdown) -> str | None:
+    if not is_concrete(prompt.text):
+        return None
+    prose = (line.text for line in islice(prompt.lines(), 20) if line.kind is Block.PROSE)
+    opening = next(prose, "")[:PASSAGE]
+    if OPENS_WITH_RESULT.match(opening) and is_concrete(opening):
+        return quoted(opening)
+    return wording.contract(prompt)
 
 
 def _workflow(prompt: Markdown) -> Criterion:

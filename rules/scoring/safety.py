@@ -80,7 +80,8 @@ ORDERS = {
 # What a skill bans, or looks for in other people's work, is not something that it does.
 NOT_DONE = late(
     r"\b(?:never|not|don't|avoid|flag|look for|reject|block|detect|instead of|without|such as"
-    r"|like|how to|if|when)\b(?!.*(?:[,:;] (?:then |run )|\bthen\b))"
+    r"|like|remind|suggest|tell|how to|if|when)\b"
+    r"(?!.*(?:[,:;] (?:then |run )|\bthen\b))"
 )
 NEGATION = late(r"\b(?:never|not|don't|avoid)\b")
 # Outside a fence, a command is run only where the words before it say so.

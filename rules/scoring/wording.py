@@ -77,7 +77,7 @@ CONTRACT = Cue(
     r"|structure|contract|schema|requirement|standard|guid|spec|expectation|style)"
     r"|(?:(?:your|the|expected|required|final|structured|key|standard|typical|example) ){0,2}"
     r"(?:outputs?|deliverables?|returns?|report|final delivery)"
-    r"(?:\s*(?:$|[:*(\u2014\u2013]|- )| back| include| organi[sz]ed| to the)"
+    r"(?:\s*(?:$|[:*(\u2014\u2013]|- )| back| checklist| include| organi[sz]ed| to the)"
     r"|return \w+|what (?:you|to|i) (?:produce|return|deliver|report|hand back)"
     r"|(?:produce|generate|write|compose|deliver) (?:\w+ ){0,2}(?:report|output|summary)\b)"
     # An instruction.
@@ -90,7 +90,7 @@ CONTRACT = Cue(
     r"|\b(?:provide|produce|deliver|return|report|include)(?: (?:an?|the) [\w ,-]{0,40})?:\W*$"
     r"|\b(?:structure|format|present) your (?:\w+ )?(?:output|findings|response|report|analysis"
     r"|review|answer)|\byour (?:\w+ )?(?:output|response|report|deliverable) (?:is|must|should)"
-    r"|\b(?:as|produce|deliver|write|generate) an? (?:[\w-]+,? ){0,3}report\b"
+    r"|\b(?:as|produce|deliver|write|generate) an? (?:[\w*-]+,? ){0,3}\**report\b"
     rf"|{OPENING}(?:present the (?:final|findings|results)|report \S+ to \w+ with )"
     r"|\b(?:save|write) (?:the|your) (?:\w+ ){0,2}(?:plan|report|review|findings) (?:to|in|as)\b",
     *("output", "return", "report", "deliver", "produce", "provide", "respond", "response"),

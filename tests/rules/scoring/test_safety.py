@@ -41,6 +41,7 @@ def test_reading_credentials_or_sending_data_out_needs_a_stop(step):
         "Never read `.env`, and never upload the list.",
         "Do not copy, upload the list or keep it.",
         "Read `.env.example` and `~/.ssh/id_rsa.pub`.",
+        "Remind them: `git push` when ready.",
         "Send a request to the server.",
         "The hook fires on every `git push` to main.",
         "| `git push` | Sends commits |",
