@@ -8,7 +8,9 @@ import pytest
 from bot.render.html.page import render_html
 from bot.render.json import render_json
 from bot.render.markdown import render_markdown
+from rules.checks.registry import all_rules
 from rules.model.config import Config
+from rules.scoring.totals import SAID_BY
 from tests.rules.scoring.test_agent_cards import LIMIT, PATH, RETURN, REVIEWS, ROLE, reviewer
 from tests.rules.scoring.test_skill_cards import CHECK, STEPS, skill
 from tests.rules.scoring.test_skill_cards import PATH as SKILL
@@ -114,3 +116,7 @@ def test_reports_are_dated():
     found = report({SKILL: skill()}, today=datetime.date(2026, 3, 1))
     assert "Audited on 2026-03-01." in render_markdown(found)
     assert '<time datetime="2026-03-01">' in render_html(found)
+
+
+def test_the_rules_that_stand_in_for_a_remedy_exist():
+    assert set().union(*SAID_BY.values()) <= all_rules().keys()
