@@ -75,7 +75,7 @@ class Budget(NamedTuple):
 class CallForm(Enum):
     TOOL = auto()  # a field, or the arguments of a tool
     SHORTHAND = auto()  # words from which the model makes such arguments
-    SLASH = auto()  # as a user would type it
+    SLASH = auto()  # a full name in prose, as a user would type it
 
 
 class ExplicitCall(NamedTuple):

@@ -13,6 +13,7 @@ from rules.analysis.references import (
 )
 from rules.checks.examples import reviewer
 from rules.checks.names.calls import STAND_IN, removed_hits
+from rules.checks.names.redirected import redirected_hits
 from rules.hosts.host import CallForm, Host
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
@@ -31,9 +32,9 @@ COMMAND = ".claude/commands/ship.md"
     kinds=ALL_PROMPTS,
     what="An agent, skill or command calls an agent that does not exist.",
     why="The call fails, or the model picks another agent in its place. It is an error when the "
-    "change removed or renamed the agent; only then do mentions in prose count as calls, and an "
-    "example never does. Copilot's hand-offs count as calls. An agent "
-    "of a plugin that is not in the repository is not reported.",
+    "change removed or renamed the agent. Mentions in prose count only then, or when the change "
+    "puts an unknown name in a known one's place; an example never does. Copilot's hand-offs count "
+    "as calls. An agent of a plugin that is not in the repository is not reported.",
     fix="Writes the agent's new name after a rename, or the nearest one.",
     bad=reviewer() | {COMMAND: 'Call the Agent tool with subagent_type: "reviewers".\n'},
     good=reviewer() | {COMMAND: 'Call the Agent tool with subagent_type: "reviewer".\n'},
@@ -41,6 +42,7 @@ COMMAND = ".claude/commands/ship.md"
 def check(view: View) -> Iterator[Hit]:
     removed = removed_names(view, Kind.AGENT)
     yield from removed_hits(view, Kind.AGENT, removed)
+    yield from redirected_hits(view, Kind.AGENT, removed.keys())
     calls = defaultdict(list)
     for path, host, call in explicit_calls(view):
         # In shorthand a plain word may be just a word.

@@ -4,8 +4,9 @@ from functools import partial
 from rules.analysis.references import bare, known_names, plugin_names, removed_names, renaming
 from rules.checks.examples import agent, reviewer
 from rules.checks.names.calls import STAND_IN, removed_hits
+from rules.checks.names.redirected import redirected_hits
 from rules.formats.edits import replace_word
-from rules.hosts.host import ExplicitCall
+from rules.hosts.host import CallForm, ExplicitCall
 from rules.hosts.registry import host_of, runtimes
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
@@ -47,6 +48,7 @@ def check(view: View) -> Iterator[Hit]:
     for hit in removed_hits(view, Kind.SKILL, removed):
         if (hit.path, hit.subject) not in reported:
             yield hit
+    yield from redirected_hits(view, Kind.SKILL, removed.keys())
 
 
 @part_of("unresolved-skill", reach=Reach.TREE)
@@ -64,7 +66,10 @@ def check_permissions(view: View) -> Iterator[Hit]:
 def _is_ours(view: View, call: ExplicitCall) -> bool:
     """Whether it names a plugin of this repository. Any other skill may be the user's own."""
     prefix, colon, _ = call.name.partition(":")
-    return bool(colon) and prefix in view.fact(plugin_names) and not STAND_IN.search(call.name)
+    # In prose, a full name may as well be an agent's.
+    is_agent = call.form is CallForm.SLASH and bare(call.name) in view.fact(known_names)[Kind.AGENT]
+    is_other = is_agent or STAND_IN.search(call.name)
+    return bool(colon) and prefix in view.fact(plugin_names) and not is_other
 
 
 def _called(view: View, definition: Definition, call: ExplicitCall) -> Hit:

@@ -24,6 +24,10 @@ TASK_CALL = late(r"Task (?<!\wTask )([a-z][\w:-]+)\((?!s\))")
 SKILL_CALL = late(r"""Skill\((?<!\wSkill\()(?:skill[:=] ?)?["']?/?([\w:-]+)["']?[,)]""")
 SKILL_ARGUMENT = late(r"""skill(?<![\w-]skill)["`]?[:=] ?["'`]/?([\w:-]+)["'`]""")
 SLASH_CALL = late(r"/(?<![^\s`(*]/)([a-z][\w-]*(?::[a-z][\w-]*)+)(?![\w/:*<{\[-])")
+FULL_NAME = late(r":(?<=[a-z]:)[a-z]")
+NAMED_CALL = late(
+    r"\b(?:[Uu]se|[Ii]nvoke|[Ll]oad) (?:the )?[`*]*([a-z][\w-]*(?::[a-z][\w-]*)+)(?![\w/:*<{\[-])"
+)
 
 
 def explicit_calls(document: Document, kind: Kind) -> tuple[ExplicitCall, ...]:
@@ -50,6 +54,8 @@ def _written_calls(document: Document) -> Iterator[ExplicitCall]:
         ("Skill tool", SKILL_ARGUMENT, Kind.SKILL, CallForm.TOOL),
         ("/", SLASH_CALL, Kind.SKILL, CallForm.SLASH),
     ]
+    if FULL_NAME.search(body):
+        forms.append((":", NAMED_CALL, Kind.SKILL, CallForm.SLASH))
     for sign, pattern, kind, form in forms:
         if sign in body and pattern.search(body):
             for name, line in _ordered(read_markdown(document), pattern.finditer):

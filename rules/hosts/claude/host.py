@@ -83,7 +83,9 @@ class ClaudeCode(Host):
         return judge_command(file, name).define(file, self.id, Kind.COMMAND, Scope.COLLECTION, "")
 
     def built_in(self, kind: Kind) -> Mapping[str, str]:
-        return dict.fromkeys(self.facts["built-in"].get(f"{kind.traits.listed_with}s", ()), "")
+        names = self.facts["built-in"]
+        typed = names["commands"] if kind is Kind.COMMAND else ()
+        return dict.fromkeys([*names.get(f"{kind.traits.listed_with}s", ()), *typed], "")
 
     def budget(self, kind: Kind) -> Budget:
         if kind is Kind.AGENT:

@@ -109,3 +109,26 @@ def test_a_call_follows_a_command_that_is_renamed(tmp_path, folder, ending, form
     repo = Checkout(tmp_path, before).commit({old: None, new: text}, "work")
     cli("check", repo.path, "--no-user", "--base", "main", "--fix")
     assert (repo.path / caller).read_text() == form.format("Run /publish first.")
+
+
+@pytest.mark.parametrize(
+    ("line", "old", "new", "rule"),
+    [
+        ("Run /{} first.", "ship", "ship-it", "unresolved-skill"),
+        ("Use the `{}` skill.", "ship", "ship-it", "unresolved-skill"),
+        ("Then use kit:{} to end.", "ship", "ship-it", "unresolved-skill"),
+        ("Use the `{}` agent.", "tuner", "sql-tuner", "dangling-agent"),
+        ('Use subagent_type: "kit:{}".', "tuner", "sql-tuner", "dangling-agent"),
+        ("Then use kit:{} to end.", "ship", "tuner", None),
+        ("Run /{} first.", "ship", "compact", None),
+        ("Run /{} first.", "kit:ship", "other:deploy", None),
+        ("Then {} the change.", "ship", "publish", None),
+        ("For example, run /{}.", "ship", "ship-it", None),
+    ],
+)
+def test_a_change_that_points_a_call_at_nothing(tmp_path, line, old, new, rule):
+    caller = "kit/commands/release.md"
+    before = KIT | {"kit/commands/ship.md": command(), "kit/agents/tuner.md": agent("tuner")}
+    old_text, new_text = (command("Cut a release", body=line.format(n)) for n in (old, new))
+    result = changed(tmp_path, before | {caller: old_text}, {caller: new_text})
+    assert said(result) == ([(rule, "warning", caller)] if rule else [])
