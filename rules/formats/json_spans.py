@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from rules.formats.frontmatter import BOM, Lines
 from rules.formats.patterns import late
 from rules.model.fix import Fix, decode
+from rules.model.words import code
 
 TOKEN = late(r'"(?:[^"\\]++|\\.)*+"|[\[\]{}\n]|[^\s"\[\]{}:,\ufeff]+')
 COLON = late(r"\s*:")
@@ -130,3 +131,13 @@ def remove_item(data: bytes, spans: dict[Route, ValueSpan], route: Route, title:
         return []
     text = decode(data)
     return Lines.of(data).rewrite(title, text[:start] + text[end:])
+
+
+def add_member(data: bytes, holder: ValueSpan, key: str, value: Any) -> list[Fix]:
+    """Put a member first in an object, laid out as the one that follows it."""
+    text, at = decode(data), holder.start + 1
+    inner = text[at : holder.end - 1]
+    member = f"{json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}"
+    gap = inner[: len(inner) - len(inner.lstrip())]
+    new = f"{gap}{member},{'' if gap else ' '}" if inner.strip() else member
+    return Lines.of(data).rewrite(f"Add {code(member)}", text[:at] + new + text[at:])

@@ -180,7 +180,7 @@ def source_gone(
     remedy, to = "Correct the path, or remove the entry.", None
     if "://" in str(source):
         remedy = OTHER_REPOSITORY
-    elif found := _likely_folder(site, home, root, markers):
+    elif found := _likely_folder(site, home, root, markers, offer):
         start = inside(home, base)
         if start is not None and lies_in(found, start):
             to = "./" + posixpath.relpath(found, start or ".")
@@ -199,13 +199,19 @@ def source_outside(offer: Offer, route: Route) -> Fault:
     )
 
 
-def _likely_folder(site: Site, home: str, root: str, markers: Iterable[str]) -> str | None:
+def _likely_folder(
+    site: Site, home: str, root: str, markers: Iterable[str], offer: Offer
+) -> str | None:
     """The plugin that a source which leads nowhere means: one moved or misspelt."""
     folders = [each for each in site.holders(*markers) if each != home and lies_in(each, home)]
     parent, name = posixpath.split(root)
-    namesakes = [folder for folder in folders if posixpath.basename(folder) == name]
+    names = (name, offer.fields.get("name"))
+    namesakes = [folder for folder in folders if posixpath.basename(folder) in names]
     if len(namesakes) != 1:
-        siblings = {posixpath.basename(f): f for f in folders if posixpath.dirname(f) == parent}
+        # A plugin that has an entry of its own is not what this one means.
+        taken = [other.fields.get("name") for other in offers_in(offer.market)]
+        beside = {posixpath.basename(f): f for f in folders if posixpath.dirname(f) == parent}
+        siblings = {each: folder for each, folder in beside.items() if each not in taken}
         meant = nearest(name, siblings, cutoff=0.88)
         namesakes = [siblings[meant]] if meant else []
     return namesakes[0] if namesakes else None
@@ -246,11 +252,13 @@ def shape_faults(manifest: Manifest, shape: Mapping[str, Any]) -> Iterator[Fault
             continue
         said.add(holder)
         inner = mismatch._replace(path=mismatch.path[2:]) if is_entry else mismatch
-        cause, reason = f"plugin-{inner.path[0]}", inner.reason
+        cause, reason, remedy = f"plugin-{inner.path[0]}", inner.reason, inner.remedy
+        if inner.path[0] in ("name", "owner", "plugins", "source"):  # these cannot be left out
+            remedy = remedy.replace(", or remove the key", "")
         if is_entry:
             offer = Offer(manifest, int(route[1]))
             cause, reason = f"{cause}:{offer.fields.get('name')}", f"in {offer.label}, {reason}"
-        yield manifest.fault_at(route, cause, reason, inner.remedy, _meant(inner))
+        yield manifest.fault_at(route, cause, reason, remedy, _meant(inner))
 
 
 def _route(manifest: Manifest, mismatch: Mismatch) -> Route:

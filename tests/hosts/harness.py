@@ -74,9 +74,9 @@ class Run:
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.home)}
         subprocess.run(["git", "init", "-q", self.repo], env=self.env, check=True)
 
-    def call(self, *command):
+    def call(self, *command, answer=b""):
         options = {"cwd": self.cwd, "env": self.env, "capture_output": True, "timeout": 240}
-        return subprocess.run(command, input=b"", **options)
+        return subprocess.run(command, input=answer, **options)
 
     def short(self, text):
         """With paths as cases write them."""

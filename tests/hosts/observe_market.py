@@ -4,6 +4,8 @@ The case has `host`, and `markets`: by folder, the `plugin@marketplace` names to
 `later`, those files are then written, and the plugins updated, before the CLI is asked.
 """
 
+import shutil
+
 from tests.hosts import observe_claude, observe_codex, observe_copilot
 from tests.hosts.harness import INSTALLED, serve
 from tests.support.files import write
@@ -42,7 +44,7 @@ def observe(run, mock):
     run.call("git", "config", "--global", f"url.file://{run.repo}/.insteadOf", address)
     installed = []
     for folder, names in case["markets"].items():
-        _commit(run, folder)
+        commit(run, folder)
         (run.repo / f"{folder}.git").symlink_to(folder)
         if succeeds(folder, "marketplace", "add", f"{address}{folder}.git"):
             installed += [name for name in names if succeeds(name, install, name)]
@@ -50,7 +52,7 @@ def observe(run, mock):
         write(run.repo, case["later"])
         for folder, names in case["markets"].items():
             if any(path.startswith(f"{folder}/") for path in case["later"]):
-                _commit(run, folder)
+                commit(run, folder)
                 for name in set(names) & set(installed):
                     run.call(cli, "plugin", "marketplace", refresh, name.partition("@")[2])
                     if update:
@@ -59,10 +61,17 @@ def observe(run, mock):
     run.cwd.mkdir()
     run.call("git", "init", "-q")
     run.has_plugins = True
-    return observer.observe(run, mock) | {"installed": installed, "refusals": refusals}
+    seen = observer.observe(run, mock)
+    # Copilot keeps this run's clones and their locks beside its own unpacked program.
+    for left in INSTALLED.glob(f"unpacked/copilot/marketplaces/*-{mock.server_port}-*"):
+        if left.is_dir():
+            shutil.rmtree(left)
+        else:
+            left.unlink()
+    return seen | {"installed": installed, "refusals": refusals}
 
 
-def _commit(run, folder):
+def commit(run, folder):
     git = ["git", "-C", run.repo / folder, "-c", "user.name=A", "-c", "user.email=a@example.com"]
     for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "files"]):
         assert run.call(*git, *words).returncode == 0

@@ -1,13 +1,36 @@
 """Plugins and marketplaces against what the real hosts installed, loaded and updated."""
 
+import json
+
 import pytest
 
-from tests.hosts import market_probes, probes
-from tests.support.files import report
+from rules.model.fix import apply_fixes
+from tests.hosts import harness, market_probes, probes
+from tests.support.files import agent, report
 
 CASES = market_probes.read_cases()
 FIRST_INSTALLS = [case for case in CASES if "later" not in case]
 UPDATES = [case for case in CASES if "later" in case]
+HOSTS = sorted(set(map(probes.host_of, CASES)))
+EXTENSION = {
+    "gemini-extension.json": '{"name": "kit", "version": "1.0.0"}',
+    "skills/sow/SKILL.md": agent("sow"),
+}
+NEW_SKILL = {"skills/reap/SKILL.md": agent("reap")}
+
+
+def mended(host):
+    """The cases whose manifests get a fix, with it applied."""
+    for case in (case for case in FIRST_INSTALLS if probes.host_of(case) == host):
+        found = (f for f in probes.findings(case) if f.rule == "manifest-broken" and f.fix)
+        if finding := next(found, None):
+            text = apply_fixes(case["files"][finding.path].encode(), [finding.fix]).decode()
+            name = json.loads(text).get("name") if "marketplace" in finding.path else "shop"
+            entry = "kit-two" if '"kit-two"' in text else "kit"
+            yield case | {
+                "files": case["files"] | {finding.path: text},
+                "install": f"{entry}@{name}",
+            }
 
 
 @pytest.mark.parametrize("case", FIRST_INSTALLS, ids=probes.case_id)
@@ -27,9 +50,32 @@ def test_an_update_is_called_lost_only_when_it_never_arrived(case):
 
 
 @pytest.mark.hosts
-@pytest.mark.parametrize("host", sorted(set(map(probes.host_of, CASES))))
+@pytest.mark.parametrize("host", HOSTS)
 @pytest.mark.timeout(1800)
 def test_the_host_still_does_what_was_recorded(host):
     cases = [case for case in CASES if probes.host_of(case) == host]
     seen = market_probes.observe(host, cases)
     assert {id: seen[id][0] for id in seen} == {case["id"]: case["expect"] for case in cases}
+
+
+@pytest.mark.hosts
+@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.timeout(1800)
+def test_mended_manifests_really_install(host):
+    cases = list(mended(host))
+    seen = market_probes.observe(host, cases)
+    assert len(cases) >= 10
+    assert {id: seen[id][0] for id in seen} == {
+        case["id"]: {"installs": True, "loads": market_probes.predicted(case)} for case in cases
+    }
+
+
+def test_an_extensions_version_pins_nothing():
+    assert not report(EXTENSION | NEW_SKILL, before=EXTENSION).findings
+
+
+@pytest.mark.hosts
+@pytest.mark.timeout(900)
+def test_an_extension_from_git_is_updated_under_the_same_version():
+    seen = harness.ask("observe_extension", {"files": EXTENSION, "later": NEW_SKILL})
+    assert {skill["name"] for skill in seen["skills"]} == {"sow", "reap"}, seen["warnings"]

@@ -107,9 +107,10 @@ def _unread(view: View, files: Iterable[File]) -> Iterator[File]:
 
 def _explained_folders(view: View) -> set[str]:
     """Plugins of which the manifest is misnamed, or which lack both that and an entry."""
-    found = {each.root for each in misnamed_manifests(view.fleet.sources.project)}
-    found |= {each.root for each in view.fact(unlisted_plugins) if not each.is_passed_over}
-    return found - {plugin.root for plugin in view.fleet.plugins}
+    misnamed = {each.root for each in misnamed_manifests(view.fleet.sources.project)}
+    unlisted = {each.root for each in view.fact(unlisted_plugins) if not each.is_passed_over}
+    known = {plugin.root for plugin in view.fleet.plugins if plugin.manifest}
+    return (misnamed | unlisted) - known
 
 
 def _is_meant_elsewhere(site: Site, file: File) -> bool:

@@ -4,8 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
+from rules.formats.json_spans import remove_item
 from rules.hosts.claude import CLAUDE, facts
 from rules.hosts.claude.manifests import MARKETPLACE, PLUGIN, Manifest, read_manifest, written
 from rules.hosts.claude.schema import refusals, type_refusals
@@ -91,7 +93,12 @@ def _name_taken(offer: Offer, first: Offer) -> Fault:
     remedy = "Remove one." if is_same else "Rename or remove one."
     fault = offer.fault(("name",), "name-taken", reason, remedy)
     fault = replace(fault, outcome="passes over this entry")
-    return replace(fault, cause=f"{REPEATED}:{offer.fields['name']}") if is_same else fault
+    if not is_same:
+        return fault
+    market, title = offer.market, "Remove the second entry"
+    remove = partial(remove_item, market.data, market.spans, offer.route, title)
+    fixes = remove if offer.fields == first.fields else None
+    return replace(fault, cause=f"{REPEATED}:{offer.fields['name']}", fixes=fixes)
 
 
 def _marketplace_refusals(market: Manifest) -> Iterator[Fault]:

@@ -203,6 +203,7 @@ def test_an_entry_given_twice_costs_nothing(change):
     base = {MARKET: market("kit"), MANIFEST: manifest()} | skills("sow")
     made = change(base, {MARKET: market("kit", "kit")})
     assert made.said == [("warning", "manifest-broken", MARKET)]
+    assert made.fixed(MARKET) == market("kit")
 
 
 def test_a_deleted_plugin_loses_its_entry(change):
@@ -239,3 +240,30 @@ def test_a_broken_entry_is_no_model_for_a_new_one(change):
     base = {MARKET: market("kit").replace('"source"', '"path"'), MANIFEST: manifest()}
     [finding] = change(base, {"plugins/box/.claude-plugin/plugin.json": manifest("box")}).findings
     assert (finding["rule"], finding.get("fix")) == ("plugin-unlisted", None)
+
+
+@pytest.mark.parametrize("path", [MANIFEST, FOR_CODEX, "plugins/kit/gemini-extension.json"])
+def test_a_manifest_without_a_name_gets_its_folders(change, path):
+    made = change({}, {path: '{\n  "version": "1.0.0"\n}\n'} | skills("sow"))
+    assert made.fixed(path) == manifest(version="1.0.0")
+
+
+@pytest.mark.parametrize(
+    ("path", "own"),
+    [
+        (MARKET, MANIFEST),
+        (".agents/plugins/marketplace.json", FOR_CODEX),
+        (".github/plugin/marketplace.json", "plugins/kit/.github/plugin/plugin.json"),
+    ],
+)
+def test_an_entry_without_a_source_gets_its_plugins_folder(change, path, own):
+    text = manifest("shop", owner={"name": "Acme"}, plugins=[{"name": "kit"}])
+    made = change({own: manifest()} | skills("sow"), {path: text})
+    assert json.loads(made.fixed(path)) == json.loads(market("kit"))
+
+
+def test_a_deleted_plugin_is_not_taken_for_its_listed_sibling(change):
+    names = ("release-tools", "release-tool")
+    base = {f"plugins/{name}/.claude-plugin/plugin.json": manifest(name) for name in names}
+    made = change(base | {MARKET: market(*names)}, {max(base): None})
+    assert made.fixed(MARKET) == market("release-tool")
