@@ -13,7 +13,7 @@ from rules.model.paths import join
 from rules.model.rule import Reach, rule
 from rules.model.snapshot import Unreadable
 from rules.model.view import View
-from rules.model.words import code, count
+from rules.model.words import code, count, plural, series
 
 # In running prose a small number matches by chance: "start 2 agents".
 LEAST_IN_PROSE = 5
@@ -28,6 +28,12 @@ class Speaker(NamedTuple):
     path: str
     folder: str
     line: int | None = None  # of a manifest's description; None for all of a README
+
+
+class StaleCount(NamedTuple):
+    line: int
+    stated: StatedCount
+    now: int
 
 
 @rule(
@@ -61,14 +67,14 @@ def check(view: View) -> Iterator[Hit]:
         for _, stated in _statements(view.before.fleet, earlier.get((path, folder), [])):
             ways = counts_before.get((folder, stated.noun), Counter())
             was_true[stated.wording].append([way for way in ways if ways[way] == stated.number])
-        stale = defaultdict(list)
+        stale = []
         for line, stated in _statements(view.fleet, speakers):
             held = was_true[stated.wording].pop(0) if was_true[stated.wording] else []
             ways = counts_after.get((folder, stated.noun), Counter())
             if held and stated.number not in ways.values() and ways[held[0]]:
-                stale[line].append((stated, ways[held[0]]))
-        for line, found in stale.items():
-            yield _hit(view.fleet, path, line, found)
+                stale.append(StaleCount(line, stated, ways[held[0]]))
+        if stale:
+            yield _hit(view.fleet, path, sorted(stale))
 
 
 def _adds_or_removes(view: View, before: View) -> bool:
@@ -116,25 +122,29 @@ def _counts_in(data: bytes, is_readme: bool) -> list[tuple[int, StatedCount]]:
     return found
 
 
-def _hit(fleet: Fleet, path: str, line: int, stale: list[tuple[StatedCount, int]]) -> Hit:
+def _hit(fleet: Fleet, path: str, stale: list[StaleCount]) -> Hit:
+    """One for all that a file says of a folder, on the first of its lines."""
+    line = stale[0].line
+    first = [each for each in stale if each.line == line]
     clauses = [
         f"{code(stated.phrase.replace('**', ''))} where the change leaves {count(now, stated.noun)}"
-        for stated, now in stale
+        for _, stated, now in first
     ]
-    message = f"This says {', and '.join(clauses)}. Update it."
-    subject = ", ".join(stated.phrase for stated, _ in stale)
-    return Hit(
-        path, line, line, message, subject, fixes=partial(_recount, fleet, path, line, stale)
-    )
+    message = f"This says {', and '.join(clauses)}. Update it"
+    if others := list(dict.fromkeys(str(each.line) for each in stale if each.line != line)):
+        message += f", and {plural('line', len(others))} {series(others)} too"
+    subject = ", ".join(each.stated.phrase for each in first)
+    fixes = partial(_recount, fleet, path, stale)
+    return Hit(path, line, line, f"{message}.", subject, fixes=fixes)
 
 
-def _recount(fleet: Fleet, path: str, line: int, stale: list[tuple[StatedCount, int]]) -> list[Fix]:
-    if any(1 in (stated.number, now) for stated, now in stale):
+def _recount(fleet: Fleet, path: str, stale: list[StaleCount]) -> list[Fix]:
+    if any(1 in (each.stated.number, each.now) for each in stale):
         return []  # the words around it change too
     file = Lines.of(fleet.sources.read(path))
-    text = file.lines[line - 1]
-    for stated, now in sorted(stale, key=lambda each: each[0].start, reverse=True):
+    lines = list(file.lines)
+    for line, stated, now in sorted(stale, key=lambda each: each.stated.start, reverse=True):
+        text = lines[line - 1]
         number = written_like(now, text[stated.start : stated.end])
-        text = text[: stated.start] + number + text[stated.end :]
-    lines = [*file.lines[: line - 1], text, *file.lines[line:]]
+        lines[line - 1] = text[: stated.start] + number + text[stated.end :]
     return file.rewrite("Update the count", "".join(lines))

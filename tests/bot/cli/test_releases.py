@@ -155,8 +155,10 @@ def test_a_count_that_was_wrong_or_is_rough_is_left_alone(change, text):
 
 def test_a_readme_counts_without_any_plugin(change):
     agents = {f".claude/agents/{name}.md": agent(name) for name in "abcdef"}
-    readme = "# Team\n\nThese are 6 agents.\n\nStart 2 agents at once.\n"
+    readme = "# Team\n\nThese are 6 agents.\n\nStart 2 agents at once.\n\n## Agents (6)\n"
     made = change(agents | {"README.md": readme}, {".claude/agents/f.md": None})
+    [finding] = made.findings
+    assert finding["message"].endswith("Update it, and line 7 too.")
     assert made.fixed("README.md") == readme.replace("6", "5")
 
 
