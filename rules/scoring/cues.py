@@ -1,10 +1,11 @@
 """Finding a telling phrase cheaply: look for a keyword, and only then read its line."""
 
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, cached_property
 from typing import NamedTuple
 
+from rules.formats.keywords import Keywords
 from rules.formats.markdown import Markdown
 from rules.formats.patterns import late
 from rules.model.words import code, shorten
@@ -26,6 +27,8 @@ MAY_BE_SECRET = late(
     r"[A-Za-z0-9]{20}|\d[A-Za-z0-9]{7}|[A-Za-z0-9]{7}\d|://\S+@"
     r"|(?i:password|passwd|secret|token|key)\S{0,3} ?[=:] ?\S{6}"
 )
+
+_KEYWORDS: set[str] = set()  # of every cue
 
 
 class Sighting(NamedTuple):
@@ -73,6 +76,7 @@ class Cue:
 
     def __init__(self, pattern: str, *keywords: str) -> None:
         self.source, self.keywords = pattern, keywords
+        _KEYWORDS.update(keywords)
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -86,7 +90,8 @@ class Cue:
     def sightings(self, prompt: Markdown, *, with_code: bool = False) -> Iterator[Sighting]:
         """The matches in the lines that have a keyword, keyword by keyword."""
         text, seen = prompt.derive(_whole_folded) if with_code else prompt.folded, set()
-        for keyword in self.keywords:
+        keywords = self.keywords if with_code else _present(prompt, self.keywords)
+        for keyword in keywords:
             offset = text.find(keyword)
             while offset >= 0:
                 start, end = _line_around(text, offset)
@@ -98,6 +103,19 @@ class Cue:
 
     def first(self, prompt: Markdown) -> Sighting | None:
         return next(self.sightings(prompt), None)
+
+
+def _present(prompt: Markdown, keywords: Iterable[str]) -> Iterator[str]:
+    """Those that its prose holds. One pass looks for the keywords of every cue."""
+    found = prompt.derive(_keyword_search(len(_KEYWORDS)))
+    return filter(found.__contains__, keywords)
+
+
+@cache
+def _keyword_search(count: int) -> Callable[[Markdown], set[str]]:
+    """`count` changes when a module that is imported later brings more cues."""
+    keywords = Keywords(frozenset(_KEYWORDS))
+    return lambda prompt: keywords.found_in(prompt.folded)
 
 
 def _whole_folded(prompt: Markdown) -> str:

@@ -52,8 +52,16 @@ class PathWord(NamedTuple):
 
 def path_words(page: Markdown) -> tuple[PathWord, ...]:
     """Those with a slash, in prose and in code. Addresses and absolute paths are left out."""
-    found = (_word_at(page.text, match) for match in FROM_SLASH.finditer(page.text))
-    return tuple(filter(None, islice(found, MAX_WORDS)))
+    matches = islice(FROM_SLASH.finditer(page.text), MAX_WORDS)
+    found = (_word_at(page.text, match) for match in matches if not _is_prose(page, match))
+    return tuple(filter(None, found))
+
+
+def _is_prose(page: Markdown, match: re.Match[str]) -> bool:
+    """Whether it is such as "CI/CD": two plain words, outside code."""
+    is_pair = match[0][1:].rstrip(".").isalnum() and page.text[match.start() - 1].isalnum()
+    ends_a_span = page.text.startswith("`", match.end())
+    return is_pair and not ends_a_span and page.region_at(match.start()) is None
 
 
 def words_ending_in(page: Markdown, names: Container[str]) -> list[PathWord]:
