@@ -100,9 +100,12 @@ def disagreements(expected, seen):
     kinds = [kind for kind in ("agent", "skill", "command") if kind + "s" in seen]
     left = [item | {"kind": kind} for kind in kinds for item in seen[kind + "s"]]
     problems = []
-    for want in (want for want in expected if want["loads"] is not False and want["kind"] in kinds):
+    for want in (want for want in expected if want["loads"] is not False):
         facts = want | {"path": want.get("real_path", want["path"])}
-        facts["kind"] = Kind(want["kind"]).traits.listed_with
+        if want["kind"] not in kinds:
+            if "typed" in seen:
+                continue  # this host shows its commands only by what typing them does
+            facts["kind"] = Kind(want["kind"]).traits.listed_with
         match = next((i for i in left if all(facts.get(k, v) == v for k, v in i.items())), None)
         if match:
             left.remove(match)
