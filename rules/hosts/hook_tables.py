@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from rules.formats.placed import Placed
@@ -169,9 +170,9 @@ class HookTable:
     def _refuse(self, event: str, at: Placed, problem: str) -> None:
         if event in self.dialect.events:
             reason = f"under {code('hooks.' + event)}, {problem}"
-            fault = Fault(
-                f"shape:{event}", reason, at.line, at.line, self.dialect.shape, outcome=NEVER_RUNS
-            )
+            fixes = None if self.dialect.allows_flat else partial(self.source.reshaping, event)
+            shape = self.dialect.shape
+            fault = Fault(f"shape:{event}", reason, at.line, at.line, shape, fixes, NEVER_RUNS)
             self.malformed.append(self._note(event, fault, is_certain=True))
 
     def _note(self, event: str, fault: Fault, is_certain: bool) -> PartFault:

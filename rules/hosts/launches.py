@@ -35,6 +35,24 @@ def standing_privileges(
     return tuple(found)
 
 
+def reshaped_hooks(value: Any) -> list[Any]:
+    """Entries in which a lone hook is wrapped in its list, and a command has its `type`."""
+
+    def typed(hook: Any) -> Any:
+        return {"type": "command", **hook} if isinstance(hook, dict) and "command" in hook else hook
+
+    def entry(item: Any) -> Any:
+        if not isinstance(item, dict):
+            return item
+        if "hooks" not in item:
+            hook = {key: each for key, each in item.items() if key != "matcher"}
+            item = {key: each for key, each in item.items() if key == "matcher"} | {"hooks": hook}
+        hooks = item["hooks"] if isinstance(item["hooks"], list) else [item["hooks"]]
+        return {**item, "hooks": [typed(hook) for hook in hooks]}
+
+    return [entry(item) for item in (value if isinstance(value, list) else [value])]
+
+
 def quoted(command: str) -> str:
     """A command for a message. It is masked first, as a secret that is cut is not recognised."""
     return code(masked(command[:4000]), 200)

@@ -1,14 +1,17 @@
 """The file in which hooks, servers or rules are written, and what all its parts have in common."""
 
 import json
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from rules.formats.faults import not_utf8
 from rules.formats.frontmatter import BOM, Lines
+from rules.formats.json_spans import value_spans
 from rules.formats.placed import Placed, place
 from rules.hosts.claude.manifests import parse_manifest
+from rules.hosts.launches import reshaped_hooks
 from rules.model.definition import Definition, Document, Fault
 from rules.model.fix import Fix, decode
 from rules.model.parts import MANUAL_ONLY, Launch, Owner, Part, PartFault, PartKind
@@ -31,6 +34,21 @@ class PartSource:
     def rewording(self, line: int, old: str, new: str) -> Callable[[], Iterable[Fix]]:
         """The edit that writes a key or a whole text value on this line differently."""
         return lambda: reword(self.data, line, old, new)
+
+    def reshaping(self, event: str) -> list[Fix]:
+        """The edit that gives an event of a JSON file its groups, and each command its type."""
+        top, fault = read_json(self.data, allows_bom=True)
+        old = top.get("hooks", event).value
+        if fault or old is None or (new := reshaped_hooks(old)) == old:
+            return []
+        text, file = decode(self.data), Lines.of(self.data)
+        start, end, line = value_spans(self.data)["hooks", event]
+        margin = re.sub(r"\S.*", "", file.lines[line - 1], flags=re.DOTALL)
+        step = margin[: len(margin) // 2] if "\n" in text[start:end] else ""
+        written = json.dumps(new, ensure_ascii=False, indent=step or None)
+        written = written.replace("\n", file.newline + margin)
+        title = f"Give `{event}` the shape of a hook list"
+        return file.rewrite(title, text[:start] + written + text[end:])
 
     def wrapping(self, key: str) -> list[Fix]:
         """The edit that puts a JSON file's whole object under one key."""

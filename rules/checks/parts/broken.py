@@ -29,7 +29,7 @@ LETS_THROUGH = "The calls that it guards go ahead unchecked"
     "have LF line endings, and in a plugin be named from the plugin's root.",
     bad=guarded("bash", "exit 2"),
     good=guarded("Bash", "exit 2"),
-    fix="Corrects the event, the matcher, the path or the line endings, where the intent is clear.",
+    fix="Corrects the shape, the event, the matcher, the path or the line endings.",
 )
 def hooks(view: View) -> Iterator[Hit]:
     return _hits(view, view.fact(configured_parts), PartKind.HOOK)

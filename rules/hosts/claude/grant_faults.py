@@ -86,7 +86,7 @@ def _idle(definition: Definition, key: str, entries: list[str]) -> Iterator[Hit]
                 "every shell command. Remove the space."
             )
             yield Hit(definition.path, *document.span(key), message, entry)
-    mended = {entry: found for entry in entries if (found := _mended(parse_rule(entry)))}
+    mended = {entry: found for entry in entries if (found := idle_rule(parse_rule(entry)))}
     if mended:
         first, (reason, meant) = next(iter(mended.items()))
         message = f"{code(first)} {EFFECTS[key]} nothing: {reason}. Write {code(meant)}."
@@ -97,7 +97,7 @@ def _idle(definition: Definition, key: str, entries: list[str]) -> Iterator[Hit]
         yield Hit(definition.path, *document.span(key), message, subjects(mended), fixes=fixes)
 
 
-def _mended(rule: PermissionRule) -> tuple[str, str] | None:
+def idle_rule(rule: PermissionRule) -> tuple[str, str] | None:
     """Why a rule for the shell matches nothing, and the rule that was meant."""
     text = rule.specifier
     if rule.tool.startswith(f"{SHELL}(") and ")" not in rule.tool:

@@ -84,6 +84,7 @@ def _guard_fault(table: HookTable, events: Placed) -> PartFault | None:
         problem = f"`hooks` is {type_name(events.value)}, not a mapping"
     if not problem:
         return None
-    line = next((each.fault.line for each in table.malformed if each.is_guard), events.line)
-    fault = Fault("bad-hooks", problem, line, line, SHAPE)
+    first = next((each.fault for each in table.malformed if each.is_guard), None)
+    line, fixes = (first.line, first.fixes) if first else (events.line, None)
+    fault = Fault("bad-hooks", problem, line, line, SHAPE, fixes)
     return table.source.fault(PartKind.HOOK, fault, is_guard=isinstance(events.value, dict))

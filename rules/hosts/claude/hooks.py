@@ -11,6 +11,7 @@ from rules.formats.frontmatter import Lines
 from rules.formats.repair import repair_yaml
 from rules.formats.yaml import type_name
 from rules.hosts.claude import facts
+from rules.hosts.launches import reshaped_hooks
 from rules.model.definition import Document, Fault
 from rules.model.fix import Fix
 from rules.model.words import code, nearest
@@ -133,7 +134,7 @@ def _event_fault(document: Document, event: str, problem: str) -> Fault:
 
     def fixes() -> list[Fix]:
         head = re.fullmatch(rf"( +){event}:.*", file.lines[line - 1].rstrip())
-        entries = _reshaped(document.get("hooks")[event])
+        entries = reshaped_hooks(document.get("hooks")[event])
         if not head or _event_problem(entries):
             return []
         sibling = re.compile(rf" {{0,{len(head[1])}}}[^\s-]")
@@ -146,24 +147,6 @@ def _event_fault(document: Document, event: str, problem: str) -> Fault:
     return Fault(
         "bad-hooks", f"under {code('hooks.' + event)}, {problem}", line, line, SHAPE, fixes
     )
-
-
-def _reshaped(value: Any) -> list[Any]:
-    """Entries in which a lone hook is wrapped in its list, and a command has its `type`."""
-
-    def typed(hook: Any) -> Any:
-        return {"type": "command", **hook} if isinstance(hook, dict) and "command" in hook else hook
-
-    def entry(item: Any) -> Any:
-        if not isinstance(item, dict):
-            return item
-        if "hooks" not in item:
-            hook = {key: each for key, each in item.items() if key != "matcher"}
-            item = {key: each for key, each in item.items() if key == "matcher"} | {"hooks": hook}
-        hooks = item["hooks"] if isinstance(item["hooks"], list) else [item["hooks"]]
-        return {**item, "hooks": [typed(hook) for hook in hooks]}
-
-    return [entry(item) for item in (value if isinstance(value, list) else [value])]
 
 
 def _event_problem(entries: Any) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from rules.formats.placed import Placed
+from rules.hosts.claude.grant_faults import idle_rule
 from rules.hosts.claude.permissions import parse_rule
 from rules.hosts.claude.tools import Standing, resolve_tool
 from rules.hosts.part_source import PartSource
@@ -36,10 +37,12 @@ def permission_of(rule: str) -> Permission:
 
 
 def grants(source: PartSource, rules: Iterable[Placed], noun: str) -> Iterator[Part]:
-    """Those that spare a prompt. The host's other tools never ask, or do not exist."""
+    """Those that spare a prompt. The host's other tools never ask, or do not exist, and a rule
+    that is written so that it matches nothing gives nothing.
+    """
     for rule in rules:
-        name = parse_rule(rule.text).tool
-        if name in CLASSES or name.startswith("mcp__"):
+        parsed = parse_rule(rule.text)
+        if (parsed.tool in CLASSES or parsed.tool.startswith("mcp__")) and not idle_rule(parsed):
             yield source.part(
                 PartKind.GRANT,
                 rule,

@@ -18,6 +18,7 @@ from tests.support.parts import (
 
 ROOT, HERE = "${CLAUDE_PLUGIN_ROOT}", "$CLAUDE_PROJECT_DIR"
 KIT = PLUGIN | {"kit/run.sh": script()}
+FLAT = {"command": "date"}
 URL = {"url": "https://example.com/mcp"}
 
 
@@ -38,6 +39,9 @@ def servers(table):
         (KIT | hooks_file(f'"{ROOT}/Run.sh"'), "hook-broken", f"{ROOT}/run.sh"),
         (KIT | hooks_file(f"sh {ROOT}/run.sh"), "fragile-hook", rf'"sh \"{ROOT}/run.sh\""'),
         (KIT | {HOOKS: dump(guard("exit 2"))}, "hook-broken", '  "hooks": {\n    "PreToolUse"'),
+        (settings(hooks={"Stop": [FLAT]}), "hook-broken", '\n        "hooks": [\n          {\n'),
+        (settings(hooks={"PreToolUse": [FLAT | {"matcher": "Bash"}]}), "hook-broken", '"hooks": ['),
+        ({".codex/hooks.json": json.dumps({"hooks": {"Stop": FLAT}})}, "hook-broken", '[{"hooks"'),
         (settings(hooks=guard("exit 2", "bash")), "hook-broken", '"matcher": "Bash"'),
         (settings(hooks=hook("date", "sessionStart")), "hook-broken", '"SessionStart"'),
         (settings(hooks=guard("./g.sh")) | {"g.sh": script()}, "fragile-hook", "PROJECT_DIR}/g.sh"),
