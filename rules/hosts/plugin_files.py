@@ -3,11 +3,13 @@
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 from rules.formats.placed import Placed
 from rules.hosts.part_source import PartSource, read_json
 from rules.hosts.places import plugin_manifests
+from rules.hosts.server_tables import server_parts
 from rules.hosts.tree import Tree
 from rules.model.parts import Launch, Owner, Parts
 from rules.model.paths import join
@@ -15,11 +17,13 @@ from rules.model.plugin import Plugin
 from rules.model.snapshot import Unreadable
 
 SERVERS = "mcpServers"
+PORTABLE_MANIFEST, PORTABLE_SERVERS = "plugin.json", "mcp.json"  # of the format that hosts share
 
 
 class PluginReader(NamedTuple):
     """How one host reads them."""
 
+    manifest: str  # its own; it reads other hosts' too
     hook_files: Sequence[str]  # read unless the manifest names others
     setting: Callable[[str], Launch]  # for the plugin's folder
     hooks_file: Callable[[PartSource], Parts]
@@ -41,7 +45,13 @@ def plugin_parts(tree: Tree, plugin: Plugin, reader: PluginReader) -> Parts:
     for source, inline in _sources(tree, plugin, reader, SERVERS, [".mcp.json"]):
         top = inline or read_json(source.data, allows_bom=True)[0]
         parts.add(reader.servers(source, top.get(SERVERS) if SERVERS in top.value else top))
-    if parts.faults and is_shared(tree, plugin.root, plugin.manifest or ""):
+    is_portable = plugin.manifest == join(plugin.root, PORTABLE_MANIFEST)
+    if is_portable and (own := _open(tree, plugin, reader, join(plugin.root, PORTABLE_SERVERS))):
+        source = replace(own, setting=own.setting._replace(is_observed=False))
+        servers = read_json(source.data, allows_bom=True)[0].get(SERVERS)
+        parts.found += server_parts(source, servers, is_unasked=True)
+    is_own = plugin.manifest == join(plugin.root, reader.manifest)
+    if parts.faults and (not is_own or is_shared(tree, plugin.root, reader.manifest)):
         parts.faults = [fault._replace(is_certain=False) for fault in parts.faults]
     return parts
 

@@ -153,7 +153,9 @@ class _Script(NamedTuple):
         fault = self._at_command("missing", reason, remedy, fixes)
         if self.use.is_optional:
             fault = fault._replace(exit_code=None)
-        return fault._replace(is_certain=not is_doubtful)
+        # Settings in a subfolder may be a template, whose scripts come from elsewhere.
+        is_template = not (was_there or self.is_installed) and self.part.owner.root
+        return fault._replace(is_certain=not (is_doubtful or is_template))
 
     def _moved(self, path: str) -> str | None:
         """The word for the one file that this path surely meant."""

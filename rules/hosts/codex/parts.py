@@ -13,6 +13,7 @@ from typing import Any
 from rules.formats.placed import Placed, place
 from rules.formats.toml import parse_toml
 from rules.hosts.codex import CODEX
+from rules.hosts.codex.plugins import PLUGIN
 from rules.hosts.hook_tables import HookDialect, HookTable, unreadable_file, unwrapped_events
 from rules.hosts.matchers import MatcherSyntax
 from rules.hosts.part_source import PartSource, manual_only, placed_field, read_json
@@ -175,7 +176,9 @@ def _own_script(words: Sequence[str]) -> str | None:
     return next((word for word in words[:2] if RELATIVE_SCRIPT.fullmatch(word)), None)
 
 
-PLUGINS = PluginReader(["hooks/hooks.json"], _in_plugin, read_hooks_file, _hooks, _plugin_servers)
+PLUGINS = PluginReader(
+    PLUGIN, ["hooks/hooks.json"], _in_plugin, read_hooks_file, _hooks, _plugin_servers
+)
 
 
 def _read_config(data: bytes, path: str, root: str) -> Parts:

@@ -6,6 +6,7 @@ from typing import Any
 
 from rules.formats.placed import Placed, place
 from rules.hosts.copilot import COPILOT
+from rules.hosts.copilot.plugins import PLUGIN
 from rules.hosts.hook_tables import HookDialect, HookTable, unreadable_file, unwrapped_events
 from rules.hosts.jsonc import JsonDialect, read_object
 from rules.hosts.matchers import MatcherSyntax
@@ -137,7 +138,12 @@ def _plugin_servers(source: PartSource, servers: Placed) -> Parts:
 
 
 PLUGINS = PluginReader(
-    ["hooks.json", "hooks/hooks.json"], _in_plugin, _hooks_file, _inline_hooks, _plugin_servers
+    PLUGIN,
+    ["hooks.json", "hooks/hooks.json"],
+    _in_plugin,
+    _hooks_file,
+    _inline_hooks,
+    _plugin_servers,
 )
 
 

@@ -153,6 +153,20 @@ def test_an_extension_that_shares_another_hosts_hooks_is_quiet():
     assert serious(files | {"kit/gemini-extension.json": '{"name": "kit", "version": "1"}'}) == []
 
 
+def test_a_script_that_a_subfolders_settings_never_had_is_a_warning():
+    files = {f"starter/{SETTINGS}": dump({"hooks": hook(f'"{HERE}/setup.sh"')})}
+    assert [finding.severity for finding in serious(files)] == ["warning"]
+
+
+def test_a_plugins_server_that_only_one_of_its_hosts_starts_is_a_warning():
+    server = {"command": f"{ROOT}/run.sh"}
+    files = {"kit/.codex-plugin/plugin.json": '{"name": "kit"}', "kit/run.sh": script()}
+    files["kit/.mcp.json"] = dump({"mcpServers": {"a": server}})
+    for more, level in (({}, "error"), (PLUGIN, "warning")):
+        [finding] = serious(files | more)
+        assert finding.severity == level and finding.message.startswith("Codex")
+
+
 def test_an_unknown_event_is_a_warning():
     [finding] = serious(settings(hooks=hook("make lint", "PreCommit")))
     assert finding.severity == "warning" and "no event `PreCommit`" in finding.message

@@ -23,6 +23,13 @@ RUN = '"$CLAUDE_PROJECT_DIR/tools/run.sh"'
 DATABASE = '[mcp_servers.db]\ncommand = "db"\n'
 LOCAL = {".mcp.json": dump({"mcpServers": {"db": {"command": "db"}}})}
 
+PORTABLE = {
+    "kit/plugin.json": dump({"name": "kit"}),
+    ".github/plugin/marketplace.json": dump(
+        {"name": "shop", "owner": {"name": "A"}, "plugins": [{"name": "kit", "source": "./kit"}]}
+    ),
+}
+
 
 def allow(*rules):
     return settings(permissions={"allow": rules})
@@ -109,6 +116,7 @@ def warnings(result):
         ({}, {RULES: 'ALL = ["sh"]\nprefix_rule(pattern=ALL)\n'}, "rules that are computed"),
         (prefix_rule("forbidden"), prefix_rule("prompt"), "removes the `forbidden` rule"),
         (copilot(), copilot(sessionStart=[{"bash": "make"}]), "`sessionStart` hook"),
+        (PORTABLE, PORTABLE | {"kit/mcp.json": LOCAL[".mcp.json"]}, "MCP server `db`"),
         (PLUGIN, PLUGIN | {"kit/.lsp.json": '{"go": {"command": "ls"}}'}, "language server `go`"),
         (
             PLUGIN,
