@@ -98,7 +98,8 @@ class ReportScreen:
             yield from self._findings(conventions)
         if change := report.change:
             sentences = (*shift_sentences(change), *effect_sentences(change))
-            yield (wrap(f"- {sentence}", hang=2) for sentence in sentences)
+            heading = [self.terminal.paint("What changes", BOLD)] if gained and sentences else []
+            yield [*heading, *(wrap(f"- {sentence}", hang=2) for sentence in sentences)]
         if self.everything and change and change.old:
             yield [self.terminal.paint("Already there", BOLD)]
             yield from self._findings(change.old)
