@@ -1,14 +1,13 @@
 """Paths in a prompt that led to a file before a change, and lead nowhere after it."""
 
-import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Set
 
 from rules.analysis.prompts.bearings import Bearings, bearings_of
 from rules.analysis.prompts.dead_ends import COMMON_NAMES, SHIPPED
 from rules.analysis.prompts.links import UNTRACKED
 from rules.analysis.prompts.model import Missing
-from rules.analysis.prompts.moves import MAX_REMOVED, destination
+from rules.analysis.prompts.moves import destination
 from rules.analysis.prompts.path_words import PathWord, bare_names, may_be_absent, path_words
 from rules.analysis.prompts.paths import locate, relative
 from rules.formats.markdown import Markdown, read_markdown
@@ -23,12 +22,13 @@ KNOWN_GONE = late(
 )
 
 
-def removed_paths(view: View) -> list[str]:
-    """The files that the change deletes or moves away."""
-    return sorted(view.changed - view.fleet.sources.project.entries.keys())
+def removed_names(view: View) -> set[str]:
+    """Every name in the paths of the files that the change deletes or moves away."""
+    entries = view.fleet.sources.project.entries
+    return {name for path in view.changed if path not in entries for name in path.split("/")}
 
 
-def find_breakage(view: View, prompt: Definition, removed: Sequence[str]) -> list[Missing]:
+def find_breakage(view: View, prompt: Definition, removed: Set[str]) -> list[Missing]:
     """Those whose file the change took away, and those that it wrote in place of a sound one."""
     if view.before is None:
         return []
@@ -49,11 +49,11 @@ def _dead(view: View, page: Markdown, now: Bearings, word: PathWord) -> bool:
 
 
 def _taken_away(
-    view: View, before: View, page: Markdown, then: Bearings, now: Bearings, removed: Sequence[str]
+    view: View, before: View, page: Markdown, then: Bearings, now: Bearings, removed: Set[str]
 ) -> Iterator[Missing]:
-    names = {posixpath.basename(path) for path in removed}
-    named = sorted(name for name in names if "." in name and name in page.text)[:MAX_REMOVED]
-    for word in (*page.derive(path_words), *bare_names(page, named)):
+    for word in (*page.derive(path_words), *page.derive(bare_names)):
+        if then == now and word.name not in removed:
+            continue
         target = then.target(before.fleet.sources.project, word)
         if not target or not _is_meant(then, word, *target) or not _dead(view, page, now, word):
             continue

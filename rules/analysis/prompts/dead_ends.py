@@ -160,9 +160,9 @@ def _in_another_case(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterat
     beside = project.folders.get(bearings.folder, ())[:MAX_NEIGHBOURS]
     documents = (name for name in beside if name.endswith(".md"))
     by_folded = {name.lower(): name for name in documents if name.lower() not in COMMON_NAMES}
-    named = [name for name in by_folded if name in page.folded]
-    for word in bare_names(page, named, re.IGNORECASE | re.ASCII):
-        path = join(bearings.folder, word.path)
-        if not may_exist(project, path) and _is_dead(fleet, page, bearings, word):
-            moved = by_folded[word.path.lower()]
+    if not any(name in page.folded for name in by_folded):
+        return
+    for word in page.derive(bare_names):
+        path, moved = join(bearings.folder, word.path), by_folded.get(word.path.lower())
+        if moved and not may_exist(project, path) and _is_dead(fleet, page, bearings, word):
             yield Missing(page.number(word.offset), word.path, path, moved)

@@ -1,7 +1,7 @@
 """Every word of a prompt that has the shape of a path, whether or not it is meant as one."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ OPENING = late(
 )
 # What follows the start of a pattern or of a template. Two stars after a name only close bold text.
 UNFINISHED = late(r"[<{\[$%\\]|(?<=/)\*|\*(?!\*(?!/))")
-NAME_END = r"(?![\w/-]|\.\w)"
+EXTENSION = late(r"\.(?<=\w\.)[A-Za-z]\w{0,7}+(?![\w/-]|\.\w)", re.ASCII)
 
 
 class PathWord(NamedTuple):
@@ -94,14 +94,15 @@ def _word_start(text: str, offset: int) -> int:
     return max(text.rfind(" ", floor, offset), text.rfind("\n", floor, offset), floor)
 
 
-def bare_names(page: Markdown, names: Iterable[str], flags: int = 0) -> Iterator[PathWord]:
-    """Where one of these file names stands with no folder before it."""
-    for name in names:
-        for match in islice(re.finditer(re.escape(name) + NAME_END, page.text, flags), MAX_WORDS):
-            start = match.start()
-            opening = OPENING.search(page.text, _word_start(page.text, start), start)
-            if opening and not (opening["anchor"] or opening["name"]):
-                yield PathWord(start, opening["sign"] or "", "", match[0])
+def bare_names(page: Markdown) -> tuple[PathWord, ...]:
+    """The file names that stand with no folder before them."""
+    found = []
+    for match in islice(EXTENSION.finditer(page.text), MAX_WORDS):
+        opening = OPENING.search(page.text, _word_start(page.text, match.start()), match.start())
+        if opening and opening["name"] and not opening["anchor"]:
+            name = opening["name"] + match[0]
+            found.append(PathWord(opening.start("name"), opening["sign"] or "", "", name))
+    return tuple(found)
 
 
 def around(line: Line, word: PathWord) -> tuple[str, str]:

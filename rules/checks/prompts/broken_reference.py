@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from rules.analysis.prompts.bearings import prompts
-from rules.analysis.prompts.breakage import find_breakage, removed_paths
+from rules.analysis.prompts.breakage import find_breakage, removed_names
 from rules.analysis.prompts.dead_ends import find_dead_ends
 from rules.analysis.prompts.links import find_missing
 from rules.analysis.prompts.model import Missing
@@ -43,7 +43,7 @@ def _example(path: str) -> dict[str, str]:
     good=_example("references/checklist.md"),
 )
 def check(view: View) -> Iterator[Hit]:
-    removed = removed_paths(view)
+    removed = removed_names(view)
     for prompt in prompts(view):
         found, old = _missing(view, prompt), set()
         if view.before and (was := view.earlier(prompt)):
