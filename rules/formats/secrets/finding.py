@@ -13,6 +13,7 @@ from rules.formats.secrets.values import is_random
 
 MASK = "[masked]"
 _LONG_WORD = late(r"[A-Za-z0-9+/_-]{32,}={0,2}")
+_LONG_VALUE = late(r"(?<![\w.~+/=:-])(?=[\w.~+/=:-]{20})[\w.~+/=:-]*\d")
 _CONTEXT = 250  # characters, for the label before a value
 _BLOB = 1500  # characters of Base64 in a row
 _BLOBS = late(rf"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{{{_BLOB},}}")
@@ -47,7 +48,8 @@ def find_secrets(text: str, *, is_settings: bool = False) -> list[Secret]:
     found += vendors.library_shapes(text, [s for s in stretches if vendors.may_be_sure(text, *s)])
     for start, end in stretches:
         found += labels.url_passwords(text, start, end)
-        found += labels.labelled(text, start, end)
+        if labels.may_be_labelled(text, start, end) and _LONG_VALUE.search(text, start, end):
+            found += labels.labelled(text, start, end)
     return _merged(secret for secret in found if secret.is_sure)
 
 

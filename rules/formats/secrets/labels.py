@@ -37,6 +37,10 @@ _LABELLED = [
         r"(\b(?:docker|podman|az) login\b[^\n|;]{0,200}? -p )[^\s]+",
     )
 ]
+_LABEL_WORDS = (
+    *("key", "token", "pass", "secret", "credential", "pw", "authorization", "bearer", "cookie"),
+    *("sig=", "signature=", "@", "slack", "discord", "identified", "curl", "mysql", "login"),
+)
 _URL_PASSWORD = late(r"://([^\s:/@]{0,200}):(?!\d{1,5}/)([^\s\"']{1,500})(?=@)")
 _LOCAL_HOST = late(r"@(?:127\.0\.0\.1|[\w-]+)(?![\w.-])")
 _SETTING = late(
@@ -59,6 +63,12 @@ _PUBLIC_VALUE = late(r"0x[0-9a-fA-F]{40}$|pk[_.-]|phc_")  # addresses and publis
 _SCHEME = late(r"(?i)(?:bearer|basic|token) +")
 _ONE_WORD = late(r"[\w.~+/=:-]{20,}")
 _WRAPPING = "\\\"'`.)"
+
+
+def may_be_labelled(text: str, start: int, end: int) -> bool:
+    """Whether a stretch holds a word of some label. It spares most stretches a dozen searches."""
+    lowered = text[start:end].lower()
+    return any(word in lowered for word in _LABEL_WORDS)
 
 
 def is_secret_setting(name: str, value: str) -> bool:
