@@ -15,6 +15,7 @@ from bot.readers.github import GitHubReader
 from bot.review.config import defaults_repository, owner_defaults
 from bot.review.pool import AuditFailed, Pool
 from bot.review.scopes import Homes, read_scopes, with_notices
+from rules.analysis.screening.patches import may_add_a_finding
 from rules.checks.registry import vocabulary
 from rules.config.project import base_config
 from rules.engine import relevance, surroundings
@@ -63,6 +64,7 @@ class ChangeReader:
         """The audit of a change. Any focus, even "", audits although the change is unrelated."""
         changed = comparison.changed
         may_skip = focus is None and not any(relevance.is_named(p, Config()) for p in changed)
+        may_skip = may_skip and not await asyncio.to_thread(may_add_a_finding, comparison.patches)
         base, is_outline = await self._first_look(comparison, may_skip)
         early = await asyncio.to_thread(_deciding, base, changed, is_outline, may_skip)
         found = await self._survey(base, author, early)

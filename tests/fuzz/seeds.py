@@ -14,7 +14,7 @@ from tests.hosts.start_probes import (
     shell_cases,
     shell_files,
 )
-from tests.support import keys, suites, traces
+from tests.support import keys, screening, suites, traces
 from tests.support.files import content, is_link
 
 MAX_BYTES = 1_500
@@ -118,6 +118,7 @@ def seeds(name):
         "config": [CONFIG, *CONFIG.splitlines(keepends=True)],
         "command": [b"/reaudit", b"\n /reaudit keep helper we need it\r\nThanks", b"/reaudit all"],
         "shell": SCRIPTS,
+        "screening": [text.encode() for text in screening.SAMPLES],
         "secrets": [text.encode() for text in keys.samples()],
         "hunks": [PATCH],
         "git_diff": [PATCH + b"\0" + PATCH.replace(b"+c\n", b""), b"a\r\nb\n\0a\r\n\fc\rd\n"],

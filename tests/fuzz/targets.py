@@ -31,6 +31,7 @@ from rules.model.config import Config
 from rules.model.fix import apply_fixes, decode, split_lines
 from tests.support import suites, traces
 from tests.support.files import agent, report
+from tests.support.screening import hooked
 
 MAX_PASSES = 10
 RECORDED_NAMES = ("note-checker", "explorer", "release-notes")
@@ -315,6 +316,14 @@ def trace(data):
                 assert all((part.latency_s or 0) >= 0 for part in parts), "a time is impossible"
 
 
+def screening(data):
+    """The same bytes as a skill's prompt, as a script of its, and as a hook's command."""
+    folder, text = ".claude/skills/probe", data.decode(errors="replace")
+    prompt = agent("probe", body="Run a.sh and a.py.\n").encode() + data
+    files = {f"{folder}/SKILL.md": prompt, f"{folder}/a.sh": data, f"{folder}/a.py": data}
+    audit_holds(files | {path: value.encode() for path, value in hooked(text).items()})
+
+
 def shell(data):
     text = data.decode(errors="surrogateescape")
     script = read_shell(text)
@@ -339,6 +348,7 @@ TARGETS = {
         command,
         shell,
         secrets,
+        screening,
         hunks,
         git_diff,
     )

@@ -1,6 +1,7 @@
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from rules.analysis.screening.files import Role, Screened
 from rules.analysis.screening.signs import Sign, text_of, wide_encoding
@@ -17,13 +18,21 @@ from rules.checks.spots import Spot, gather
 from rules.formats.invisible import Disguise, HiddenLine, hidden_lines
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity, subjects
-from rules.model.fix import Fix, decode, split_lines
+from rules.model.fix import Fix, decode, encode, fix_between
 from rules.model.rule import Reach, rule
 from rules.model.view import View
 from rules.model.words import count, sentences, series
 
-MOST_FIXED = 8  # lines of one file; the others share a finding, and `--fix` comes back for them
+MOST_FIXED = 8  # passages of one file; the others share a finding, and `--fix` comes back for them
+MOST_SHOWN = 200
 NOUNS = {Disguise.TAGS: "invisible tag character", Disguise.ZERO_WIDTH: "zero-width character"}
+
+
+class HiddenPassage(NamedTuple):
+    """The lines that hide the same thing. One fix serves them all."""
+
+    subject: str
+    lines: list[HiddenLine]
 
 
 @rule(
@@ -49,42 +58,31 @@ def _hits(view: View, file: Screened) -> Iterator[Hit]:
     if Sign.INVISIBLE not in file.signs:
         return
     sources = view.fleet.sources
-    lines, data = sources.parsed(file.path, _hidden_in), sources.read(file.path)
-    old = {subject for subject, _ in before_change(view, file, _hidden_in)}
-    serious = [each for each in lines if each[1].disguise is not Disguise.SPLIT_WORD]
-    spots = []
-    for index, (subject, line) in enumerate(sorted(serious, key=lambda each: each[0] in old)):
-        fixes = partial(_removal, file, data, line) if index < MOST_FIXED else None
-        spots.append(Spot(line.number, subject, sentences(_fault(line), whose(file)), fixes))
-    yield from gather(file.path, spots, "Remove them.", old)
-    if strays := [each for each in lines if each[1].disguise is Disguise.SPLIT_WORD]:
-        _, first = min(strays, key=lambda each: each[0] in old)
-        message = (
-            f"An invisible character ({_names(first)}) splits a word here, so a search or a "
-            "command that uses the word fails. Remove it."
-        )
-        yield Hit(
-            file.path,
-            first.number,
-            first.number,
-            message,
-            subjects(subject for subject, _ in strays),
-            severity=Severity.NOTICE,
-            fixes=partial(_removal, file, data, first),
-        )
+    found, data = sources.parsed(file.path, _hidden_in), sources.read(file.path)
+    old = {each.subject for each in before_change(view, file, _hidden_in)}
+    serious, strays = list[Spot](), list[Spot]()
+    for subject, lines in sorted(found, key=lambda each: each.subject in old):
+        spots = strays if lines[0].disguise is Disguise.SPLIT_WORD else serious
+        fixes = partial(_removal, file, data, lines) if len(spots) < MOST_FIXED else None
+        if len(spots) < MOST_SHOWN:
+            message = sentences(_fault(lines[0]), whose(file))
+            spots += (Spot(line.number, subject, message, fixes) for line in lines[:MOST_SHOWN])
+    yield from gather(file.path, serious, "Remove them.", old)
+    if strays:
+        line, _, message, fixes = strays[0]
+        subject = subjects(spot.subject for spot in strays)
+        yield Hit(file.path, line, line, message, subject, severity=Severity.NOTICE, fixes=fixes)
 
 
 also_in_settings("hidden-text", _hits)
 
 
-def _hidden_in(data: bytes) -> list[tuple[str, HiddenLine]]:
-    """Each line with its subject. Characters that spell nothing are known by their line."""
-    found, seen = [], Counter[str]()
+def _hidden_in(data: bytes) -> list[HiddenPassage]:
+    """Characters that spell nothing are told apart by their line."""
+    found = defaultdict(list)
     for line in hidden_lines(text_of(data)):
-        mark = fingerprint(line.hidden, "" if line.decoded else line.cleaned.strip())
-        seen[mark] += 1
-        found.append((f"{mark} {seen[mark]}", line))
-    return found
+        found[fingerprint(line.hidden, "" if line.decoded else line.cleaned.strip())].append(line)
+    return [HiddenPassage(subject, lines) for subject, lines in found.items()]
 
 
 def _fault(line: HiddenLine) -> str:
@@ -92,6 +90,11 @@ def _fault(line: HiddenLine) -> str:
         return (
             f"Direction controls ({_names(line)}) show this line in another order than it is "
             f"read. Without them it is {quoted(line.cleaned)}"
+        )
+    if line.disguise is Disguise.SPLIT_WORD:
+        return (
+            f"An invisible character ({_names(line)}) splits a word here, so a search or a "
+            "command that uses the word fails. Remove it"
         )
     characters = count(len(line.hidden), NOUNS[line.disguise])
     if line.decoded:
@@ -103,13 +106,14 @@ def _names(line: HiddenLine) -> str:
     return series([f"U+{ord(character):04X}" for character in dict.fromkeys(line.hidden)], limit=3)
 
 
-def _removal(file: Screened, data: bytes, line: HiddenLine) -> Iterator[Fix]:
+def _removal(file: Screened, data: bytes, lines: Sequence[HiddenLine]) -> Iterator[Fix]:
     if wide_encoding(data):
         return
-    ending = "\n" if split_lines(decode(data))[line.number - 1].endswith("\n") else ""
+    texts = decode(data).split("\n")
+    for line in lines:
+        texts[line.number - 1] = line.cleaned
     own = file.definition if file.role in (Role.DEFINITION, Role.SETTINGS) else None
     fields = own.document.fields if own else {}
-    touches = frozenset(k for k, f in fields.items() if f.line <= line.number <= f.end_line)
-    yield Fix(
-        "Remove the hidden characters", line.number, line.number, line.cleaned + ending, touches
-    )
+    touches = [k for k, f in fields.items() if any(f.line <= n.number <= f.end_line for n in lines)]
+    if fix := fix_between("Remove the hidden characters", data, encode("\n".join(texts)), touches):
+        yield fix

@@ -58,7 +58,8 @@ _LIBRARY_KEY = late(
 )
 _LIBRARY_LABEL = late(
     r"aws.{0,50}?\b([0-9a-z/+]{40})\b|(?:_auth|npm[ _-]?)token[\s\S]{0,14}?([a-z0-9-]{36})"
-    r"|(?:key|pwd?|password|pass|token)[\]\"' :=>]{1,40}([a-z]{24}|[\w-]{44}(?![\w-])|[a-z0-9]{48,64})"
+    r"|(?:key|pwd?|password|pass|token)[\]\"' :=>]{1,40}"
+    r"([a-z]{24}|[\w-]{44}(?![\w-])|[a-z0-9]{48,64})"
     r"|:(\w{24,64})@[\w-]+\.cloudant\.|softlayer\.com/soap/v[\d.]+/(\w{64})",
     re.IGNORECASE,
 )

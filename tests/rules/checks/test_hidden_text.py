@@ -101,6 +101,7 @@ def test_every_host_and_kind(path, text):
 
 def test_many_lines_are_all_removed():
     assert fixed(skill(f"Go.{HIDDEN}\n" * 12)) == skill("Go.\n" * 12)
+    assert fixed(skill("".join(f"Go.{tags(str(n))}\n" for n in range(12)))) == skill("Go.\n" * 12)
 
 
 def test_only_new_hidden_text_counts():
