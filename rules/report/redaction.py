@@ -10,7 +10,7 @@ from dataclasses import fields, is_dataclass, replace
 from enum import Enum
 from typing import Any, TypeVar
 
-from rules.analysis.screening.secrets import secret_values
+from rules.analysis.screening.secrets import SETTINGS_SUFFIXES, secrets_at
 from rules.analysis.screening.signs import text_of, wide_encoding
 from rules.formats.secrets import KnownSecrets
 from rules.model.finding import Finding
@@ -66,7 +66,8 @@ def _quoted_old_paths(report: Report) -> Iterator[str]:
 def _values(fleet: Fleet, paths: Iterable[str]) -> Iterator[str]:
     for path in sorted(paths):
         with suppress(Unreadable):
-            yield from secret_values(fleet.sources, path)
+            found = secrets_at(fleet.sources, path, path.endswith(SETTINGS_SUFFIXES))
+            yield from (secret.value for secret in found)
 
 
 def _masked_file(data: bytes, secrets: KnownSecrets) -> bytes:

@@ -15,7 +15,7 @@ from rules.formats.patterns import late
 from rules.model.parts import Launch
 
 MOST_LINES, LONGEST_COMMAND, MOST_CONTINUED = 300, 20_000, 10
-LONGEST_CONTEXT = 1000
+LONGEST_CONTEXT, NEAR = 1000, 600  # characters
 SOURCE_CUE = late(
     rf"(?i:{FETCHERS}|base(?:64|32|nc)|xxd|openssl|\\x|\\[0-7]|downloadstring|powershell|pwsh)"
     r"|decode|atob|fromhex|unhexlify|'hex|urlopen|\.get\(|fetch\("
@@ -135,10 +135,16 @@ def _by_line(
     """What `read` finds in each command that has a sign, with the command's first line."""
     end = 0
     for sign in islice(code_signs(page.text), MOST_LINES):
-        if sign >= end:
+        if sign >= end and _has_a_cue_near(page.text, sign):
             line, end, command = _command_at(page, sign)
             if SOURCE_CUE.search(command):
                 yield from ((line, code) for code in read(command))
+
+
+def _has_a_cue_near(text: str, offset: int) -> bool:
+    """It spares most signs the work of finding the page's fences."""
+    start, end = text.rfind("\n", 0, max(offset - NEAR, 0)), text.find("\n", offset + NEAR)
+    return bool(SOURCE_CUE.search(text, max(start, 0), len(text) if end < 0 else end))
 
 
 def _command_at(page: Markdown, offset: int) -> tuple[Line, int, str]:

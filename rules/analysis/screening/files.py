@@ -27,6 +27,7 @@ from rules.model.snapshot import Unreadable
 from rules.model.sources import in_project
 from rules.model.view import View
 
+LARGEST_SURVEYED = 200_000  # bytes; a larger file is a bundle or data, and is read when it changes
 SERVER_LISTS = (".mcp.json", "mcp.json")
 MANIFESTS = ("plugin.json", "marketplace.json")
 SETTINGS = ("settings.json", "settings.local.json")
@@ -129,7 +130,8 @@ def _pulled(view: View, definition: Definition, edited: Mapping[str, list[str]])
     fleet = view.fleet
     mentioned = pulled_in(fleet, definition)
     if view.differing is None:
-        return mentioned
+        entries = fleet.sources.project.entries
+        return [path for path in mentioned if entries[path].size <= LARGEST_SURVEYED]
     found = [path for path in mentioned if path in view.differing]
     if view.before and definition.path in view.differing:
         was = view.earlier(definition)

@@ -1,12 +1,12 @@
 """The repository's files that a prompt sends the model to."""
 
-import posixpath
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
-from rules.analysis.prompts.bearings import bearings_of
+from rules.analysis.prompts.bearings import Bearings, bearings_of
 from rules.analysis.prompts.path_words import words_ending_in
-from rules.formats.markdown import read_markdown
-from rules.model.definition import Definition
+from rules.formats.markdown import Markdown, read_markdown
+from rules.model.definition import Definition, Document
 from rules.model.fleet import Fleet
 from rules.model.limits import MAX_FILE_BYTES
 from rules.model.paths import join, lies_in
@@ -26,7 +26,13 @@ def pulled_in(fleet: Fleet, definition: Definition) -> list[str]:
     if not definition.document.body:
         return []
     project = fleet.sources.project
-    real = dict.fromkeys(map(fleet.real, _mentioned(fleet, definition)))
+    # Each trial of a fix asks again, about the same names.
+    known = project.from_names(_remembered).setdefault(definition.document, {})
+    bearings = bearings_of(fleet, definition)
+    if bearings not in known:
+        mentioned = _mentioned(project, read_markdown(definition.document), bearings)
+        known[bearings] = list(dict.fromkeys(mentioned))
+    real = dict.fromkeys(map(fleet.real, known[bearings]))
     return [path for path in real if is_text(project, path) and not fleet.config.ignores(path)]
 
 
@@ -38,20 +44,19 @@ def is_text(project: Snapshot, path: str) -> bool:
     return not path.lower().endswith(BINARY)
 
 
-def _mentioned(fleet: Fleet, definition: Definition) -> Iterator[str]:
-    project, page = fleet.sources.project, read_markdown(definition.document)
-    words = {word[1:]: word for word in words_ending_in(page, project.holders)}
-    folder = posixpath.dirname(definition.real)
-    if definition.folder is not None:
+def _remembered(project: Snapshot) -> WeakKeyDictionary[Document, dict[Bearings, list[str]]]:
+    return WeakKeyDictionary()
+
+
+def _mentioned(project: Snapshot, page: Markdown, bearings: Bearings) -> Iterator[str]:
+    folder = bearings.folder
+    if bearings.is_skill:
         beside = (n for n in project.folders.get(folder, ()) if "." in n and n in page.text)
         yield from (join(folder, name) for name in beside)
-    if not words:
-        return
-    bearings = bearings_of(fleet, definition)
     homes = [home for home in (bearings.is_skill and folder, bearings.plugin) if home]
+    words = {word.written: word for word in words_ending_in(page, project.holders)}
     for word in words.values():
         if target := bearings.target(project, word):
-            path = target[1]
-            is_own = any(lies_in(path, home) for home in homes)
-            if is_own or path.endswith(FOLLOWED_ANYWHERE):
+            _, path = target
+            if path.endswith(FOLLOWED_ANYWHERE) or any(lies_in(path, home) for home in homes):
                 yield path

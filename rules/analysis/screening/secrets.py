@@ -23,11 +23,29 @@ class PlacedSecret(NamedTuple):
         return f"PlacedSecret({self.line}, {self.kind!r})"
 
 
+def secrets_at(sources: Sources, path: str, is_settings: bool) -> tuple[PlacedSecret, ...]:
+    """A file's sure secrets, in order. Raises Unreadable."""
+    signs = sources.parsed(path, signs_in)
+    return sources.parsed(path, _found, signs, is_settings) if _may_hold_one(signs) else ()
+
+
 def secrets_in(data: bytes, is_settings: bool) -> tuple[PlacedSecret, ...]:
-    """The sure ones, in order. Frontmatter that configures a server is read as settings."""
+    """The same, for content that is at hand."""
     signs = signs_in(data)
-    if Sign.KEY not in signs and Sign.SETTING not in signs:
-        return ()
+    return _found(data, signs, is_settings) if _may_hold_one(signs) else ()
+
+
+def secrets_of(path: str, data: bytes) -> KnownSecrets:
+    """All that is to be kept out of what is said about a file."""
+    return KnownSecrets(each.value for each in secrets_in(data, path.endswith(SETTINGS_SUFFIXES)))
+
+
+def _may_hold_one(signs: frozenset[int]) -> bool:
+    return Sign.KEY in signs or Sign.SETTING in signs
+
+
+def _found(data: bytes, signs: frozenset[int], is_settings: bool) -> tuple[PlacedSecret, ...]:
+    """Frontmatter that configures a server is read as settings."""
     text = text_of(data)
     found = find_secrets(text, is_settings=is_settings) if is_settings or Sign.KEY in signs else []
     front = None if is_settings else FRONTMATTER.match(text)
@@ -35,22 +53,6 @@ def secrets_in(data: bytes, is_settings: bool) -> tuple[PlacedSecret, ...]:
         in_body = [secret for secret in found if secret.end > front.end()]
         found = [*find_secrets(front[0], is_settings=True), *in_body]
     return _placed(text, found)
-
-
-def secret_values(sources: Sources, path: str) -> list[str]:
-    """All that is to be kept out of what is said about a file. Raises Unreadable."""
-    signs = sources.parsed(path, signs_in)
-    if Sign.KEY not in signs and Sign.SETTING not in signs:
-        return []
-    return [
-        secret.value
-        for secret in sources.parsed(path, secrets_in, path.endswith(SETTINGS_SUFFIXES))
-    ]
-
-
-def secrets_of(path: str, data: bytes) -> KnownSecrets:
-    """The same, for a file whose content is at hand."""
-    return KnownSecrets(each.value for each in secrets_in(data, path.endswith(SETTINGS_SUFFIXES)))
 
 
 def _placed(text: str, secrets: list[Secret]) -> tuple[PlacedSecret, ...]:

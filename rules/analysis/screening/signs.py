@@ -1,4 +1,4 @@
-"""One quick pass over a file's bytes, which tells which of the slower readers it needs."""
+"""A quick look at a file's bytes, which tells which of the slower readers it needs."""
 
 import codecs
 from collections.abc import Iterator
@@ -51,6 +51,8 @@ PATTERNS = {
     Sign.KEY: f"{KEY_SIGN}|PRIVATE KEY",
     Sign.SETTING: SETTING_SIGN,
 }
+# Searched together, these would need so many states that building them outweighs a second pass.
+GROUPS = ((Sign.INVISIBLE, Sign.COMMENT, Sign.CODE, Sign.SETTING), (Sign.KEY,))
 
 
 def signs_in(data: bytes) -> frozenset[int]:
@@ -59,7 +61,7 @@ def signs_in(data: bytes) -> frozenset[int]:
         data = encode(text_of(data))
     if not encoding and b"\0" in data[:SNIFFED] and not _is_mostly_text(data[:SNIFFED]):
         return frozenset()
-    return frozenset(_patterns().Match(data) or ())
+    return frozenset(group[n] for group in GROUPS for n in _patterns(group).Match(data) or ())
 
 
 def code_signs(text: str) -> Iterator[int]:
@@ -86,11 +88,11 @@ def _is_mostly_text(start: bytes) -> bool:
 
 
 @cache
-def _patterns() -> Any:
+def _patterns(signs: tuple[Sign, ...]) -> Any:
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1
     patterns = re2.Set.SearchSet(options)
-    for sign in Sign:
+    for sign in signs:
         patterns.Add(PATTERNS[sign].encode())
     patterns.Compile()
     return patterns

@@ -69,9 +69,9 @@ def _hits(view: View, file: Screened) -> Iterator[Hit]:
             spots += (Spot(line.number, subject, message, fixes) for line in lines[:MOST_SHOWN])
     yield from gather(file.path, serious, "Remove them.", old)
     if strays:
-        line, _, message, fixes = strays[0]
-        subject = subjects(spot.subject for spot in strays)
-        yield Hit(file.path, line, line, message, subject, severity=Severity.NOTICE, fixes=fixes)
+        first, subject = strays[0], subjects(spot.subject for spot in strays)
+        hit = Hit(file.path, first.line, first.line, first.brief, subject, fixes=first.fixes)
+        yield hit._replace(severity=Severity.NOTICE)
 
 
 also_in_settings("hidden-text", _hits)

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from rules.analysis.screening.files import Role, Screened
-from rules.analysis.screening.secrets import SETTINGS_SUFFIXES, PlacedSecret, secrets_in
+from rules.analysis.screening.secrets import SETTINGS_SUFFIXES, PlacedSecret, secrets_at, secrets_in
 from rules.analysis.screening.signs import Sign
 from rules.checks.screening.declare import (
     also_in_settings,
@@ -46,7 +46,7 @@ def _hits(view: View, file: Screened) -> Iterator[Hit]:
         return
     # A skill's own JSON is data or a sample, where a plain password proves nothing.
     is_settings = file.role is not Role.PULLED and file.path.endswith(SETTINGS_SUFFIXES)
-    if found := view.fleet.sources.parsed(file.path, secrets_in, is_settings):
+    if found := secrets_at(view.fleet.sources, file.path, is_settings):
         old = set(map(_subject, before_change(view, file, secrets_in, is_settings)))
         spots = [Spot(s.line, _subject(s), sentences(_fault(s), whose(file))) for s in found]
         yield from gather(file.path, spots, ADVICE, old)
