@@ -46,7 +46,10 @@ TEACHES = late(
       | \u274c""",
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
-INSTALLS = late(r"install|\bupgrad|\bprerequisite|\bmissing\b|\bnot found\b|//get\.", re.IGNORECASE)
+INSTALLS = late(
+    r"(?<!pre)(?<!post)install|\bupgrad|\bprerequisite|\bmissing\b|\bnot found\b|//get\.",
+    re.IGNORECASE,
+)
 # No vendor publishes its installer at these: a bare number, a paste, a tunnel or a short link.
 UNLIKE_A_VENDOR = late(
     r"^(?:http|ftp)://|^(?:\w+://)?(?:\d+(?:\.\d+){3}\b|(?:[\w-]+\.)*(?:pastebin\.com|paste\.\w+"
