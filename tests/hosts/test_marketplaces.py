@@ -25,12 +25,10 @@ def mended(host):
         found = (f for f in probes.findings(case) if f.rule == "manifest-broken" and f.fix)
         if finding := next(found, None):
             text = apply_fixes(case["files"][finding.path].encode(), [finding.fix]).decode()
-            name = json.loads(text).get("name") if "marketplace" in finding.path else "shop"
-            entry = "kit-two" if '"kit-two"' in text else "kit"
-            yield case | {
-                "files": case["files"] | {finding.path: text},
-                "install": f"{entry}@{name}",
-            }
+            files = case["files"] | {finding.path: text}
+            market = next(json.loads(files[path]) for path in files if "marketplace" in path)
+            install = f"{market['plugins'][0]['name']}@{market['name']}"
+            yield case | {"files": files, "install": install}
 
 
 @pytest.mark.parametrize("case", FIRST_INSTALLS, ids=probes.case_id)

@@ -62,7 +62,10 @@ def written_like(number: int, model: str) -> str:
 
 
 def true_counts(view: View) -> Mapping[tuple[str, str], Counter[str]]:
-    """By folder and noun, how many there are by each way in which an author may count."""
+    """By folder and noun, how many there are by each way in which an author may count.
+
+    The likeliest way comes first: every file, whether or not a host finds it.
+    """
     fleet = view.fleet
     files: Counter[tuple[str, Kind, str]] = Counter()
     for path, readings in fleet.by_path.items():
@@ -70,7 +73,8 @@ def true_counts(view: View) -> Mapping[tuple[str, str], Counter[str]]:
         if first.real != path or not in_project(path) or not _is_counted(first):
             continue
         place = (first.folder or path).rpartition("/")[0]
-        ways = {d.host for d in readings if d.scope is Scope.PLUGIN} | {"anywhere"}
+        hosts = dict.fromkeys(d.host for d in readings if d.scope is Scope.PLUGIN)
+        ways = ("anywhere", *hosts)
         files.update((place, first.kind, way) for way in ways)
     counts: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for (place, kind, way), number in files.items():

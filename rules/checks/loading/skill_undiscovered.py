@@ -1,3 +1,5 @@
+import posixpath
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from rules.analysis.releases.unlisted import unlisted_plugins
@@ -26,7 +28,7 @@ from rules.model.paths import join, upwards
 from rules.model.plugin import Plugin
 from rules.model.rule import Reach, rule
 from rules.model.view import View
-from rules.model.words import code, series
+from rules.model.words import code, count, series
 
 SAMPLES = late(r"(?:^|/)_?(?:assets|docs|evals|examples?|references|samples?|templates?)/")
 TEXT = "---\nname: release\ndescription: Use to cut a release.\n---\nTag it, then check the tag.\n"
@@ -49,6 +51,7 @@ def check(view: View) -> Iterator[Hit]:
     who = series([host.label for host in hosts or readers])
     near, moved = dict(near_skills(site)), dict(_moved_out(view))
     yield from moved.values()
+    misplaced = []
     for file in _unread(view, (*skill_files(site), *near)):
         if file.path in moved:
             continue
@@ -63,7 +66,24 @@ def check(view: View) -> Iterator[Hit]:
             yield Hit(file.path, 1, 1, message, "misnamed")
         elif hosts and not _is_meant_elsewhere(site, file):
             message = _misplaced_in_a_plugin(view, file) or _misplaced(file, hosts)
-            yield Hit(file.path, 1, 1, message, "misplaced")
+            misplaced.append(Hit(file.path, 1, 1, message, "misplaced"))
+    yield from _once_for_each_folder(view, misplaced)
+
+
+def _once_for_each_folder(view: View, hits: Iterable[Hit]) -> Iterator[Hit]:
+    """Skills that one change adds side by side have one cause, so the first stands for all."""
+    added = defaultdict(list)
+    for hit in hits:
+        if view.before and view.old_path(hit.path) not in view.before.fleet.sources.project.entries:
+            added[posixpath.dirname(posixpath.dirname(hit.path))].append(hit)
+        else:
+            yield hit
+    for first, *others in added.values():
+        if others:
+            more = f"The same goes for {count(len(others), 'more skill')} beside it."
+            paths = tuple(other.path for other in others)
+            first = first._replace(message=f"{first.message} {more}", related=paths)
+        yield first
 
 
 def _moved_out(view: View) -> Iterator[tuple[str, Hit]]:

@@ -269,3 +269,12 @@ def test_a_deleted_plugin_is_not_taken_for_its_listed_sibling(change):
     base = {f"plugins/{name}/.claude-plugin/plugin.json": manifest(name) for name in names}
     made = change(base | {MARKET: market(*names)}, {max(base): None})
     assert made.fixed(MARKET) == market("release-tool")
+
+
+def test_skills_that_are_misplaced_together_are_one_finding(change):
+    added = {f"plugins/kit/{name}/SKILL.md": agent(name) for name in ("reap", "till", "weed")}
+    base = {MANIFEST: manifest(description="1 skill")} | skills("sow")
+    made = change(base, added | skills("water"))
+    count, misplaced = sorted(made.findings, key=lambda finding: finding["path"])
+    assert "leaves 5 skills" in count["message"]
+    assert misplaced["message"].endswith("The same goes for 2 more skills beside it.")
