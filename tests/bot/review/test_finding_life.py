@@ -250,4 +250,4 @@ async def test_a_removal_or_rename_is_unanswered_while_it_breaks_a_call(github, 
     assert "| `style` | unanswered |  | 1 error open |" in pr.check.summary
     pr.push({command: call.replace("reviewer", "critic"), OTHER: agent("lead")})
     await app.settle()
-    assert "Record: 3 files edited<" in pr.check.summary
+    assert "Record: 4 files edited<" in pr.check.summary
