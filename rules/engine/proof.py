@@ -79,8 +79,9 @@ def prove_edit(bench: Bench, path: str, fixes: Iterable[Fix]) -> Fix | None:
 
 
 def _search(result: Audit, data: bytes, findings: Sequence[Finding]) -> Search:
-    groups: list[tuple[Fix, tuple[Finding, ...]]] = []
-    for finding in findings:
+    groups = yield from _shared(result, data, findings)
+    mended = {goal for _, goals in groups for goal in goals}
+    for finding in (finding for finding in findings if finding not in mended):
         for candidate in islice(result.candidates[finding](), MAX_CANDIDATES):
             if fix := (yield from _follow(data, candidate, (finding,))):
                 yield from _join(data, groups, fix, finding)
@@ -92,6 +93,21 @@ def _search(result: Audit, data: bytes, findings: Sequence[Finding]) -> Search:
         suggestible = yield from _is_suggestible(data, fix, goals)
         proven |= {goal: replace(goal, fix=fix, suggestible=suggestible) for goal in goals}
     return proven
+
+
+def _shared(
+    result: Audit, data: bytes, findings: Sequence[Finding]
+) -> Generator[Trial, TrialOutcome, list[tuple[Fix, tuple[Finding, ...]]]]:
+    """The edit that most of the findings offer first, if several do. One trial serves them all."""
+    offering = defaultdict(list)
+    for finding in findings if len(findings) > 1 else ():
+        if candidate := next(iter(result.candidates[finding]()), None):
+            offering[candidate].append(finding)
+    candidate = max(offering, key=lambda each: len(offering[each]), default=None)
+    if candidate is None or len(goals := tuple(offering[candidate])) < 2:
+        return []
+    fix = yield from _follow(data, candidate, goals)
+    return [(fix, goals)] if fix else []
 
 
 def _follow(

@@ -12,7 +12,6 @@ from rules.formats.markdown import Markdown
 from rules.model.fix import Fix, decode, encode, fix_between, split_lines
 from rules.model.snapshot import Snapshot
 from rules.model.view import View
-from rules.model.words import code
 
 MAX_REMOVED = 200  # of one skill's files; each is searched for
 
@@ -49,10 +48,6 @@ def _files(snapshot: Snapshot, folder: str) -> Iterator[str]:
             pending += (posixpath.join(path, name) for name in snapshot.folders[path])
         else:
             yield path
-
-
-def repointing(data: bytes, lines: Iterable[int], old: str, new: str) -> list[Fix]:
-    return rewriting(f"Point at {code(new)}", data, [(line, old, new) for line in lines])
 
 
 def rewriting(title: str, data: bytes, edits: Iterable[tuple[int, str, str]]) -> list[Fix]:

@@ -180,3 +180,12 @@ def test_an_extensions_command_cannot_run_a_script_of_its_own_repository():
     }
     [finding] = found(files, "install-path")
     assert "`src/init.js` is looked for in the user's project" in finding.message
+
+
+def test_many_paths_share_one_fix():
+    body = "\n".join(f"See [it]({{0}}{name}.md)." for name in "abcde")
+    others = (f".claude/skills/ship/docs/{name}.md" for name in "abcde")
+    files = project("skill", body.format(""), *others)
+    findings = found(files)
+    assert len(findings) == 5
+    assert {mended(files, finding) for finding in findings} == {body.format("docs/") + "\n"}
