@@ -108,7 +108,10 @@ def _load(site: Site, catalogues: tuple[Catalogue, ...] | None = None) -> Fleet:
     collected = {c.host for c in config.collections if not host_named(c.host).is_gate}
     targets = running if config.hosts else running.union(collected, published)
     own = [d for part in loaded for d in part.definitions if d.is_hosted]
-    is_free = _is_free(config, {path for d in own for path in (d.path, d.real)}.__contains__)
+    # A catalogue's file stays one of it when such a plugin links to it.
+    shipped = {d.key for part in published.values() for d in part.definitions}
+    taken = {d.path for d in own} | {d.real for d in own if d.key not in shipped}
+    is_free = _is_free(config, taken.__contains__)
     if catalogues is None:
         catalogues = guess_catalogues(site, targets, is_free)
     loaded += load_catalogues(site, catalogues, is_free)

@@ -23,9 +23,10 @@ def mended(host):
     """The cases whose manifests get a fix, with it applied."""
     for case in (case for case in FIRST_INSTALLS if probes.host_of(case) == host):
         found = (f for f in probes.findings(case) if f.rule == "manifest-broken" and f.fix)
-        if finding := next(found, None):
-            text = apply_fixes(case["files"][finding.path].encode(), [finding.fix]).decode()
-            files = case["files"] | {finding.path: text}
+        if fixes := {finding.path: finding.fix for finding in found}:
+            files = dict(case["files"])
+            for path, fix in fixes.items():
+                files[path] = apply_fixes(files[path].encode(), [fix]).decode()
             market = next(json.loads(files[path]) for path in files if "marketplace" in path)
             install = f"{market['plugins'][0]['name']}@{market['name']}"
             yield case | {"files": files, "install": install}

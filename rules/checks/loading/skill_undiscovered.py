@@ -112,6 +112,12 @@ def _is_collected(fleet: Fleet, path: str) -> bool:
     return bool(collections) and matcher(collections)(path)
 
 
+def _is_in_a_catalogued_skill(fleet: Fleet, path: str) -> bool:
+    """Such a file is installed with the skill around it."""
+    above = (fleet.by_path.get(join(folder, SKILL_FILE), ()) for folder in upwards(path)[2:])
+    return any(d.is_guessed for readings in above for d in readings)
+
+
 def _unread(view: View, files: Iterable[File]) -> Iterator[File]:
     """Those that no host reads, no other finding accounts for and no collection names."""
     fleet = view.fleet
@@ -119,7 +125,7 @@ def _unread(view: View, files: Iterable[File]) -> Iterator[File]:
     for file in files:
         if file.real in lost or any(d.is_hosted for d in fleet.readings_of(file.real)):
             continue
-        if _is_collected(fleet, file.path):
+        if _is_collected(fleet, file.path) or _is_in_a_catalogued_skill(fleet, file.path):
             continue
         if view.fact(_explained_folders).isdisjoint(upwards(file.path)):
             yield file

@@ -235,7 +235,17 @@ def test_a_marketplace_does_not_claim_the_catalogue_beside_it(change):
         "plugins/kit/plugin.json": manifest(),
         "skills/sow/SKILL.md": agent("sow"),
     }
-    assert change(base, {"skills/reap/SKILL.md": agent("reap")}).said == []
+    added = {"skills/reap/SKILL.md": agent("reap"), "skills/reap/oats/SKILL.md": agent("oats")}
+    assert change(base, added).said == []
+
+
+def test_a_catalogues_file_is_blamed_and_not_a_plugins_link_to_it(change):
+    path = "agents/aide.agent.md"
+    base = {f"agents/{name}.agent.md": agent(name) for name in ("aide", "chef")}
+    base["plugins/kit/.github/plugin/plugin.json"] = manifest()
+    base["plugins/kit/agents/aide.md"] = {"symlink": f"../../../{path}"}
+    made = change(base, {path: agent("aide", extra="user-invokable: true\n")})
+    assert [f["path"] for f in made.check("--format", "json").json["findings"]] == [path]
 
 
 def test_a_broken_entry_is_no_model_for_a_new_one(change):
