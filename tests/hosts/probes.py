@@ -6,7 +6,8 @@ does not start). An expectation has `path`, `kind` and `loads`, and for a file t
 is "undefined" where either of two files may win. An observer calls each agent that a case lists
 under `call`, which gives its `tools` (null if it cannot run), and `type` holds lines that a user
 types, each with what the model is then sent. `marks` names the `ran-NAME` files that the case's
-own hooks, servers and commands make.
+own hooks, servers and commands make. With `race`, the recorded winner among skills of one name is
+only the usual one.
 """
 
 import base64
@@ -75,6 +76,14 @@ def expectations(case):
             want["real_path"] = real
         expected.append(want)
     return expected
+
+
+def undecided(case):
+    """The files that want one name, of which the host may load either."""
+    rivals = live_definitions(case, (Status.AMBIGUOUS,))
+    return [
+        {"path": d.path, "kind": str(d.kind), "loads": "undefined", "name": d.name} for d in rivals
+    ]
 
 
 def findings(case):

@@ -43,7 +43,12 @@ def test_the_installed_versions_are_those_that_verdicts_name():
 def test_the_host_still_does_what_was_recorded(case):
     seen = observe(case)
     assert seen["fatal"] == case.get("fatal", False), seen["warnings"]
-    assert probes.disagreements(case["expect"], seen) == []
+    expected = case["expect"]
+    if case.get("race"):
+        names = [want["name"] for want in expected if want["loads"]]
+        assert sorted(skill["name"] for skill in seen["skills"]) == sorted(names)
+        expected = [want | {"loads": "undefined"} for want in expected]
+    assert probes.disagreements(expected, seen) == []
     assert seen.get("typed", {}) == case.get("type", {})
     assert seen.get("marks", []) == case.get("marks", [])
 
@@ -60,6 +65,7 @@ def test_fixed_files_really_load(host):
             expected = probes.expectations(after)
             for want in expected:
                 del want["listed"]  # so many revived skills overrun the host's list
-            assert probes.disagreements(expected, observe(after)) == [], case["id"]
+            rivals = probes.undecided(after)
+            assert probes.disagreements(expected + rivals, observe(after)) == [], case["id"]
             revived += sum(want["path"] in changed for want in expected)
     assert revived >= 20
