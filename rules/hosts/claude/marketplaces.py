@@ -58,10 +58,10 @@ def find_listings(site: Site) -> tuple[list[Listing], Loaded]:
                 result.manifest_faults.append(
                     ManifestFault(CLAUDE, market.path, own[-1], is_mild=True)
                 )
-            elif root is not None and is_gone(site, root):
-                faults.append(source_gone(site, offer, home, root, [PLUGIN]))
-            elif root is None:
+            elif root is None or (is_gone(site, root) and "source" not in offer.fields):
                 faults += own
+            elif is_gone(site, root):
+                faults.append(source_gone(site, offer, home, root, [PLUGIN]))
             elif is_audited(site, root):
                 listings.append(Listing(offer, root, root == home, (*shared, *own)))
         result.manifest_faults += [ManifestFault(CLAUDE, market.path, fault) for fault in faults]

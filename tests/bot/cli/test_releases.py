@@ -288,3 +288,8 @@ def test_skills_that_are_misplaced_together_are_one_finding(change):
     count, misplaced = sorted(made.findings, key=lambda finding: finding["path"])
     assert "leaves 5 skills" in count["message"]
     assert misplaced["message"].endswith("The same goes for 2 more skills beside it.")
+
+
+def test_an_entry_with_neither_a_source_nor_a_folder_is_an_error(change):
+    made = change({}, {MARKET: market("kit").replace('"source"', '"path"')})
+    assert made.said == [("error", "manifest-broken", MARKET)]
