@@ -25,6 +25,7 @@ from rules.model.sources import Sources
 from rules.model.view import View
 from rules.model.words import code
 from rules.report import impact
+from rules.report.floods import without_floods
 from rules.report.focus import focus_on
 from rules.report.gains import alters_parts, listed_gains
 from rules.report.model import Change, Report, conflicts_of, contents_of, links_of, totals_of
@@ -169,6 +170,7 @@ def _review(request: Request, merge_base: Snapshot) -> Report:
     report = _report(request, bench, findings.introduced, cards, shown)
     report = replace(
         report,
+        findings=without_floods(report.findings, changed, request.config),
         change=change,
         overlaps=overlaps.introduced,
         suppressed=wanted(audit_after.suppressed),

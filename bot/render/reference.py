@@ -33,7 +33,8 @@ def _example(title: str, files: Mapping[str, str], shown: Mapping[str, str]) -> 
     """Only what differs from the example before it."""
     for path, text in files.items():
         if shown.get(path) != text:
-            lines = [line if len(line) <= 200 else line[:160] + " …" for line in text.split("\n")]
+            written = text.replace("\r", "\\r").split("\n")
+            lines = [line if len(line) <= 200 else line[:160] + " …" for line in written]
             language = LANGUAGES.get(path.rpartition(".")[2], "")
             yield f"{title}: `{path}`\n\n" + fence("\n".join(lines), language)
     for path in sorted(shown.keys() - files.keys()):

@@ -1,0 +1,60 @@
+"""Say once what a rule finds all over a large change, such as one that moves a folder."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import replace
+
+from rules.model.config import Config
+from rules.model.finding import Finding, Severity
+from rules.model.rule import DECLARED
+from rules.model.words import code, count
+
+FLOOD, SHOWN = 6, 3  # from so many findings of one rule, only so many stand by themselves
+
+
+def without_floods(
+    findings: Iterable[Finding], changed: Container[str], config: Config
+) -> tuple[Finding, ...]:
+    """Worst first. The rest of a flood become notices, and one finding stands for them all.
+
+    That one has their level and names their files, so the verdict is the same.
+    """
+    kept, alike = [], defaultdict(list)
+    for finding in findings:
+        if _may_be_summed(finding, changed, config):
+            alike[finding.rule, finding.severity, finding.is_guess].append(finding)
+        else:
+            kept.append(finding)
+    for group in alike.values():
+        if len(group) < FLOOD:
+            kept += group
+            continue
+        rest = group[SHOWN:]
+        kept += (*group[:SHOWN], _summary(rest))
+        kept += (replace(finding, severity=Severity.NOTICE) for finding in rest)
+    return tuple(sorted(kept, key=lambda finding: finding.order))
+
+
+def _may_be_summed(finding: Finding, changed: Container[str], config: Config) -> bool:
+    """Not what must be answered one by one, nor what an author could hide in a crowd."""
+    if DECLARED[finding.rule].guard:
+        return False
+    if finding.severity is Severity.ERROR:
+        return finding.path not in changed and finding.fix is None
+    return finding.severity is Severity.WARNING and config.fail_on != Severity.WARNING
+
+
+def _summary(rest: Sequence[Finding]) -> Finding:
+    first = rest[0]
+    paths = list(dict.fromkeys(path for f in rest for path in (f.path, *f.related)))
+    files = count(len({finding.path for finding in rest}), "file")
+    more = count(len(rest), f"more {first.severity}")
+    message = f"This change brings {more} of {code(first.rule)}, in {files}. The notices list them."
+    return replace(
+        first,
+        message=message,
+        subject="more",
+        related=tuple(paths[1:]),
+        fix=None,
+        suggestible=False,
+    )

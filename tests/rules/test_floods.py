@@ -1,0 +1,44 @@
+from rules.model.config import Config
+from tests.browser.fleet import crowd
+from tests.support.files import agent, report
+
+TYPO = "tools: Read, Grpe\n"
+
+
+def levels(result, rule):
+    return [finding.severity for finding in result.findings if finding.rule == rule]
+
+
+def test_a_flood_of_warnings_is_summed_up_and_loses_no_file_or_fix():
+    files = crowd(10, extra=TYPO)
+    result = report(files, before={})
+    assert levels(result, "unknown-tool") == ["warning"] * 4 + ["notice"] * 7
+    warnings = [f for f in result.findings if f.severity == "warning"]
+    assert {path for f in warnings for path in (f.path, *f.related)} == set(files)
+    assert {f.path for f in result.findings if f.fix} == set(files)
+    assert "7 more warnings of `unknown-tool`, in 7 files" in warnings[-1].message
+
+
+def test_a_few_warnings_and_a_whole_check_stay_as_they_are():
+    assert levels(report(crowd(5, extra=TYPO), before={}), "unknown-tool") == ["warning"] * 5
+    assert levels(report(crowd(10, extra=TYPO)), "unknown-tool") == ["warning"] * 10
+
+
+def test_warnings_that_fail_the_check_are_each_to_be_answered():
+    result = report(crowd(10, extra=TYPO), before={}, config=Config(fail_on="warning"))
+    assert len(result.failing) == 10
+
+
+def test_a_gain_cannot_hide_in_a_crowd():
+    result = report(crowd(10, "tools: Read, Bash\n"), before=crowd(10, "tools: Read\n"))
+    assert levels(result, "privilege-gained") == ["warning"] * 10
+
+
+def test_errors_are_summed_up_only_in_files_that_the_change_leaves_alone():
+    own = report(crowd(10, extra="allowed-tools: Read\n"), before={})
+    assert levels(own, "wrong-tools-key") == ["error"] * 10
+    links = {f".codex/skills/s{n}": {"symlink": f"../../kept/s{n}"} for n in range(10)}
+    skills = {f"kept/s{n}/SKILL.md": agent(f"s{n}") for n in range(10)}
+    result = report(links, before=links | skills)
+    assert levels(result, "not-loaded") == ["error"] * 4 + ["notice"] * 7
+    assert not result.passed
