@@ -7,11 +7,11 @@ from typing import NamedTuple
 from bot.opinion.asking import Adviser, Unanswered
 from bot.opinion.ledger import Spending
 from rules.opinion.answers import Discarded, read_assessments, read_pair, read_wording
-from rules.opinion.model import Brief, DefinitionOpinion, Passage, Proposal
+from rules.opinion.model import Brief, DefinitionOpinion, PassageKind, Proposal
 from rules.opinion.questions import about_criteria, about_pair, about_wording, passages_wanted
 
 # The proven edits that put these passages into the definition at a path, and how many failed.
-Prove = Callable[[str, dict[Passage, str]], Awaitable[tuple[list[Proposal], int]]]
+Prove = Callable[[str, dict[PassageKind, str]], Awaitable[tuple[list[Proposal], int]]]
 NOTHING_TO_ASK = "Only the project's own agents and skills are sent, and only those that load."
 
 

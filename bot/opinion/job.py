@@ -15,7 +15,7 @@ from bot.jobs.queue import Queue
 from bot.jobs.run import HandBack, JobRun, TryLater
 from bot.opinion.asking import Adviser
 from bot.opinion.consult import SecondOpinion, consult
-from bot.opinion.posting import Audience
+from bot.opinion.posting import OpinionTarget
 from bot.opinion.settings import OpinionSettings
 from bot.opinion.tables import SharedLedger
 from bot.readers.github import GitHubReader
@@ -24,7 +24,7 @@ from bot.review.pool import AuditFailed, Pool, PoolUnfit, ProcessDied
 from bot.review.read import ChangeReader
 from bot.review.reviewer import OPINION_DUE
 from rules.opinion.briefs import find_briefs
-from rules.opinion.model import Passage, Proposal
+from rules.opinion.model import PassageKind, Proposal
 from rules.opinion.proposals import prove_passages
 
 log = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ class Consultant:
             named = (resolve(audited.report, name)[0].path,) if name else ()
         except NotFound:
             return  # the command's own reply has said so
-        audience = Audience(repo, pull, comparison, audited, asker=comment if name else None)
+        audience = OpinionTarget(repo, pull, comparison, audited, asker=comment if name else None)
         if pull.is_fork and not (comment and await can_write(repo, comment.author)):
             await audience.tell(SecondOpinion(stopped=FORK))
             return
@@ -103,9 +103,9 @@ class Consultant:
 
 
 async def _deliver(
-    audience: Audience, adviser: Adviser, change: ChangeReader, named: tuple[str, ...]
+    audience: OpinionTarget, adviser: Adviser, change: ChangeReader, named: tuple[str, ...]
 ) -> None:
-    async def prove(path: str, passages: dict[Passage, str]) -> tuple[list[Proposal], int]:
+    async def prove(path: str, passages: dict[PassageKind, str]) -> tuple[list[Proposal], int]:
         proof = partial(prove_passages, path=path, passages=passages)
         return await change.compute(proof, change.request)
 

@@ -19,7 +19,7 @@ from bot.render.json import render_json
 from bot.render.text import Terminal
 from rules.model.words import code
 from rules.opinion.briefs import find_briefs
-from rules.opinion.model import Passage, Proposal
+from rules.opinion.model import PassageKind, Proposal
 from rules.opinion.proposals import prove_passages
 from rules.report.model import Report
 from rules.review import Request
@@ -57,7 +57,7 @@ async def _consult(
     settings: OpinionSettings,
     ledger: FileLedger,
 ) -> SecondOpinion:
-    async def prove(path: str, passages: dict[Passage, str]) -> tuple[list[Proposal], int]:
+    async def prove(path: str, passages: dict[PassageKind, str]) -> tuple[list[Proposal], int]:
         return project.compute(partial(prove_passages, path=path, passages=passages), request)
 
     # On GitHub's runners this names the pull request, whose runs then share one account.

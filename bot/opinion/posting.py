@@ -25,7 +25,7 @@ from rules.report.rows import RowId
 
 
 @dataclass(frozen=True)
-class Audience:
+class OpinionTarget:
     repo: Repository
     pull: Pull
     comparison: BranchComparison

@@ -6,7 +6,7 @@ from typing import Any
 from bot.opinion.consult import SecondOpinion
 from bot.render.diff import file_diff, printable
 from bot.render.escape import code_span, fence, prose
-from bot.render.fit import Part, Rank, block, fit
+from bot.render.fit import CuttableBlock, Rank, block, fit
 from bot.render.text import BOLD, Terminal
 from rules.model.fix import Fix, apply_fixes, split_lines
 from rules.model.words import code, count, series
@@ -35,7 +35,7 @@ def opinion_markdown(
     sections = [section(each) for each in opinion.definitions]
     parts = [
         block(Rank.VERDICT, f"### {TITLE}\n\n{prose(_standing(opinion))}"),
-        Part(Rank.FINDINGS, lambda: sections, len(sections), "definition"),
+        CuttableBlock(Rank.FINDINGS, lambda: sections, len(sections), "definition"),
         block(Rank.COUNTS, prose(_cost(opinion))),
     ]
     return fit(parts, limit)

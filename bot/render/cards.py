@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from bot.render import scorecard
 from bot.render.escape import cell, code_span, prose
 from bot.render.findings import fix_block, problems
-from bot.render.fit import Part, Rank, block, fit, folded
+from bot.render.fit import CuttableBlock, Rank, block, fit, folded
 from bot.render.summary import dated, pair_sentence
 from rules.model.fix import Fix
 from rules.report.focus import Focus
@@ -53,7 +53,7 @@ def render_focus(
     return fit([*parts, block(Rank.COUNTS, prose(dated(report)))], limit)
 
 
-def _focus(report: Report, focus: Focus, suggested: Collection[Fix]) -> Iterator[Part]:
+def _focus(report: Report, focus: Focus, suggested: Collection[Fix]) -> Iterator[CuttableBlock]:
     row = next(row for row in report.rows if row.id == focus.id)
     yield block(Rank.VERDICT, _title(row))
     for advice in focus.advice:
@@ -71,4 +71,6 @@ def _focus(report: Report, focus: Focus, suggested: Collection[Fix]) -> Iterator
     yield block(Rank.CARDS, head + details + tail)
     pairs = [o for o in report.all_overlaps if o.level == "related" and row.path in (o.a, o.b)]
     lines = [f"- {prose(pair_sentence(pair))}" for pair in pairs[:MAX_PAIRS]]
-    yield Part(Rank.LISTS, lambda: lines, len(lines), "pair", *folded("Related"), joiner="\n")
+    yield CuttableBlock(
+        Rank.LISTS, lambda: lines, len(lines), "pair", *folded("Related"), joiner="\n"
+    )

@@ -6,7 +6,7 @@ from functools import partial
 
 from bot.render.diff import fix_lines
 from bot.render.escape import code_span, fence, prose
-from bot.render.fit import Part, Rank, folded
+from bot.render.fit import CuttableBlock, Rank, folded
 from rules.model.finding import Finding, Severity
 from rules.model.fix import Fix
 from rules.model.words import clip, count, series
@@ -64,18 +64,22 @@ def fix_block(report: Report, path: str, fix: Fix) -> str:
     return f"{prose(fix.title)}:\n\n" + fence("\n".join(fix_lines(report, path, fix)), "diff")
 
 
-def folded_findings(title: str, findings: Sequence[Finding], rank: Rank, noun: str) -> Part:
+def folded_findings(
+    title: str, findings: Sequence[Finding], rank: Rank, noun: str
+) -> CuttableBlock:
     return _lines(by_message(findings), rank, noun, *folded(title))
 
 
-def _lines(groups: list[list[Finding]], rank: Rank, noun: str, head: str, tail: str = "") -> Part:
+def _lines(
+    groups: list[list[Finding]], rank: Rank, noun: str, head: str, tail: str = ""
+) -> CuttableBlock:
     lines, sizes = partial(map, _group_line, groups), [*map(len, groups)]
-    return Part(rank, lines, len(groups), noun, head, tail, joiner="\n", sizes=sizes)
+    return CuttableBlock(rank, lines, len(groups), noun, head, tail, joiner="\n", sizes=sizes)
 
 
 def problems(
     report: Report, findings: Sequence[Finding], suggested: Collection[Finding], head: str = ""
-) -> Part:
+) -> CuttableBlock:
     """By file, with their fixes. Where that cannot fit, one line each."""
     groups = by_message(findings)
     files = by_file([group[0] for group in groups if len(group) == 1])
@@ -88,7 +92,9 @@ def problems(
                 yield from _of_one_file(report, files[first.path], suggested)
 
     brief = _lines(groups, Rank.FINDINGS, "finding", head)
-    return Part(Rank.FINDINGS, items, len(groups), "finding", head, brief=brief, sizes=brief.sizes)
+    return CuttableBlock(
+        Rank.FINDINGS, items, len(groups), "finding", head, brief=brief, sizes=brief.sizes
+    )
 
 
 def _of_one_file(

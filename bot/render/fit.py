@@ -22,7 +22,7 @@ class Rank(IntEnum):
 
 
 @dataclass(frozen=True)
-class Part:
+class CuttableBlock:
     """Items that can be cut from the end, between a head and a tail that stay together."""
 
     rank: Rank
@@ -32,7 +32,7 @@ class Part:
     head: str = ""
     tail: str = ""
     joiner: str = GAP
-    brief: "Part | None" = None  # a shorter form, to use before anything is cut
+    brief: "CuttableBlock | None" = None  # a shorter form, to use before anything is cut
     sizes: Sequence[int] = ()  # how many of `noun` each item stands for, where that is not one
 
     def omitted(self, shown: int) -> str:
@@ -41,8 +41,8 @@ class Part:
         return f"{count(left, noun)} did not fit."
 
 
-def block(rank: Rank, text: str) -> Part:
-    return Part(rank, lambda: [text], total=int(bool(text)))
+def block(rank: Rank, text: str) -> CuttableBlock:
+    return CuttableBlock(rank, lambda: [text], total=int(bool(text)))
 
 
 def folded(summary: str, head: str = "") -> tuple[str, str]:
@@ -50,7 +50,7 @@ def folded(summary: str, head: str = "") -> tuple[str, str]:
     return f"<details><summary>{summary}</summary>{GAP}{head}", f"{GAP}</details>"
 
 
-def fit(parts: Sequence[Part], limit: int | None) -> str:
+def fit(parts: Sequence[CuttableBlock], limit: int | None) -> str:
     parts = [part for part in parts if part.total]
     if limit is None:
         return GAP.join(p.head + p.joiner.join(p.items()) + p.tail for p in parts) + "\n"
@@ -67,7 +67,7 @@ def fit(parts: Sequence[Part], limit: int | None) -> str:
     return GAP.join(filter(None, texts)) + ("\n" if any(texts) else "")
 
 
-def _fill(part: Part, room: int) -> str:
+def _fill(part: CuttableBlock, room: int) -> str:
     items: list[str] = []
     used = _size(part.head + part.tail) - len(part.joiner)
     for item in part.items():

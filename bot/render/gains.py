@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from bot.render.escape import cell, prose
-from bot.render.fit import Part, Rank
+from bot.render.fit import CuttableBlock, Rank
 from rules.hosts.registry import host_title
 from rules.model.gain import CHANGED_CODE, Gain
 from rules.model.words import code, count, series
@@ -42,14 +42,14 @@ def _rest(gains: Sequence[Gain]) -> list[str]:
     return [f"And {len(rest):,} more in {files}, which `--format json` lists."] if rest else []
 
 
-def gains_markdown(report: Report) -> Part:
+def gains_markdown(report: Report) -> CuttableBlock:
     gains = gains_of(report)
     rows = [
         f"| {' | '.join(cell(prose(text)) for text in cells(gain))} |" for gain in gains[:MAX_SHOWN]
     ]
     head = f"### {TITLE}\n\n| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|\n"
     tail = "".join(f"\n\n{sentence}" for sentence in _rest(gains))
-    return Part(Rank.FINDINGS, lambda: rows, len(rows), "gain", head, tail, joiner="\n")
+    return CuttableBlock(Rank.FINDINGS, lambda: rows, len(rows), "gain", head, tail, joiner="\n")
 
 
 def gain_sentences(report: Report, everything: bool) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.render import scorecard
 from bot.render.escape import cell, prose
-from bot.render.fit import Part, Rank, block
+from bot.render.fit import CuttableBlock, Rank, block
 from rules.hosts.registry import runtimes
 from rules.model.words import code, count, visible
 from rules.report.model import Report
@@ -65,7 +65,7 @@ def _files(shared: SharedFiles) -> str:
     return f"{files}, such as {code(first, MAX_PATH)}"
 
 
-def sharing_markdown(report: Report, everything: bool = False) -> Part:
+def sharing_markdown(report: Report, everything: bool = False) -> CuttableBlock:
     if (table := sharing_table(report, everything)) is None:
         return block(Rank.NOTICES, "")
     rows = [[TITLE, *table.hosts], ["---"] * (len(table.hosts) + 1)]

@@ -43,9 +43,9 @@ def is_convention(finding: Finding) -> bool:
 
 def by_rule(findings: Iterable[Finding]) -> str:
     counts = Counter(finding.rule for finding in findings)
-    return series(
-        [code(rule) + f" ({n:,})" * (len(counts) > 1) for rule, n in counts.most_common()]
-    )
+    if len(counts) == 1:
+        return series([code(rule) for rule in counts])
+    return series([f"{code(rule)} ({n:,})" for rule, n in counts.most_common()])
 
 
 def fleet_sentences(counts: Counts) -> Iterator[str]:

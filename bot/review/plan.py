@@ -7,7 +7,7 @@ from typing import Literal
 from bot.github.objects import has_id
 from bot.render.changes import effect_sentences
 from bot.render.escape import prose
-from bot.render.fit import Part
+from bot.render.fit import CuttableBlock
 from bot.render.markdown import render_markdown
 from bot.render.summary import headline
 from bot.review.read import Audited
@@ -55,7 +55,7 @@ class Check:
 def plan_check(
     audited: Audited,
     suggested: Collection[Finding] = (),
-    sections: Sequence[str | Part] = (),
+    sections: Sequence[str | CuttableBlock] = (),
     everything: bool = False,
 ) -> Check:
     report = audited.report

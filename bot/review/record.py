@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bot.github.pulls import BranchComparison
 from bot.render.escape import cell, code_span
-from bot.render.fit import Part, Rank, folded
+from bot.render.fit import CuttableBlock, Rank, folded
 from bot.render.summary import tally
 from bot.review.approvals import accepted_by, may_accept
 from bot.review.identity import Today, content_of, digest, file_of, one_per_file, paths_of
@@ -144,7 +144,7 @@ class Record:
         ]
         return ", ".join(part for part in parts if part)
 
-    def section(self, comparison: BranchComparison) -> Part:
+    def section(self, comparison: BranchComparison) -> CuttableBlock:
         """For the check: the closing line, which opens to show the entries."""
         entries = self.entries
         columns = ["Definition", "State", "By"]
@@ -162,4 +162,4 @@ class Record:
 
         head = f"{line(columns)}\n{'|---' * len(columns)}|\n"
         frame = folded(f"Record: {self._summary(comparison)}", head)
-        return Part(Rank.SECTIONS, lines, len(entries), "record", *frame, joiner="\n")
+        return CuttableBlock(Rank.SECTIONS, lines, len(entries), "record", *frame, joiner="\n")

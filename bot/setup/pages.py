@@ -30,7 +30,7 @@ def _hidden(name: str, value: str) -> Html:
     return tag("input", type="hidden", name=name, value=value)
 
 
-class Form:
+class SetupForm:
     """The questions, with what was typed and what is wrong with it."""
 
     def __init__(self, typed: Mapping[str, str], faults: Mapping[str, str]) -> None:

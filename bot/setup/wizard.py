@@ -163,7 +163,7 @@ class Wizard:
         return "setup?" + urlencode({"token": self._token, **query}, errors="replace")
 
     def _form(self, typed: Mapping[str, str], faults: Mapping[str, str]) -> web.Response:
-        return pages.Form(typed, faults).page(self._token, self._api_url, self._public_url)
+        return pages.SetupForm(typed, faults).page(self._token, self._api_url, self._public_url)
 
     def _unwritable(self, error: OSError) -> str:
         return (

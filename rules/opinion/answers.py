@@ -8,7 +8,7 @@ from typing import Any
 from rules.formats.patterns import late
 from rules.formats.secrets import MASK, mask
 from rules.model.words import shorten
-from rules.opinion.model import Assessment, Brief, ConfirmedOverlap, Listed, Passage
+from rules.opinion.model import Assessment, Brief, ConfirmedOverlap, Listed, PassageKind
 from rules.opinion.questions import CRITERIA, LONGEST_TEXT, TIERS, in_order
 
 LONGEST_SENTENCE = 300
@@ -60,7 +60,9 @@ def _assessment(criterion: str, fields: object, sent: str) -> Assessment | None:
     return Assessment(criterion, verdict, quote, _sentence(fields, "reason"))
 
 
-def read_wording(answer: str, brief: Brief, wanted: Sequence[Passage]) -> dict[Passage, str]:
+def read_wording(
+    answer: str, brief: Brief, wanted: Sequence[PassageKind]
+) -> dict[PassageKind, str]:
     """The wanted passages that it wrote. Raises Discarded if any is unfit for the file."""
     fields = _object(answer)
     if fields.keys().isdisjoint(wanted):

@@ -38,7 +38,7 @@ class Assessment(NamedTuple):
     reason: str
 
 
-class Passage(StrEnum):
+class PassageKind(StrEnum):
     """What a model may write."""
 
     DESCRIPTION = "description"

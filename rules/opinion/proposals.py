@@ -7,17 +7,20 @@ from rules.hosts.registry import host_of
 from rules.model.definition import Definition, Status
 from rules.model.fix import Fix
 from rules.opinion.briefs import main_reading
-from rules.opinion.model import Passage, Proposal
+from rules.opinion.model import PassageKind, Proposal
 from rules.review import Request, bench_of
 from rules.scoring.edits import with_sentence
 
 REWRITE = "Rewrite the description"
-ADDITIONS = {Passage.BOUNDARY: "what is not its job", Passage.RETURN_CONTRACT: "what it hands back"}
+ADDITIONS = {
+    PassageKind.BOUNDARY: "what is not its job",
+    PassageKind.RETURN_CONTRACT: "what it hands back",
+}
 UNWELL = (Status.SKIPPED, Status.DEGRADED)
 
 
 def prove_passages(
-    request: Request, path: str, passages: Mapping[Passage, str]
+    request: Request, path: str, passages: Mapping[PassageKind, str]
 ) -> tuple[list[Proposal], int]:
     """The edits that hold, and how many did not. Raises BlobsNeeded."""
     with bench_of(request) as bench:
@@ -35,9 +38,9 @@ def prove_passages(
         return [Proposal(fix, file, data, at_head) for fix in proven], len(edits) - len(proven)
 
 
-def _edits(definition: Definition, passages: Mapping[Passage, str]) -> Iterator[list[Fix]]:
+def _edits(definition: Definition, passages: Mapping[PassageKind, str]) -> Iterator[list[Fix]]:
     """For each edit, its candidates. Both additions go on the last line, so they are one edit."""
-    description = passages.get(Passage.DESCRIPTION)
+    description = passages.get(PassageKind.DESCRIPTION)
     if description and description != " ".join((definition.description or "").split()):
         yield host_of(definition).set_field(definition, "description", description, REWRITE)
     if added := [passage for passage in ADDITIONS if passage in passages]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rules.model.definition import Kind
-from rules.opinion.model import Assessment, Brief, Listed, Passage
+from rules.opinion.model import Assessment, Brief, Listed, PassageKind
 
 LONGEST_TEXT = 24_000
 TIERS = ("mechanical", "bounded", "synthesis")
@@ -79,7 +79,7 @@ Claim nothing that the file does not support. Add no link, command or new abilit
 
 Answer with one JSON object and nothing else, with each wanted passage as a string of one line \
 under its name. Leave a passage empty if what the file has is good as it is."""
-MENDS = {"boundaries": Passage.BOUNDARY, "return-contract": Passage.RETURN_CONTRACT}
+MENDS = {"boundaries": PassageKind.BOUNDARY, "return-contract": PassageKind.RETURN_CONTRACT}
 
 
 class Question(NamedTuple):
@@ -107,14 +107,16 @@ def about_criteria(brief: Brief) -> Question:
     return Question(instructions, _json({"file": brief.text}))
 
 
-def passages_wanted(brief: Brief, assessments: Sequence[Assessment]) -> list[Passage]:
+def passages_wanted(brief: Brief, assessments: Sequence[Assessment]) -> list[PassageKind]:
     """A description, if the model that chooses reads one, and whatever the prompt lacks."""
     lacking = {each.criterion for each in assessments if each.verdict == "no"}
-    wanted = [Passage.DESCRIPTION] if brief.listed.description else []
+    wanted = [PassageKind.DESCRIPTION] if brief.listed.description else []
     return wanted + [passage for criterion, passage in MENDS.items() if criterion in lacking]
 
 
-def about_wording(brief: Brief, wanted: Sequence[Passage], rivals: Sequence[Listed]) -> Question:
+def about_wording(
+    brief: Brief, wanted: Sequence[PassageKind], rivals: Sequence[Listed]
+) -> Question:
     overlaps = [_entry(rival) for rival in rivals]
     content = {"wanted": wanted, "overlaps": overlaps, "file": brief.text}
     return Question(REWRITE, _json(content))

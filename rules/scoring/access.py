@@ -7,7 +7,7 @@ from rules.model.access import Tools
 from rules.model.words import code, series
 from rules.scoring.criteria import earned, lost, not_assessed
 from rules.scoring.model import Criterion
-from rules.scoring.task import Task
+from rules.scoring.task import AgentTask
 
 LIST_THEM = "List the tools that it needs."
 
@@ -17,7 +17,7 @@ class Excess(NamedTuple):
     why: str  # a clause
 
 
-def judge_tools(tools: Tools, task: Task) -> dict[str, Criterion]:
+def judge_tools(tools: Tools, task: AgentTask) -> dict[str, Criterion]:
     if not tools.names:
         unusable = not_assessed("It has no tool.")
         return {
@@ -32,7 +32,7 @@ def judge_tools(tools: Tools, task: Task) -> dict[str, Criterion]:
     }
 
 
-def excess(tools: Tools, task: Task) -> list[Excess]:
+def excess(tools: Tools, task: AgentTask) -> list[Excess]:
     """Write and shell tools that the task clearly does without."""
     found = []
     if tools.write and task.no_writing:
@@ -42,7 +42,7 @@ def excess(tools: Tools, task: Task) -> list[Excess]:
     return found
 
 
-def delegates_idly(tools: Tools, task: Task) -> bool:
+def delegates_idly(tools: Tools, task: AgentTask) -> bool:
     return tools.can_delegate and not task.delegates
 
 
@@ -52,7 +52,7 @@ def _explicit(tools: Tools) -> Criterion:
     return lost("With no list of tools it inherits them all.", hint=LIST_THEM)
 
 
-def _least_privilege(tools: Tools, task: Task) -> Criterion:
+def _least_privilege(tools: Tools, task: AgentTask) -> Criterion:
     if spare := excess(tools, task):
         held = "; and ".join(f"{_named(each.tools)}, though {each.why}" for each in spare)
         names = _named(name for each in spare for name in each.tools)
@@ -77,7 +77,7 @@ def _least_privilege(tools: Tools, task: Task) -> Criterion:
     return earned("It has no write or shell tool.")
 
 
-def _delegation(tools: Tools, task: Task) -> Criterion:
+def _delegation(tools: Tools, task: AgentTask) -> Criterion:
     name = code(tools.delegation)
     if not tools.can_delegate:
         return earned(f"It does not have {name}.")

@@ -19,7 +19,7 @@ from rules.scoring.criteria import earned, lost, lost_to_fault, lost_to_placehol
 from rules.scoring.cues import shown
 from rules.scoring.model import BONUS, Band, Criterion, Scorecard, TierEstimate
 from rules.scoring.neighbours import Neighbours, lost_to_rivals
-from rules.scoring.task import EXAMPLES, Task
+from rules.scoring.task import EXAMPLES, AgentTask
 from rules.scoring.totals import Scale, add_up
 
 # About 150 tokens, which every conversation pays for whether or not the agent is used.
@@ -38,8 +38,8 @@ NO_DESCRIPTION = "It has no description."
 NO_INSTRUCTIONS = "It has no instructions."
 
 
-def task_of(agent: Definition) -> Task:
-    return Task(agent.label, agent.description or "", read_markdown(agent.document))
+def task_of(agent: Definition) -> AgentTask:
+    return AgentTask(agent.label, agent.description or "", read_markdown(agent.document))
 
 
 def score_agent(
@@ -143,7 +143,7 @@ def _concise(description: str) -> Criterion:
 
 
 def _model(
-    agent: Definition, model: ModelChoice, tier: TierEstimate, task: Task
+    agent: Definition, model: ModelChoice, tier: TierEstimate, task: AgentTask
 ) -> dict[str, Criterion]:
     fit = {"model-fits": tiers.judge_fit(model, tier, task)}
     point = host_of(agent).card.model_point
@@ -173,7 +173,7 @@ def _model_with_effort(agent: Definition, model: ModelChoice) -> Criterion:
     return lost("It sets a model but no effort.", remedy=remedy)
 
 
-def _prompt(agent: Definition, task: Task, neighbours: Neighbours) -> dict[str, Criterion]:
+def _prompt(agent: Definition, task: AgentTask, neighbours: Neighbours) -> dict[str, Criterion]:
     criteria = {
         "role-first": _role_first(task.prompt),
         "boundaries": _boundaries(task, neighbours),
@@ -195,7 +195,7 @@ def _role_first(prompt: Markdown) -> Criterion:
     )
 
 
-def _boundaries(task: Task, neighbours: Neighbours) -> Criterion:
+def _boundaries(task: AgentTask, neighbours: Neighbours) -> Criterion:
     if quote := find_boundary(task.prompt):
         return earned(f"It says {quote}.")
     reason = "It names no work outside its remit and no action to avoid."

@@ -106,7 +106,7 @@ DELEGATES = Cue(
 LEADS = Cue(r"\b(?:orchestrat(?:or|es)|coordinator|delegates|dispatches|spawns)\b")
 
 
-class Task:
+class AgentTask:
     def __init__(self, name: str, description: str, prompt: Markdown) -> None:
         self.prompt = prompt
         self.name = re.findall(r"[a-z]+", fold(name.rpartition(":")[2]))

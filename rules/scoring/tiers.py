@@ -7,7 +7,7 @@ from rules.model.definition import Definition
 from rules.model.words import code
 from rules.scoring.criteria import earned, lost, not_assessed
 from rules.scoring.model import Criterion, Tier, TierEstimate
-from rules.scoring.task import Task
+from rules.scoring.task import AgentTask
 
 WORK = {
     Tier.MECHANICAL: "mechanical work",
@@ -26,7 +26,7 @@ def served(choice: ModelChoice) -> Tier | None:
     return Tier(tier) if tier else None
 
 
-def estimate_tier(agent: Definition, task: Task) -> TierEstimate:
+def estimate_tier(agent: Definition, task: AgentTask) -> TierEstimate:
     tier, words = task.tier
     is_shown = bool(words) if tier is Tier.BOUNDED else task.is_tier_clear
     reason = "Nothing in its description shows how much judgement the work takes."
@@ -39,7 +39,7 @@ def estimate_tier(agent: Definition, task: Task) -> TierEstimate:
     return TierEstimate(tier, reason, suits, price(best.get("model")), is_shown)
 
 
-def judge_fit(choice: ModelChoice, estimate: TierEstimate, task: Task) -> Criterion:
+def judge_fit(choice: ModelChoice, estimate: TierEstimate, task: AgentTask) -> Criterion:
     """Earned where the work shows the model's own tier, and lost only at opposite ends."""
     if reason := mismatch(choice, estimate, task):
         remedy = f"Run it on {estimate.suits or 'a model of that tier'}: {reason}"
@@ -56,7 +56,7 @@ def judge_fit(choice: ModelChoice, estimate: TierEstimate, task: Task) -> Criter
     return not_assessed(f"{estimate.reason} That neither calls for {model} nor rules it out.")
 
 
-def mismatch(choice: ModelChoice, estimate: TierEstimate, task: Task) -> str | None:
+def mismatch(choice: ModelChoice, estimate: TierEstimate, task: AgentTask) -> str | None:
     """A sentence, when the model is at one end of the scale and the work clearly at the other."""
     if {served(choice), estimate.tier} != {Tier.MECHANICAL, Tier.SYNTHESIS}:
         return None

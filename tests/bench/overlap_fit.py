@@ -118,7 +118,7 @@ def main(files):
     directions = [math.copysign(1, sign.weight) for sign in SIGNS]
     weights, bias = fit(examples, directions)
     for sign, weight, direction in zip(SIGNS, weights, directions, strict=True):
-        print(f"    Sign({sign.measure.__name__}, {math.copysign(weight, direction):.2f}),")
+        print(f"    OverlapSign({sign.measure.__name__}, {math.copysign(weight, direction):.2f}),")
     print(f"BIAS = {bias:.2f}")
     fitted_without = held_out_scores(examples, directions)
     fitted_with = [score(each, weights, bias) for each in examples]

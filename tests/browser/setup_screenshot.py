@@ -3,7 +3,7 @@
 import asyncio
 import sys
 
-from bot.setup.pages import Form
+from bot.setup.pages import SetupForm
 from tests.browser.chromium import chromium
 
 
@@ -11,7 +11,7 @@ async def main(path):
     typed = {"owner": "organization", "organization": "acme"}
     async with chromium() as browser:
         page = await browser.new_page(viewport={"width": 720, "height": 400})
-        await page.set_content(Form(typed, {}).page("", None, None).text)
+        await page.set_content(SetupForm(typed, {}).page("", None, None).text)
         await page.screenshot(path=path, full_page=True)
 
 

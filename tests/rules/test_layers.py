@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from pathlib import Path
 
 from rules.checks.registry import all_rules
@@ -104,3 +105,12 @@ def test_no_host_id_folder_or_tool_is_named_outside_the_hosts():
 def test_the_engine_names_no_rule():
     engine = modules("rules/engine") | {"review": ast.parse((ROOT / "rules/review.py").read_text())}
     assert [text for tree in engine.values() for text in texts(tree) if text in all_rules()] == []
+
+
+def test_no_two_classes_share_a_name():
+    places = defaultdict(list)
+    for path, tree in modules("rules", "bot").items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.ClassDef):
+                places[node.name].append(path)
+    assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}

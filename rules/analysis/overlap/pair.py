@@ -16,27 +16,27 @@ MAIN_CLAIM = 0.65  # the share of an opening that the other must use, for a warn
 BEST_ODDS = BIAS + sum(sign.weight for sign in SIGNS if sign.weight > 0)
 
 
-class Verdict(NamedTuple):
+class PairVerdict(NamedTuple):
     score: float
     level: Literal["warning", "related"]
     is_copy: bool = False
 
 
-def judge(a: Profile, b: Profile) -> Verdict | None:
+def judge(a: Profile, b: Profile) -> PairVerdict | None:
     """The same whichever comes first."""
     if a.text == b.text:
-        return Verdict(1.0, "warning", is_copy=True)
+        return PairVerdict(1.0, "warning", is_copy=True)
     # The index relies on the conditions from here to the floor: change the two together.
     if are_siblings(a, b):
         return None
     if is_copy(a, b):
         is_apart = are_opposites(a, b) or is_bounded(a, b, is_copy=True)
-        return None if is_apart else Verdict(0.95, "warning", is_copy=True)
+        return None if is_apart else PairVerdict(0.95, "warning", is_copy=True)
     found = odds(a, b, least=RELATED)
     if found < RELATED or cosine(a, b) < FLOOR or are_told_apart(a, b):
         return None
     score = min(round(1 / (1 + math.exp(-found)), 2), 0.94)  # below any copy's
-    return Verdict(score, "warning" if found >= WARNING and is_central(a, b) else "related")
+    return PairVerdict(score, "warning" if found >= WARNING and is_central(a, b) else "related")
 
 
 def is_central(a: Profile, b: Profile) -> bool:

@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from rules.analysis.overlap.index import Index
 from rules.analysis.overlap.members import Contender, contenders
-from rules.analysis.overlap.pair import Verdict, judge
+from rules.analysis.overlap.pair import PairVerdict, judge
 from rules.analysis.overlap.quotes import shared_claims
 from rules.model.definition import Scope
 from rules.model.fleet import Fleet
@@ -28,7 +28,7 @@ PLACE = attrgetter("place")
 class Match:
     later: Contender
     earlier: Contender
-    verdict: Verdict
+    verdict: PairVerdict
 
     @property
     def by_path(self) -> tuple[Contender, Contender]:

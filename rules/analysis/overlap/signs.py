@@ -112,29 +112,29 @@ def share_a_trigger(a: Profile, b: Profile) -> bool:
     return not a.triggers.isdisjoint(b.triggers)
 
 
-class Sign(NamedTuple):
+class OverlapSign(NamedTuple):
     measure: Callable[[Profile, Profile], float]
     weight: float  # in log odds. Its direction is fixed beforehand, and only its size is fitted
 
 
 # The cheap and the weighty come first, because most pairs are out of reach after a few.
 SIGNS = (
-    Sign(share_a_trigger, 1.33),
-    Sign(unclaimed_subjects, -1.03),
-    Sign(closeness, 0.81),
-    Sign(name_taken_up, 0.72),
-    Sign(role_claimed, 0.35),
-    Sign(are_a_family, -0.88),
-    Sign(share_boilerplate, -0.47),
-    Sign(terms_covered, 0.41),
-    Sign(unclaimed_products, -0.81),
-    Sign(are_a_series, -1.06),
-    Sign(is_either_thin, -0.72),
-    Sign(is_a_variant, -0.42),
-    Sign(is_either_about_a_file, -0.97),
-    Sign(are_steps, -1.26),
-    Sign(have_own_marks, -0.40),
-    Sign(phrasing, -1.83),
-    Sign(best_requests, 1.06),
+    OverlapSign(share_a_trigger, 1.33),
+    OverlapSign(unclaimed_subjects, -1.03),
+    OverlapSign(closeness, 0.81),
+    OverlapSign(name_taken_up, 0.72),
+    OverlapSign(role_claimed, 0.35),
+    OverlapSign(are_a_family, -0.88),
+    OverlapSign(share_boilerplate, -0.47),
+    OverlapSign(terms_covered, 0.41),
+    OverlapSign(unclaimed_products, -0.81),
+    OverlapSign(are_a_series, -1.06),
+    OverlapSign(is_either_thin, -0.72),
+    OverlapSign(is_a_variant, -0.42),
+    OverlapSign(is_either_about_a_file, -0.97),
+    OverlapSign(are_steps, -1.26),
+    OverlapSign(have_own_marks, -0.40),
+    OverlapSign(phrasing, -1.83),
+    OverlapSign(best_requests, 1.06),
 )
 BIAS = -1.24

@@ -2,7 +2,7 @@
 
 import posixpath
 
-from rules.analysis.prompts.mentions import Mention, PathForm, linked, named
+from rules.analysis.prompts.mentions import PathForm, PathMention, linked, named
 from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.paths import (
     closest,
@@ -54,7 +54,7 @@ def _find(view: View, skill: Definition) -> list[Missing]:
     return sorted(found, key=lambda missing: missing[:2])
 
 
-def _resolves_above(fleet: Fleet, skill: Definition, folder: str, mention: Mention) -> bool:
+def _resolves_above(fleet: Fleet, skill: Definition, folder: str, mention: PathMention) -> bool:
     """Plain paths are often given from the plugin's or the repository's root."""
     bases = [posixpath.dirname(skill.path)]
     if mention.form is not PathForm.ANCHORED:
@@ -64,7 +64,7 @@ def _resolves_above(fleet: Fleet, skill: Definition, folder: str, mention: Menti
     return any(path and may_exist(fleet.sources.project, path) for path in paths)
 
 
-def _ships(fleet: Fleet, folder: str, mention: Mention) -> bool:
+def _ships(fleet: Fleet, folder: str, mention: PathMention) -> bool:
     """Whether the path is the skill's own, not the user's project's or a named other skill's."""
     path, first = mention.path.removeprefix("./"), mention.folder
     has_folder = first in fleet.sources.project.folders.get(folder, ())
@@ -103,7 +103,7 @@ def _retyped(fleet: Fleet, path: str) -> str | None:
     return posixpath.join(folder, alike[0]) if len(alike) == 1 else None
 
 
-def _moved(fleet: Fleet, folder: str, mention: Mention) -> str | None:
+def _moved(fleet: Fleet, folder: str, mention: PathMention) -> str | None:
     """Only where there is little doubt: common names recur all over a collection."""
     path = mention.path
     if not path.startswith("../"):

@@ -93,7 +93,7 @@ class PathForm(Enum):
     NAMED = auto()  # a plain path
 
 
-class Mention(NamedTuple):
+class PathMention(NamedTuple):
     line: int
     written: str  # without its fragment
     form: PathForm
@@ -109,7 +109,7 @@ class Mention(NamedTuple):
         return self.path.removeprefix("./").partition("/")[0]
 
 
-def linked(page: Markdown) -> tuple[Mention, ...]:
+def linked(page: Markdown) -> tuple[PathMention, ...]:
     """Relative links in the prose."""
     found = []
     for line in lines_matching(page, LINK_CUES, page.folded):
@@ -118,7 +118,7 @@ def linked(page: Markdown) -> tuple[Mention, ...]:
             is_path = re.search(r"^\.\.?/|/$|\.[A-Za-z]\w{0,7}$", written)
             is_meant = is_path and not (NOT_A_PATH.search(written) or STAND_IN.search(written))
             if is_meant and not _is_sample(page, line, link.start, written):
-                found.append(Mention(line.number, written, PathForm.LINK, ""))
+                found.append(PathMention(line.number, written, PathForm.LINK, ""))
     return tuple(found)
 
 
@@ -136,7 +136,7 @@ def _is_sample(page: Markdown, line: Line, start: int, written: str) -> bool:
     return bool(is_shown or SPECIMEN.search(before))
 
 
-def named(page: Markdown) -> tuple[Mention, ...]:
+def named(page: Markdown) -> tuple[PathMention, ...]:
     """Plain paths into the folders that skills keep their files in."""
     # A skill about writing skills names such paths all the time, and has none of them.
     teaches = page.text.count("SKILL.md") - page.text.count("/SKILL.md") > 3
@@ -169,10 +169,10 @@ def _made(line: Line) -> Iterator[str]:
                 yield match[group]
 
 
-def _paths(page: Markdown, line: Line) -> Iterator[Mention]:
+def _paths(page: Markdown, line: Line) -> Iterator[PathMention]:
     for match in ANCHORED.finditer(line.text):
         if not STAND_IN.search(match[1]):
-            yield Mention(line.number, match[1], PathForm.ANCHORED, "")
+            yield PathMention(line.number, match[1], PathForm.ANCHORED, "")
     if line.is_shown and not (line.kind is Block.FENCE and SEE_COMMENT.match(line.text)):
         return
     spans = links(line.text)
@@ -195,6 +195,6 @@ def _paths(page: Markdown, line: Line) -> Iterator[Mention]:
         if FROM_ROOT.match(after) or any(map(OTHER_SKILL.search, (before, after))):
             continue
         if points or not ELSEWHERE.search(f"{intro} {before}"):
-            yield Mention(
+            yield PathMention(
                 line.number, match[0], PathForm.POINTED if points else PathForm.NAMED, around
             )

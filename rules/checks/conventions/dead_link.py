@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from rules.analysis.conventions.guides import Guide, find_guides
 from rules.analysis.prompts.links import UNTRACKED
-from rules.analysis.prompts.mentions import STAND_IN, Mention, PathForm, linked
+from rules.analysis.prompts.mentions import STAND_IN, PathForm, PathMention, linked
 from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.moves import destination
 from rules.analysis.prompts.paths import closest, locate, may_exist, relative, with_tail
@@ -55,9 +55,9 @@ def _is_dead(missing: Missing) -> str:
     return f"Agents are sent to {code(missing.written)}, which does not exist."
 
 
-def _imports(page: Markdown) -> tuple[Mention, ...]:
+def _imports(page: Markdown) -> tuple[PathMention, ...]:
     return tuple(
-        Mention(line.number, match[1], PathForm.LINK, "")
+        PathMention(line.number, match[1], PathForm.LINK, "")
         for line in lines_matching(page, (IMPORT,), page.prose)
         for match in IMPORT.finditer(without_code(line.text))
         if not STAND_IN.search(match[1])

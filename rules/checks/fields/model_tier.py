@@ -10,7 +10,7 @@ from rules.model.view import View
 from rules.scoring import tiers
 from rules.scoring.edits import to_tier
 from rules.scoring.model import Tier
-from rules.scoring.task import Task
+from rules.scoring.task import AgentTask
 
 PATH = ".claude/agents/locator.md"
 LOOKS_UP = "Use to look up the file that defines a symbol."
@@ -39,7 +39,7 @@ def check(view: View) -> Iterator[Hit]:
         if tiers.served(model) in (None, Tier.BOUNDED):
             continue  # only the two ends of the scale can be clearly wrong
         # The tier does not depend on the prompt.
-        task = Task(definition.label, definition.description or "", Markdown(""))
+        task = AgentTask(definition.label, definition.description or "", Markdown(""))
         if not task.is_tier_clear:
             continue
         tier = tiers.estimate_tier(definition, task)

@@ -12,7 +12,7 @@ SINKS = ("/dev/null", "/dev/stderr", "/dev/stdout")
 FIND_ACTIONS = ("-exec", "-execdir", "-delete", "-ok")
 
 
-class Refusal(NamedTuple):
+class CommandRefusal(NamedTuple):
     reason: str  # a clause
     unapproved: str = ""  # the command, if a rule for it is all that is missing
     placeholder: str = ""  # the one that was meant, if a variable stands in its place
@@ -20,7 +20,7 @@ class Refusal(NamedTuple):
 
 def refusals(
     text: str, script: ShellScript, rules: Sequence[PermissionRule], filled: Collection[str]
-) -> list[Refusal]:
+) -> list[CommandRefusal]:
     """Empty if it passes. `filled` holds the placeholders that the host replaces beforehand."""
     if any(r.matches_command(text) and r.specifier in ("", text) for r in rules):
         return []
@@ -31,18 +31,18 @@ def refusals(
             if unknown := _unknown_value(word, filled, assigned):
                 return [_unchecked(unknown, filled)]
         if reason := next(_beyond_rules(text, command), None):
-            return [Refusal(reason)]
+            return [CommandRefusal(reason)]
     if _runs_git_elsewhere(commands):
-        return [Refusal("`git` after `cd` needs approval, whatever the rules say")]
+        return [CommandRefusal("`git` after `cd` needs approval, whatever the rules say")]
     lacking = dict.fromkeys(_as_compared(c) for c in commands if not _is_approved(c, rules))
-    return [Refusal(f"no rule approves {code(each, 60)}", each) for each in lacking]
+    return [CommandRefusal(f"no rule approves {code(each, 60)}", each) for each in lacking]
 
 
-def _unchecked(expansion: str, filled: Collection[str]) -> Refusal:
+def _unchecked(expansion: str, filled: Collection[str]) -> CommandRefusal:
     reason = f"the value of {code(expansion, 60)} cannot be checked beforehand"
     name = expansion.strip("${}")
     meant = next((each for each in (f"${{{name}}}", f"${name}") if each in filled), "")
-    return Refusal(reason, placeholder=meant)
+    return CommandRefusal(reason, placeholder=meant)
 
 
 def _known() -> dict[str, Any]:

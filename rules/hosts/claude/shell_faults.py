@@ -7,7 +7,7 @@ from functools import partial
 from rules.formats import edits
 from rules.formats.patterns import late
 from rules.formats.shell import ShellCommand, ShellScript, read_shell
-from rules.hosts.claude.approval import Refusal, refusals
+from rules.hosts.claude.approval import CommandRefusal, refusals
 from rules.hosts.claude.arguments import declared_names
 from rules.hosts.claude.permissions import SHELL, parse_rule, pre_approved, project_permissions
 from rules.hosts.host import InlineShell
@@ -85,7 +85,9 @@ def _fault(fleet: Fleet, definition: Definition, inline: InlineShell) -> Hit | N
     return None
 
 
-def _refused(fleet: Fleet, definition: Definition, text: str, script: ShellScript) -> list[Refusal]:
+def _refused(
+    fleet: Fleet, definition: Definition, text: str, script: ShellScript
+) -> list[CommandRefusal]:
     document = definition.document
     rules = list(pre_approved(document))
     arguments = ("ARGUMENTS", *"0123456789", *declared_names(document))

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from rules.hosts.codex import CODEX, facts
 from rules.hosts.codex.agent_file import AgentFile, read_agent
-from rules.hosts.codex.config import Layer
+from rules.hosts.codex.config import ConfigLayer
 from rules.hosts.codex.settings import nickname_faults
 from rules.hosts.markdown import lost_folder
 from rules.hosts.outside import agent_shape
@@ -66,7 +66,9 @@ def described(candidate: Candidate, lender: Definition | None = None) -> Definit
     return replace(definition, status=Status.SKIPPED, faults=faults)
 
 
-def find_agents(layer: Layer, home: Layer | None, extra: tuple[str, ...]) -> list[Candidate]:
+def find_agents(
+    layer: ConfigLayer, home: ConfigLayer | None, extra: tuple[str, ...]
+) -> list[Candidate]:
     """In the order in which they claim names: declared roles, then files."""
     tree, roles = layer.tree, layer.table("agents")
     found = [
@@ -102,7 +104,7 @@ def find_agents(layer: Layer, home: Layer | None, extra: tuple[str, ...]) -> lis
 
 
 def _unread(
-    file: File, layer: Layer, fault: Fault, read: set[str] | None = None
+    file: File, layer: ConfigLayer, fault: Fault, read: set[str] | None = None
 ) -> Iterator[Candidate]:
     """A file that is written as an agent, where Codex will not look at it."""
     if not file.path.lower().endswith((".md", ".toml")) or file.real in (read or ()):
@@ -116,7 +118,9 @@ def _unread(
         yield Candidate(_define(file, layer.tree.scope, layer.root, agent, None))
 
 
-def _role(layer: Layer, home: Layer | None, key: str, extra: tuple[str, ...]) -> Candidate | None:
+def _role(
+    layer: ConfigLayer, home: ConfigLayer | None, key: str, extra: tuple[str, ...]
+) -> Candidate | None:
     """An `[agents.KEY]` table. None if its file lies where the audit cannot look."""
     role, toml, table = layer.table("agents")[key], layer.toml, ("agents", key)
     faults = list(nickname_faults(toml, table, role.get("nickname_candidates")))
@@ -149,7 +153,7 @@ def _role(layer: Layer, home: Layer | None, key: str, extra: tuple[str, ...]) ->
     return Candidate(definition, None if description or faults else no_description)
 
 
-def _locate(layer: Layer, home: Layer | None, target: str) -> tuple[bool, File | None]:
+def _locate(layer: ConfigLayer, home: ConfigLayer | None, target: str) -> tuple[bool, File | None]:
     """Whether the audit can see the place that a role names, and the file there."""
     if target.startswith("~/"):
         file = home.tree.file(posixpath.normpath(target[2:])) if home else None

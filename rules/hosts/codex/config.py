@@ -21,7 +21,7 @@ SWITCHES = (("agents", "enabled"), ("agents", "max_depth"), ("features", "multi_
 
 
 @dataclass(frozen=True)
-class Layer:
+class ConfigLayer:
     """One `.codex` folder. A later layer beats an earlier one."""
 
     tree: Tree
@@ -50,14 +50,14 @@ class Layer:
         return value if isinstance(value, dict) else {}
 
 
-def read_layer(tree: Tree, root: str, extra: tuple[str, ...]) -> Layer:
+def read_layer(tree: Tree, root: str, extra: tuple[str, ...]) -> ConfigLayer:
     file = tree.file(join(root, ".codex/config.toml"))
     # One that cannot be read is often a link to a file of one's own, and says nothing here.
     with suppress(Unreadable):
         if file:
             toml, faults = file.parsed(_read_config, tree.scope is Scope.PROJECT, extra)
-            return Layer(tree, root, toml, faults, file)
-    return Layer(tree, root, Toml(""), ())
+            return ConfigLayer(tree, root, toml, faults, file)
+    return ConfigLayer(tree, root, Toml(""), ())
 
 
 def _read_config(
@@ -89,7 +89,7 @@ def _refused_values(toml: Toml) -> Iterator[Fault]:
             return
 
 
-def fatal_faults(layers: list[Layer]) -> list[tuple[Layer, Fault]]:
+def fatal_faults(layers: list[ConfigLayer]) -> list[tuple[ConfigLayer, Fault]]:
     # Layers are merged first, so one may adjust a server that another defines.
     complete = {
         name: server
@@ -104,7 +104,7 @@ def fatal_faults(layers: list[Layer]) -> list[tuple[Layer, Fault]]:
     ]
 
 
-def switched_off(layers: list[Layer]) -> list[tuple[Layer, Fault]]:
+def switched_off(layers: list[ConfigLayer]) -> list[tuple[ConfigLayer, Fault]]:
     """The setting, if any, with which Codex offers no agent at all."""
     for table, key in SWITCHES:
         layer = next((layer for layer in reversed(layers) if key in layer.table(table)), None)

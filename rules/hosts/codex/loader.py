@@ -5,7 +5,7 @@ from functools import cache
 
 from rules.hosts.codex import CODEX
 from rules.hosts.codex.agents import Candidate, described, file_agent, find_agents, settle
-from rules.hosts.codex.config import Layer, fatal_faults, read_layer, switched_off
+from rules.hosts.codex.config import ConfigLayer, fatal_faults, read_layer, switched_off
 from rules.hosts.codex.skills import find_skills, judge_skill, without_disabled
 from rules.hosts.markdown import lost_folder, once_each
 from rules.hosts.site import Site
@@ -27,7 +27,7 @@ def load(site: Site) -> Loaded:
     @cache
     def package(
         tree: Tree, root: str
-    ) -> tuple[Layer, list[Candidate], list[tuple[str, Definition]]]:
+    ) -> tuple[ConfigLayer, list[Candidate], list[tuple[str, Definition]]]:
         layer = read_layer(tree, root, extra)
         agents = [] if CODEX in site.presumed else find_agents(layer, home, extra)
         return layer, agents, find_skills(tree, root, site.sources.name)
@@ -49,7 +49,7 @@ def load(site: Site) -> Loaded:
 
 
 def _take_away(
-    loaded: Loaded, faults: list[tuple[Layer, Fault]], kinds: set[Kind], is_choice: bool
+    loaded: Loaded, faults: list[tuple[ConfigLayer, Fault]], kinds: set[Kind], is_choice: bool
 ) -> None:
     """The config's fault is the one finding, so what it costs gets no fault of its own."""
     lost = [d for d in loaded.definitions if d.is_sound and d.kind in kinds]

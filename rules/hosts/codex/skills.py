@@ -7,7 +7,7 @@ from typing import TypeVar
 from rules.formats.json import parse_json
 from rules.formats.yaml import parse_yaml
 from rules.hosts.codex import CODEX, facts
-from rules.hosts.codex.config import Layer
+from rules.hosts.codex.config import ConfigLayer
 from rules.hosts.codex.skill_file import read_skill
 from rules.hosts.markdown import folder_name, skills_among
 from rules.hosts.tree import File, Parts, Tree
@@ -116,7 +116,7 @@ def _manifest_name(data: bytes) -> str | None:
     return name.strip() if isinstance(name, str) else None
 
 
-def without_disabled(skills: list[Definition], home: Layer | None) -> list[Definition]:
+def without_disabled(skills: list[Definition], home: ConfigLayer | None) -> list[Definition]:
     """Only the user's own config can switch a skill off."""
     entries = home.table("skills").get("config") if home else None
     tables = [e for e in entries if isinstance(e, dict)] if isinstance(entries, list) else []

@@ -32,7 +32,7 @@ NOT_TOML = Fault(
 )
 
 
-class Folder(NamedTuple):
+class GeminiFolder(NamedTuple):
     """What holds `agents`, `skills` and `commands`: a `.gemini`, an `.agents` or an extension."""
 
     tree: Tree
@@ -55,7 +55,7 @@ def judge_agent(file: File, extras: tuple[str, ...], is_shared: bool, is_shipped
     return with_prompt_checked(verdict, tuple(known))
 
 
-def find_agents(folder: Folder) -> list[Definition]:
+def find_agents(folder: GeminiFolder) -> list[Definition]:
     found = []
     for file in folder.tree.walk(folder.path("agents")):
         if any(part.startswith("_") for part in file.parts):
@@ -74,7 +74,7 @@ def find_agents(folder: Folder) -> list[Definition]:
     return found
 
 
-def _unread(folder: Folder, file: File, fault: Fault) -> list[Definition]:
+def _unread(folder: GeminiFolder, file: File, fault: Fault) -> list[Definition]:
     if not file.name.lower().endswith((".md", ".markdown", ".toml")):
         return []
     verdict = judge_file(file, _as_it_is)
@@ -91,7 +91,7 @@ def judge_skill(file: File, project: str = "") -> Verdict:
     return judge_file(file, read_skill, folder_name(file.path, project))
 
 
-def find_skills(folder: Folder) -> list[Definition]:
+def find_skills(folder: GeminiFolder) -> list[Definition]:
     path = folder.path("skills")
     below = folder.tree.in_subfolders(path, SKILL_FILE)
     files = [file for name, file in below if not name.startswith(".") and name != "node_modules"]
@@ -99,7 +99,7 @@ def find_skills(folder: Folder) -> list[Definition]:
     return [folder.define(file, Kind.SKILL, judge_skill(file)) for file in files]
 
 
-def find_commands(folder: Folder) -> list[Definition]:
+def find_commands(folder: GeminiFolder) -> list[Definition]:
     found = []
     for file in folder.tree.walk(folder.path("commands")):
         if file.name.endswith(".toml") or is_lost_folder(file):

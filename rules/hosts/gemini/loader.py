@@ -9,7 +9,7 @@ from rules.hosts.gemini import GEMINI, facts
 from rules.hosts.gemini.agents import extra_words
 from rules.hosts.gemini.commands import command_name, read_command
 from rules.hosts.gemini.folders import (
-    Folder,
+    GeminiFolder,
     find_agents,
     find_commands,
     find_skills,
@@ -51,12 +51,12 @@ def load(site: Site) -> Loaded:
 def _started_in(site: Site, start: str, holders: list[str]) -> Loaded:
     """It reads the folder that it is started in, and none above that."""
 
-    def layers(find: Callable[[Folder], list[Definition]], *homes: str) -> list[Layer]:
+    def layers(find: Callable[[GeminiFolder], list[Definition]], *homes: str) -> list[Layer]:
         places = [(site.project, start), *([(site.user, "")] if site.user else [])]
         return [
             # A project's agent must be acknowledged, and only one file can be for each name.
             Layer(
-                find(Folder(tree, root, home, extra_words(site.config))),
+                find(GeminiFolder(tree, root, home, extra_words(site.config))),
                 is_ordered=find is find_agents and tree.scope is Scope.USER,
             )
             for tree, root in places
@@ -118,7 +118,7 @@ def _add_extension(site: Site, root: str, result: Loaded) -> None:
         return
     others = (other for other in plugin_manifests() if other != MANIFEST)
     is_shared = any(site.project.has(join(root, other)) for other in others)
-    folder = Folder(site.project, root, "", extra_words(site.config), is_shared)
+    folder = GeminiFolder(site.project, root, "", extra_words(site.config), is_shared)
     shipped = Loaded(definitions=list(_renamed(find_commands(folder), str(manifest.get("name")))))
     _settle_agents([Layer(find_agents(folder), is_ordered=True)], shipped)
     settle([Layer(find_skills(folder))], shipped)

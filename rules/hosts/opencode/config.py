@@ -40,7 +40,7 @@ class Declared(NamedTuple):
     verdict: Verdict
 
 
-class ConfigFile(NamedTuple):
+class OpenCodeConfig(NamedTuple):
     content: JsonObject
     faults: tuple[Fault, ...] = ()  # each stops OpenCode
     declared: tuple[Declared, ...] = ()
@@ -57,15 +57,15 @@ class ConfigFile(NamedTuple):
         return [posixpath.normpath(path) for path in written if "://" not in path]
 
 
-def read_config(data: bytes) -> ConfigFile:
+def read_config(data: bytes) -> OpenCodeConfig:
     if not data:
-        return ConfigFile(JsonObject())
+        return OpenCodeConfig(JsonObject())
     quoted = BARE_VARIABLE.sub(lambda m: f'"{UNKNOWN}"'.encode() if m[1] else m[0], data)
     content = read_object(quoted, DIALECT)
     if content.fault:
-        return ConfigFile(content, (content.fault,))
+        return OpenCodeConfig(content, (content.fault,))
     found = [_fault(data, content, m) for m in _mismatches(content) if not _is_variable(m.value)]
-    return ConfigFile(
+    return OpenCodeConfig(
         content,
         faults=(*_next_versions_permissions(data, content), *found),
         declared=tuple(_declared(data, content)),

@@ -9,7 +9,7 @@ from rules.hosts.claude.agents import DOCUMENT_NAME
 from rules.hosts.host import FieldFault, Flaw
 from rules.hosts.opencode import facts
 from rules.hosts.opencode.form import FORM, provider_model
-from rules.hosts.opencode.permissions import EDIT_TOOLS, PermissionRule, matches, permission_rules
+from rules.hosts.opencode.permissions import EDIT_TOOLS, PatternRule, matches, permission_rules
 from rules.hosts.porting import same_tool, set_or_inherit
 from rules.hosts.typed_fields import line_of
 from rules.model.config import Config
@@ -117,7 +117,7 @@ def _meant_permission(name: str) -> str | None:
     return meant and OTHER_NAMES.get(meant, meant)
 
 
-def _unknown_names(agent: Definition, rules: list[PermissionRule], config: Config) -> Hit | None:
+def _unknown_names(agent: Definition, rules: list[PatternRule], config: Config) -> Hit | None:
     wrong = {
         rule: meant
         for rule in rules
@@ -149,7 +149,7 @@ def _unknown_names(agent: Definition, rules: list[PermissionRule], config: Confi
     )
 
 
-def _overridden(agent: Definition, rules: list[PermissionRule]) -> Hit | None:
+def _overridden(agent: Definition, rules: list[PatternRule]) -> Hit | None:
     """A rule that a later, wider one undoes. People expect the narrowest to win."""
     dead = [
         (rule, later)
@@ -188,7 +188,7 @@ def _split_edit(agent: Definition) -> Hit | None:
     return Hit(agent.path, *agent.document.span("tools"), message, "edit")
 
 
-def _only_on(agent: Definition, rules: list[PermissionRule]) -> Hit | None:
+def _only_on(agent: Definition, rules: list[PatternRule]) -> Hit | None:
     """`tools` used as a list of all that the agent may have."""
     listed = {rule.permission.lower() for rule in rules if rule.key == "tools"}
     if "read" not in listed or any(rule.action != "allow" for rule in rules):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rules.hosts.markdown import folder_name, is_lost_folder, skills_among
 from rules.hosts.opencode import OPENCODE
-from rules.hosts.opencode.config import ConfigFile, read_config
+from rules.hosts.opencode.config import OpenCodeConfig, read_config
 from rules.hosts.opencode.files import STOPS, read_agent, read_command, read_skill, stopping
 from rules.hosts.outside import agent_shape
 from rules.hosts.tree import File, Tree
@@ -25,7 +25,7 @@ NOT_MARKDOWN = Fault(
 )
 
 
-class Folder(NamedTuple):
+class OpenCodeFolder(NamedTuple):
     tree: Tree
     root: str
     name: str  # such as ".opencode"
@@ -38,9 +38,9 @@ class Folder(NamedTuple):
 
 
 class FoundConfig(NamedTuple):
-    folder: Folder
+    folder: OpenCodeFolder
     file: File
-    read: ConfigFile
+    read: OpenCodeConfig
 
     def definitions(self, kind: Kind) -> list[Definition]:
         found = []
@@ -77,7 +77,7 @@ class FoundConfig(NamedTuple):
         return is_seen and not self.folder.tree.has(path)
 
 
-def find_configs(folder: Folder, *names: str) -> list[FoundConfig]:
+def find_configs(folder: OpenCodeFolder, *names: str) -> list[FoundConfig]:
     found = []
     for name in names:
         file = folder.tree.file(join(folder.root, folder.name, name))
@@ -92,7 +92,7 @@ def path_name(file: File) -> str:
     return "/".join(file.parts).removesuffix(".md")
 
 
-def find_agents(folder: Folder) -> list[Definition]:
+def find_agents(folder: OpenCodeFolder) -> list[Definition]:
     found = []
     for file in folder.files("agents", "agent"):
         if file.name.endswith(".md") or is_lost_folder(file):
@@ -109,7 +109,7 @@ def _as_it_is(data: bytes) -> Verdict:
     return skipped(Document(data))
 
 
-def find_modes(folder: Folder) -> list[Definition]:
+def find_modes(folder: OpenCodeFolder) -> list[Definition]:
     """The older form of a primary agent."""
     files = (f for f in folder.files("modes", "mode") if f.name.endswith(".md") and not f.parts[1:])
     return [
@@ -131,7 +131,7 @@ def as_primary(verdict: Verdict) -> Verdict:
     return verdict._replace(document=replace(document, fields=fields))
 
 
-def find_commands(folder: Folder) -> list[Definition]:
+def find_commands(folder: OpenCodeFolder) -> list[Definition]:
     return [
         folder.define(file, Kind.COMMAND, judge_file(file, read_command, path_name(file)))
         for file in folder.files("commands", "command")
@@ -143,7 +143,7 @@ def judge_skill(file: File, project: str = "") -> Verdict:
     return judge_file(file, read_skill, folder_name(file.path, project))
 
 
-def find_skills(folder: Folder, *parts: str, with_hidden: bool = False) -> list[Definition]:
+def find_skills(folder: OpenCodeFolder, *parts: str, with_hidden: bool = False) -> list[Definition]:
     """At any depth, also inside other skills."""
     return [
         folder.define(file, Kind.SKILL, judge_skill(file))

@@ -9,8 +9,8 @@ from rules.hosts.layers import Layer, lose_all, settle, switched_off
 from rules.hosts.opencode import OPENCODE, facts
 from rules.hosts.opencode.files import STOPS, read_agent, read_command
 from rules.hosts.opencode.folders import (
-    Folder,
     FoundConfig,
+    OpenCodeFolder,
     find_agents,
     find_commands,
     find_configs,
@@ -18,7 +18,7 @@ from rules.hosts.opencode.folders import (
     find_skills,
     judge_skill,
 )
-from rules.hosts.opencode.permissions import PermissionRule, action_for, permission_rules
+from rules.hosts.opencode.permissions import PatternRule, action_for, permission_rules
 from rules.hosts.outside import PLAIN_DOCUMENT
 from rules.hosts.site import Site
 from rules.hosts.tree import File
@@ -35,7 +35,7 @@ SHARED = (".claude", ".agents")
 SHARED_SKILLS = tuple(f"{folder}/skills" for folder in SHARED)
 
 # What OpenCode reads, in its order. Each overrides those before it.
-Source = Folder | FoundConfig
+Source = OpenCodeFolder | FoundConfig
 
 
 def packages(site: Site) -> set[str]:
@@ -92,13 +92,13 @@ def _sources(site: Site, roots: list[str]) -> list[Source]:
     """`roots` has the nearest first. The nearest `opencode.json` wins, but the farthest folder."""
     sources: list[Source] = []
     if site.user:
-        sources += find_configs(Folder(site.user, "", USER_HOME), "config.json", *CONFIGS)
+        sources += find_configs(OpenCodeFolder(site.user, "", USER_HOME), "config.json", *CONFIGS)
     for root in reversed(roots):
-        sources += find_configs(Folder(site.project, root, ""), *CONFIGS)
+        sources += find_configs(OpenCodeFolder(site.project, root, ""), *CONFIGS)
     if site.user:
-        sources.append(Folder(site.user, "", USER_HOME))
-    folders = [Folder(site.project, root, HOME) for root in roots]
-    for folder in [*folders, Folder(site.user, "", HOME)] if site.user else folders:
+        sources.append(OpenCodeFolder(site.user, "", USER_HOME))
+    folders = [OpenCodeFolder(site.project, root, HOME) for root in roots]
+    for folder in [*folders, OpenCodeFolder(site.user, "", HOME)] if site.user else folders:
         sources += [*find_configs(folder, *CONFIGS), folder]
     return sources
 
@@ -116,19 +116,19 @@ def _skills(
 ) -> list[list[Definition]]:
     places = [(site.user, "")] if site.user else []
     places += [(site.project, root) for root in roots]
-    shared = [Folder(tree, root, name) for tree, root in places for name in SHARED]
+    shared = [OpenCodeFolder(tree, root, name) for tree, root in places for name in SHARED]
     found = [find_skills(folder, "skills", with_hidden=True) for folder in shared]
-    found += [find_skills(s, "skills", "skill") for s in sources if isinstance(s, Folder)]
+    found += [find_skills(s, "skills", "skill") for s in sources if isinstance(s, OpenCodeFolder)]
     listing = [s for s in sources if isinstance(s, FoundConfig) and s.read.skill_paths]
     for path in listing[-1].read.skill_paths if listing else ():
         if not path.startswith(("~", "/", "..")):
             place = "" if path == "." else path
             site.project.note_named(join(start, place), listing[-1].file.path)
-            found.append(find_skills(Folder(site.project, start, ""), place))
+            found.append(find_skills(OpenCodeFolder(site.project, start, ""), place))
     return found
 
 
-def _merge(layers: list[list[Definition]], rules: list[PermissionRule], result: Loaded) -> None:
+def _merge(layers: list[list[Definition]], rules: list[PatternRule], result: Loaded) -> None:
     """Namesakes are merged field by field, so the last prompt hides the others.
 
     An entry in a config that only tunes another's definition is no definition itself.
@@ -160,7 +160,7 @@ def _merge(layers: list[list[Definition]], rules: list[PermissionRule], result: 
     settle([Layer(layer) for layer in kept], result)
 
 
-def _listed(definition: Definition, tool: str, rules: Sequence[PermissionRule]) -> Definition:
+def _listed(definition: Definition, tool: str, rules: Sequence[PatternRule]) -> Definition:
     """The model is not told of what the config denies it."""
     is_denied = action_for(rules, tool, definition.name or "") == "deny"
     return replace(definition, listed=False) if is_denied else definition

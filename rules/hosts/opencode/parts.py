@@ -13,7 +13,7 @@ from rules.hosts.host import InlineShell
 from rules.hosts.opencode import OPENCODE, facts
 from rules.hosts.opencode.config import read_config
 from rules.hosts.opencode.loader import CONFIGS, HOME, packages
-from rules.hosts.opencode.permissions import PermissionRule, matches, permission_rules
+from rules.hosts.opencode.permissions import PatternRule, matches, permission_rules
 from rules.hosts.part_source import PartSource, environment_of, placed_field
 from rules.hosts.server_tables import server_parts
 from rules.hosts.site import Site
@@ -153,12 +153,12 @@ def _rules(source: PartSource, holder: Placed, agent: str = "") -> Iterator[Part
             yield from _rule_part(source, holder.get(rule.key, rule.permission, rule.pattern), rule)
 
 
-def _is_overruled(rule: PermissionRule, later: Sequence[PermissionRule]) -> bool:
+def _is_overruled(rule: PatternRule, later: Sequence[PatternRule]) -> bool:
     name, pattern = str(rule.permission), str(rule.pattern)
     return any(matches(name, str(r.permission)) and matches(pattern, str(r.pattern)) for r in later)
 
 
-def _rule_part(source: PartSource, at: Placed, rule: PermissionRule) -> Iterator[Part]:
+def _rule_part(source: PartSource, at: Placed, rule: PatternRule) -> Iterator[Part]:
     name, pattern = str(rule.permission), str(rule.pattern)
     permission = Permission(CLASSES.get(name, name), pattern.replace("**", "*"))
     written = name if pattern == "*" else f"{name}: {pattern}"
