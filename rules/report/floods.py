@@ -41,7 +41,7 @@ def _may_be_summed(finding: Finding, changed: Container[str], config: Config) ->
         return False
     if finding.severity is Severity.ERROR:
         return finding.path not in changed and finding.fix is None
-    return finding.severity is Severity.WARNING and config.fail_on != Severity.WARNING
+    return finding.severity is Severity.WARNING and config.fail_on != "warning"
 
 
 def _summary(rest: Sequence[Finding]) -> Finding:

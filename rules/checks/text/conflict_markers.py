@@ -8,7 +8,7 @@ from rules.formats.patterns import late
 from rules.model.definition import Document
 from rules.model.finding import Hit, Severity
 from rules.model.fix import decode
-from rules.model.paths import lies_in
+from rules.model.paths import upwards
 from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.snapshot import Snapshot, Unreadable
 from rules.model.view import View
@@ -34,18 +34,21 @@ def _example(body: str) -> dict[str, str]:
     good=_example("Be brief."),
 )
 def check(view: View) -> Iterator[Hit]:
+    folders = set()
     for prompt in prompts(view):
         if line := prompt.document.fact(_prompts_marker):
             yield Hit(prompt.path, line, line, MESSAGE.format("the model is given both sides"))
-        if prompt.folder and view.before:
-            yield from _in_folder(view, view.before, view.fleet.real(prompt.folder))
+        if prompt.folder:
+            folders.add(view.fleet.real(prompt.folder))
+    if view.before:
+        yield from _in_folders(view, view.before, folders)
 
 
-def _in_folder(view: View, before: View, folder: str) -> Iterator[Hit]:
-    """The skill's other files are read only when the change edits them."""
+def _in_folders(view: View, before: View, folders: set[str]) -> Iterator[Hit]:
+    """A skill's other files are read only when the change edits them."""
     head, base = view.fleet.sources.project, before.fleet.sources.project
     for path in sorted(view.changed):
-        if not lies_in(path, folder) or not path.endswith(TEXT_FILES):
+        if not path.endswith(TEXT_FILES) or folders.isdisjoint(upwards(path)):
             continue
         if view.fleet.readings_of(path) or not (line := _files_marker(head, path)):
             continue
