@@ -46,6 +46,12 @@ def test_every_link_resolves(page):
     assert dead_links(page) == []
 
 
+def test_the_readme_links_to_every_page():
+    linked = {ROOT / urlsplit(link).path for link in links(ROOT / "README.md")}
+    manual = [page for page in PAGES[1:] if page.parent.name != "examples"]
+    assert [page for page in manual if page not in linked] == []
+
+
 def test_a_missing_file_or_heading_is_caught(tmp_path):
     page = tmp_path / "page.md"
     page.write_text("# The `top`\n\n[a](#the-top) [b](page.md#end) ![c](gone.png) `[d](code.md)`\n")
