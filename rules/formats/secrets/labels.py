@@ -18,6 +18,13 @@ _VALUE = (
 )
 # Also `**Password:** x`, `'password' => x` and `password := x`.
 _ASSIGNED = r"""(?:\\?["']|\*\*|`)? {0,3}[:=]{1,3}+>?+(?:\*\*(?= ))?+ {0,3}"""
+# What parts a flag from its value: a space, or the gap between two items of a list.
+_NEXT_WORD = r"""(?: |["']?,\s{0,80}(?=["'])|["']?\r?\n {0,80}- )(?!["']?-)"""
+_USER_OPTION = r"\bcurl\b[^\n|;]{0,200}? (?:-u|--user) ?[\"']?[^\s:]{1,100}:"
+_PASSWORD_OPTION = (
+    r"\b(?:mysql|mysqldump)\b[^\n|;]{0,200}? -p|\bsshpass -p ?"
+    r"|\b(?:docker|podman|az) login\b[^\n|;]{0,200}? -p "
+)
 # In each, group 1 is the label and the rest is the value.
 _LABELLED = [
     late(pattern)
@@ -27,14 +34,13 @@ _LABELLED = [
         r"(?-i:(?![a-z]+\b))[\w.~+/=-]{8,}",
         r"(?i)(\b(?:set-)?cookie: ?)\w+=[^\n\"']+",
         r"(hooks\.slack\.com/services/|discord\.com/api/webhooks/|[?&](?:sig|signature|key)=)[\w/%+-]+",
-        rf"(?i)({_NAME}{_ASSIGNED}|--[\w-]{{0,30}}{_NAME} (?!-)){_VALUE}",
+        rf"(?i)({_NAME}{_ASSIGNED}|--[\w-]{{0,30}}{_NAME}{_NEXT_WORD}){_VALUE}",
         r"(?i)(\b(?:password|passphrase|secret|token|api key) (?:is )?)(?=\S{0,99}\d)[^\s\"']{6,}",
         r"(?i)(\b(?:password|identified by) )(?:'[^'\n]+'|\"[^\"\n]+\")",
         r"(?i)(<(?:password|secret|token)>)[^<\s]+(?=</)",
         rf"((?:SECRET|PASSWORD|TOKEN|API_KEY)_[A-Z_]{{1,30}}=)(?=[^\s/]{{0,99}}[a-z])(?=\S{{0,99}}\d){_VALUE}",
-        r"(\bcurl\b[^\n|;]{0,200}? (?:-u|--user) ?[\"']?[^\s:]{1,100}:)[^\s\"']+",
-        r"(\b(?:mysql|mysqldump)\b[^\n|;]{0,200}? -p|\bsshpass -p ?)[^\s]+",
-        r"(\b(?:docker|podman|az) login\b[^\n|;]{0,200}? -p )[^\s]+",
+        rf"({_USER_OPTION})[^\s\"']+",
+        rf"({_PASSWORD_OPTION})[^\s]+",
     )
 ]
 _LABEL_WORDS = (
@@ -47,11 +53,15 @@ _SETTING = late(
     r"""(?<![\w-])["']?([\w-]{2,100}+)["']?[ \t]{0,40}[:=][ \t]{0,40}"""
     r"""(?:"([^"\n]{1,5000})"|'([^'\n]{1,5000})'|((?:Bearer |Basic )?[^\s"'`,#{}\[\]]{1,5000}))"""
 )
+_PASSWORD_ARGUMENT = late(
+    rf"(?:{_USER_OPTION}|{_PASSWORD_OPTION}|--(?:\w{{1,30}}-)?password{_NEXT_WORD})"
+    r"""\\?["']?([^\s"'\\;)]{1,200})"""
+)
 _SECRET_NAME = late(rf"(?i)(?:{_NAME}|authorization|(?:^|[_-])(?:pat|cookie))$")
-# What each such name and its sign end with, for a quick search.
+# What each such name and its sign end with, or what leads to such an argument, for a quick search.
 SETTING_SIGN = (
-    r"(?i)(?:pass\w*|pwd?|secret|token|credentials?|key|authorization|pat|cookie)"
-    r"""["']?[ \t]*[:=]"""
+    r"(?i)(?:(?:pass\w*|pwd?|secret|token|credentials?|key|authorization|pat|cookie)"
+    r"""["']?[ \t]*[:=]|-password["',\s]+|(?:mysql|sshpass|login)[^\n]* -p|curl[^\n]* --?u)"""
 )
 _PUBLIC_NAME = late(
     r"(?i)(?:publi(?:c|shable)|idempotency|page|next|cursor|continuation|cache|site|csrf|anon"
@@ -80,12 +90,15 @@ def is_secret_setting(name: str, value: str) -> bool:
 
 
 def settings(text: str, start: int, end: int) -> Iterator[Secret]:
-    """The secret values among the pairs of a JSON, TOML or YAML text."""
+    """The secret values among the pairs and the command lines of a JSON, TOML or YAML text."""
     for pair in _SETTING.finditer(text, start, end):
         first, last = pair.span(pair.lastindex or 0)
         if is_secret_setting(pair[1], text[first:last]):
             scheme = _SCHEME.match(text, first, last)
             yield Secret(scheme.end() if scheme else first, last, "Credential", is_sure=True)
+    for argument in _PASSWORD_ARGUMENT.finditer(text, start, end):
+        if is_chosen(argument[1]):
+            yield Secret(*argument.span(1), "Credential", is_sure=True)
 
 
 def url_passwords(text: str, start: int, end: int) -> Iterator[Secret]:

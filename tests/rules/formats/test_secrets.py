@@ -178,3 +178,30 @@ def test_ordinary_text_does_not_load_the_library():
         "print('detect_secrets' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        '["serve", "--api-key", "{}"]',
+        '[\r\n\t"--token",\r\n\t"{}"\r\n]',
+        "args:\n  - --token\n  - {}\n",
+    ],
+)
+def test_a_key_in_a_list_of_arguments(template):
+    key = "q7Zp2Lx9Vb4Nm8" + "Rt1Kd6Wc3Hy5Fs0Gj"
+    text = template.format(key)
+    assert key not in mask(text, find_secrets(text))
+    for harmless in ("${API_KEY}", "--verbose", "your-key-here"):
+        assert find_secrets(template.format(harmless), is_settings=True) == []
+
+
+@pytest.mark.parametrize(
+    "template",
+    ['["--password",\n  "{}"]', '"mysql -u root -p{} db"', '"curl -u bot:{} https://example.com"'],
+)
+def test_a_plain_password_on_a_command_line_in_settings(template):
+    text = template.format("Tr0ub4" + "dor3x")
+    assert mask(text, find_secrets(text, is_settings=True)) == template.format("[masked]")
+    assert find_secrets(text) == []
+    assert find_secrets(template.format("$DB_PASSWORD"), is_settings=True) == []
