@@ -124,7 +124,8 @@ class HookTable:
 
     def _hook(self, event: str, matcher: str, hook: Placed) -> None:
         if problem := self.dialect.problem(hook.value):
-            self._refuse(event, hook, problem)
+            is_in_shape = hook.get("type").text == "command" and hook.get("command").text
+            self._refuse(event, hook, problem, "Correct that value." if is_in_shape else "")
             return
         is_off = (hook.get("name").text or hook.get("command").text) in self.switched_off
         if is_off or self._never_holds(event, hook.get("if")):
@@ -167,11 +168,11 @@ class HookTable:
             )
             self._note(event, fault, is_certain=False)
 
-    def _refuse(self, event: str, at: Placed, problem: str) -> None:
+    def _refuse(self, event: str, at: Placed, problem: str, remedy: str = "") -> None:
         if event in self.dialect.events:
             reason = f"under {code('hooks.' + event)}, {problem}"
             fixes = None if self.dialect.allows_flat else partial(self.source.reshaping, event)
-            shape = self.dialect.shape
+            shape = remedy or self.dialect.shape
             fault = Fault(f"shape:{event}", reason, at.line, at.line, shape, fixes, NEVER_RUNS)
             self.malformed.append(self._note(event, fault, is_certain=True))
 

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
@@ -19,7 +20,10 @@ from rules.model.words import code
 # What a build or an install makes, or what each person keeps for themselves.
 UNTRACKED = re.compile(
     r"(?:^|/)(?:dist|build|out|target|bin|node_modules|vendor|\.?venv|tmp)/|\blocal\b"
+    r"|(?:^|/)\.env(?:rc|\.\w+)?$"
 )
+# These add the ending themselves to a script that is named without one.
+GUESS_ENDINGS = ("node", "tsx", "ts-node")
 SAVE_WITH_LF = "Save it with LF line endings"
 # What an interpreter ends with when it finds no script. That of `sh` depends on which shell it is.
 NOT_FOUND = {"python": 2, "perl": 2, "node": 1, "ruby": 1, "php": 1, "bash": 127, "": 127}
@@ -140,6 +144,8 @@ class _Script(NamedTuple):
         entries = self.project.entries
         if any(entries[p].mode is not Mode.FILE for p in upwards(path) if p in entries):
             return None  # behind a submodule, or a link that leaves the repository
+        if self.use.runner in GUESS_ENDINGS and {f"{path}.js", f"{path}.ts"} & entries.keys():
+            return None
         before = self.view.before
         was_there = before is not None and before.fleet.sources.project.exists(path)
         is_doubtful = not was_there and (self.use.is_optional or UNTRACKED.search(self.use.rest))
@@ -187,6 +193,10 @@ class _Script(NamedTuple):
                 return ScriptFault(f"mode:{cause}", entry.path, 1, reason, remedy, exit_code=126)
             if (not runner or runner in SHELLS) and self.project.parsed(path, _starts_with_crlf):
                 return self._crlf(entry.path, f"crlf:{cause}")
+            if not runner and self.project.parsed(path, _has_hidden_interpreter):
+                reason = f"a byte order mark hides the `#!` line of {code(path)}"
+                remedy = "Save it as UTF-8 without the mark."
+                return ScriptFault(f"bom:{cause}", entry.path, 1, reason, remedy, None, False)
         return None
 
     def _crlf(self, path: str, cause: str) -> ScriptFault:
@@ -208,6 +218,12 @@ class _Script(NamedTuple):
 
 def _starts_with_crlf(data: bytes) -> bool:
     return data[:500].partition(b"\n")[0].endswith(b"\r") and b"\0" not in data[:500]
+
+
+def _has_hidden_interpreter(data: bytes) -> bool:
+    """A shell then runs the file itself, which does a shell script no harm."""
+    first = data[:500].partition(b"\n")[0]
+    return first.startswith(BOM_UTF8 + b"#!") and not re.search(rb"sh\b", first)
 
 
 def _same_content(old: Snapshot, old_path: str, new: Snapshot, new_path: str) -> bool:

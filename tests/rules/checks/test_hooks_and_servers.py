@@ -211,3 +211,20 @@ def test_a_script_that_is_only_named_needs_no_mode(body):
 def test_a_model_that_is_told_to_run_a_python_file_names_the_interpreter():
     files = skill(body="Run `gauge/all.py` on each bed.\n")
     assert serious(files | {".claude/skills/water/gauge/all.py": script(executable=False)}) == []
+
+
+@pytest.mark.parametrize("command", [f'source "{HERE}/.env"; date', f'node "{HERE}/tools/check"'])
+def test_a_personal_env_file_and_a_module_without_its_ending_are_not_missing(command):
+    assert serious(settings(hooks=hook(command)) | {"tools/check.js": ""}) == []
+
+
+@pytest.mark.parametrize(("program", "rules"), [("python3", ["hook-broken"]), ("bash", [])])
+def test_a_byte_order_mark_hides_a_scripts_interpreter(program, rules):
+    files = settings(hooks=guard(f'"{HERE}/g"')) | {"g": script(f"\ufeff#!/bin/{program}\n")}
+    assert [finding.rule for finding in serious(files)] == rules
+
+
+def test_a_wrong_value_in_a_well_shaped_hook_draws_no_advice_on_shape():
+    entry = {"hooks": [{"type": "command", "command": "date", "timeout": "30"}]}
+    [finding] = serious(settings(hooks={"Stop": [entry]}))
+    assert finding.message.endswith("Correct that value.")
