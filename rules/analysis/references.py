@@ -26,6 +26,8 @@ FOR_THE_USER = late(r"\b(?:users?|suggest|recommend|instead|manually)\b", re.IGN
 ORDER = late(r"\b(?:run|invoke|call|execute|use)(?: the)? [`*]*\Z", re.IGNORECASE)
 ADDRESS = late(r"\b(?:GET|POST|PUT|PATCH|DELETE|cd|endpoint|route|path)\W{1,3}\Z|\]\(\Z")
 
+PLACE = late(r"[`*\"']* (?:endpoint|route|path|page|URL|folder|directory)\b")
+
 
 class Mention(NamedTuple):
     line: int
@@ -147,7 +149,7 @@ def _mentions(page: Markdown, kind: Kind, name: str) -> Iterator[Mention]:
         for match in pattern.finditer(line.raw[:MOST_COLUMNS]):
             before = line.raw[: match.start()]
             is_slash = match[0].startswith("/")
-            if is_slash and not _is_slash_command(before, match[0]):
+            if is_slash and not _is_slash_command(before, match[0], line.raw[match.end() :]):
                 continue
             written = qualified.search(match[0].removeprefix("@agent-"))
             yield Mention(
@@ -158,9 +160,9 @@ def _mentions(page: Markdown, kind: Kind, name: str) -> Iterator[Mention]:
             )
 
 
-def _is_slash_command(before: str, written: str) -> bool:
+def _is_slash_command(before: str, written: str, after: str) -> bool:
     """A plain word after a slash is as often a folder or an address."""
-    if ADDRESS.search(before):
+    if ADDRESS.search(before) or PLACE.match(after):
         return False
     return bool(ORDER.search(before)) or before.endswith("`") or not written[1:].isalnum()
 

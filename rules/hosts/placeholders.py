@@ -25,7 +25,7 @@ OWN_PARAMETERS = late(r"#!/|\w\(\) *\{|\bfunction \w")
 # What stands before a `$1` that belongs to a quoted program, a replacement or a query.
 OWN_FIELDS = late(
     r"\b(?:awk|sed|perl|(?:ba)?sh -c)\b[^']*(?:'[^']*'[^']*)*'[^']*\Z"
-    r"|\breplace(?:All)?\(|\b(?:WHERE|VALUES|SELECT)\b"
+    r"|\breplace(?:All)?\(|\b(?:WHERE|VALUES|SELECT)\b|(?<![\w/])s/[^/]*\([^/]*/[^/]*\Z"
 )
 SHELLS = ("", "!", "bash", "console", "sh", "shell", "text", "zsh")
 

@@ -24,6 +24,7 @@ from rules.model.words import code, count, series
 INTERPRETERS = ("bash", "node", "python", "python3", "sh", "zsh")
 ALWAYS_FILLED = ("${CLAUDE_EFFORT}", "${CLAUDE_PROJECT_DIR}", "${CLAUDE_SESSION_ID}")
 FILLED_IN_PLUGINS = ("${CLAUDE_PLUGIN_DATA}", "${CLAUDE_PLUGIN_ROOT}")
+BARE_SHELLS = frozenset({"sh", "bash", "zsh", "python", "python3", "node"})
 USER_OPTION = late(r"\$\{user_config\.\w+\}")
 UNASKED_MODES = ("auto", "bypassPermissions")
 
@@ -64,7 +65,9 @@ def _fault(fleet: Fleet, definition: Definition, inline: InlineShell) -> Hit | N
         return hit._replace(message=f"{aborts}: {problem}")
     if refused := _refused(fleet, definition, text, script):
         lacking = [each.unapproved for each in refused if each.unapproved]
-        grants = [_rule_for(command) for command in lacking]
+        # A rule for a bare shell would approve whatever is piped into it.
+        is_piped = not BARE_SHELLS.isdisjoint(lacking)
+        grants = [] if is_piped else [_rule_for(command) for command in lacking]
         way_out = "Move the command into a script, and approve that under `allowed-tools`."
         if grants:
             way_out = f"Add {series([*map(code, grants)])} to `allowed-tools`."

@@ -83,4 +83,5 @@ def _meant(entry: str) -> str | None:
             return main
     tables = facts()["tool_aliases"], facts()["tool_members"]
     names = [name for table in tables for main in table for name in (main, *table[main])]
-    return nearest(entry, names, cutoff=0.88)
+    swapped = (name for name in names if name[:1] == entry[:1] and sorted(name) == sorted(entry))
+    return next(swapped, None) or nearest(entry, names, cutoff=0.88)

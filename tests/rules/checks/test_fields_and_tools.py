@@ -201,3 +201,9 @@ def test_a_value_that_the_hosts_repair_spoils_is_traced_to_the_yaml(fields, fixe
 def test_copilot_has_no_deny_list(tools, expected):
     files = {".github/agents/a.md": agent("a", extra=f"{tools}disallowedTools: Bash\n")}
     assert [finding.severity for finding in findings(files)] == expected
+
+
+def test_a_copilot_tool_with_swapped_letters():
+    files = {".github/agents/a.agent.md": agent("a", extra="tools: [read, serach]\n")}
+    [finding] = report(files).findings
+    assert "Write `search`" in finding.message

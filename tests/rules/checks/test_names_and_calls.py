@@ -194,3 +194,9 @@ def test_a_listing_that_stays_over_its_budget_is_neither_new_nor_resolved():
         assert found("listing-budget", after)
         change = report(after, before=before)
         assert (change.findings, change.change.resolved) == ((), ())
+
+
+def test_an_endpoint_is_no_call_to_a_removed_command():
+    after = {".claude/commands/probe.md": "Check that the `/health` endpoint answers.\n"}
+    before = after | {".claude/commands/health.md": "Report on the service.\n"}
+    assert report(after, before).findings == ()

@@ -133,3 +133,14 @@ def test_a_plugins_command_without_description_is_a_warning_once_the_model_loses
         for base in (KIT, before)
     ]
     assert said == [["notice"], ["warning"]]
+
+
+def test_a_group_in_a_substitution_is_no_misnumbered_argument():
+    assert report({COMMAND: "Apply `s/(old)/$1-new/` to each name.\n"}).findings == ()
+
+
+def test_nobody_is_advised_to_approve_a_bare_shell():
+    findings = report({COMMAND: "State: !`cat steps.txt | sh`\n"}).findings
+    [finding] = [f for f in findings if f.rule == "inline-shell-fails"]
+    assert "Move the command into a script" in finding.message
+    assert finding.fix is None
