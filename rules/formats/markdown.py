@@ -31,6 +31,8 @@ LINK = late(
     r"(?: [\"'][^\"'\n]{0,200}+[\"'])? ?\)"
 )
 LINK_DEFINITION = late(r"\[([^\[\]^]{1,200})\]: +<?([^\s<>]{1,500})>?(?: +[\"'(].*)?\Z")
+# The languages of a fence that holds commands. A reader adds those that suit its question.
+SHELL_FENCES = ("bash", "sh", "shell", "zsh", "console")
 NESTING = ("markdown", "md", "mdx")
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import islice
 
-from rules.formats.markdown import Block, Markdown, read_markdown
+from rules.formats.markdown import SHELL_FENCES, Block, Markdown, read_markdown
 from rules.formats.patterns import late
 from rules.formats.shell import ShellScript
 from rules.model.definition import Document
@@ -27,7 +27,7 @@ OWN_FIELDS = late(
     r"\b(?:awk|sed|perl|(?:ba)?sh -c)\b[^']*(?:'[^']*'[^']*)*'[^']*\Z"
     r"|\breplace(?:All)?\(|\b(?:WHERE|VALUES|SELECT)\b|(?<![\w/])s/[^/]*\([^/]*/[^/]*\Z"
 )
-SHELLS = ("", "!", "bash", "console", "sh", "shell", "text", "zsh")
+COMMAND_FENCES = (*SHELL_FENCES, "", "!", "text")
 
 
 def first_matches(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
@@ -53,7 +53,7 @@ def is_placeholder(page: Markdown, position: re.Match[str], any_language: bool =
         return False
     line, region = page.line_at(position.start()), page.region_at(position.start())
     if region is not None and region.kind is Block.FENCE:
-        return any_language or region.language in SHELLS
+        return any_language or region.language in COMMAND_FENCES
     is_set_off = page.text[position.start() - 1] in '`"/#'
     return is_set_off or not (line.kind is Block.TABLE or MONEY_WORDS.search(line.raw[:2000]))
 

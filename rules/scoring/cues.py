@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from rules.formats.keywords import Keywords
-from rules.formats.markdown import Markdown
+from rules.formats.markdown import SHELL_FENCES, Markdown
 from rules.formats.patterns import late
 from rules.model.words import code, shorten
 
@@ -17,8 +17,7 @@ OPENING = rf"(?:{LEAD}|[.!:;\u2014\u2013][*_]{{0,2}} [*_]{{0,2}}| - )"
 # How much of a long line is read on each side of a keyword.
 REACH = 1000
 LONGEST_QUOTE = 70
-# The languages of a fence that holds commands.
-SHELLS = frozenset({"bash", "sh", "shell", "console", "zsh", "powershell"})
+COMMAND_FENCES = frozenset({*SHELL_FENCES, "powershell"})
 MARKS = late(r"\A[\W\d_]{0,16}?(?=[^\W\d_]|[`\"])(?:(?:and|then|but|or|to) )?|\*\*|`")
 NEXT_SENTENCE = late(r"(?<=\w{2}[.!?]) (?=[A-Z])")
 SENTENCE_END = late(r"[.!?](?:\s|$)")

@@ -9,7 +9,7 @@ from rules.model.definition import Document
 from rules.model.words import code, count
 from rules.scoring import wording
 from rules.scoring.criteria import earned, lost, lost_to_placeholder, not_assessed
-from rules.scoring.cues import LEAD, OPENING, SENTENCE_END, SHELLS, Cue, Sighting, quoted
+from rules.scoring.cues import COMMAND_FENCES, LEAD, OPENING, SENTENCE_END, Cue, Sighting, quoted
 from rules.scoring.model import Criterion
 from rules.scoring.safety import judge_safety
 from rules.scoring.substance import is_concrete
@@ -134,7 +134,7 @@ def _workflow(prompt: Markdown) -> Criterion:
     )
     if _has_concrete(steps, least=2):
         return earned(f"It has {count(len(numbers), 'numbered step')}.")
-    if blocks := sum(region.language in SHELLS for region in prompt.regions):
+    if blocks := sum(region.language in COMMAND_FENCES for region in prompt.regions):
         return earned(f"It has {count(blocks, 'command block')}.")
     if command := INLINE_COMMAND.search(prompt.folded):
         return earned(f"Line {prompt.number(command.start())} gives a command to run.")

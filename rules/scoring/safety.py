@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rules.formats.markdown import Block, Markdown
 from rules.formats.patterns import late
 from rules.scoring.criteria import earned, lost, not_assessed
-from rules.scoring.cues import OPENING, SHELLS, Cue, Sighting, shown
+from rules.scoring.cues import COMMAND_FENCES, OPENING, Cue, Sighting, shown
 from rules.scoring.model import Criterion
 
 # A stop that names no occasion counts only for a risk within this many lines of it.
@@ -183,7 +183,7 @@ def _commands(prompt: Markdown) -> Iterator[Risk]:
 def _is_run(command: Sighting) -> bool:
     """Whether the model is to run it. A table, a sample file or a remark only mentions it."""
     if region := command.prompt.region_at(command.start):
-        is_script = region.kind is Block.FENCE and region.language in (*SHELLS, "", "sql")
+        is_script = region.kind is Block.FENCE and region.language in (*COMMAND_FENCES, "", "sql")
         is_mention = "#" in command.before or command.before.count('"') % 2 == 1
         return is_script and not is_mention
     if _is_in_table(command) or NOT_DONE.search(command.before):

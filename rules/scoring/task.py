@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from rules.formats.markdown import Markdown
-from rules.scoring.cues import LEAD, OPENING, SHELLS, Cue, fold
+from rules.scoring.cues import COMMAND_FENCES, LEAD, OPENING, Cue, fold
 from rules.scoring.model import Tier
 
 # Sample dialogues follow a description's own claims.
@@ -181,7 +181,7 @@ class AgentTask:
         if order := TOLD_TO_RUN.first(self.prompt):
             return f"line {order.number} says {order.quote}"
         for region in self.prompt.regions:
-            if region.language in SHELLS:
+            if region.language in COMMAND_FENCES:
                 return f"line {self.prompt.number(region.start)} opens a block of commands"
         return None
 

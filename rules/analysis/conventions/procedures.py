@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rules.formats.markdown import Markdown
+from rules.formats.markdown import SHELL_FENCES, Markdown
 from rules.formats.patterns import late
 
 STEP = late(r"\n {0,3}(\d{1,3})[.)] ([^\n]*+)")
-SHELLS = ("bash", "sh", "shell", "console", "zsh")
 # Anything shorter is quicker to repeat than to point at.
 MIN_STEPS, MIN_WORDS = 3, 12
 
@@ -46,7 +45,7 @@ def _lists(page: Markdown) -> Iterator[Procedure]:
 
 def _commands(page: Markdown) -> Iterator[Procedure]:
     for region in page.regions:
-        if region.language in SHELLS:
+        if region.language in SHELL_FENCES:
             lines = page.text[region.start : region.end].split("\n")[1:-1]
             steps = tuple(filter(None, (_words(line.partition("#")[0]) for line in lines)))
             yield Procedure(page.number(region.start), steps, True)

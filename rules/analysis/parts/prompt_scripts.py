@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rules.analysis.parts.scripts import SCRIPT_NAME
 from rules.analysis.prompts.bearings import bearings_of
-from rules.analysis.prompts.dead_ends import SHELLS
+from rules.analysis.prompts.dead_ends import COMMAND_FENCES
 from rules.analysis.prompts.path_words import PathWord, around, path_words
 from rules.formats.markdown import Block, Markdown, read_markdown
 from rules.formats.patterns import late
@@ -46,7 +46,7 @@ def _lead(page: Markdown, word: PathWord) -> str:
         return ""
     before, after = line.raw[:start], around(line, word)[1]
     if region:
-        is_shell = region.kind is Block.FENCE and region.language in (*SHELLS, "!")
+        is_shell = region.kind is Block.FENCE and region.language in (*COMMAND_FENCES, "!")
         is_continued = page.text[: line.start].rstrip("\r\n").endswith("\\")
         # A fence with no language may as well be a list of files, with a note on each.
         is_clear = region.language or word.anchor or word.path.startswith("./")

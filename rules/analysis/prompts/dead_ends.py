@@ -16,7 +16,7 @@ from rules.analysis.prompts.paths import (
     relative,
     with_tail,
 )
-from rules.formats.markdown import Block, Markdown, read_markdown
+from rules.formats.markdown import SHELL_FENCES, Block, Markdown, read_markdown
 from rules.formats.patterns import late
 from rules.hosts.layout import Attachment
 from rules.hosts.places import layouts
@@ -35,7 +35,7 @@ COMMON_NAMES = frozenset(
 # What a repository ships for its prompts. Its other files may share a path with the user's.
 SHIPPED = (".md", ".sh", ".py")
 STUCK = late(r"[.,;:](?=\s|\Z)")
-SHELLS = ("", "sh", "bash", "zsh", "shell", "console")
+COMMAND_FENCES = (*SHELL_FENCES, "")
 
 
 def find_dead_ends(view: View, prompt: Definition) -> list[Missing]:
@@ -55,7 +55,9 @@ def find_dead_ends(view: View, prompt: Definition) -> list[Missing]:
 def is_example(page: Markdown, word: PathWord) -> bool:
     """Whether it stands in a specimen. A block of shell is there to be run, and is none."""
     region = page.region_at(word.offset)
-    return region is not None and not (region.kind is Block.FENCE and region.language in SHELLS)
+    return region is not None and not (
+        region.kind is Block.FENCE and region.language in COMMAND_FENCES
+    )
 
 
 def _is_dead(fleet: Fleet, page: Markdown, bearings: Bearings, word: PathWord) -> bool:

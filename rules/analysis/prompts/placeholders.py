@@ -17,7 +17,7 @@ from rules.analysis.prompts.text import (
     title_over,
     unquoted,
 )
-from rules.formats.markdown import Block, Line, Markdown, read_markdown, without_code
+from rules.formats.markdown import SHELL_FENCES, Block, Line, Markdown, read_markdown, without_code
 from rules.formats.patterns import late
 from rules.model.definition import Document
 
@@ -42,7 +42,7 @@ SLOT = late(
     re.IGNORECASE | re.VERBOSE,
 )
 VARIABLE = late(r"(?<![$\w{])\{\{[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++\}\}")
-SHELLS = ("bash", "sh", "shell", "zsh")
+SCRIPT_FENCES = frozenset(SHELL_FENCES) - {"console"}
 # A prompt that speaks of filling things in, or of a template language, means its variables.
 FILLS = late(
     r"placeholder|substitut|interpolat|\bfill|\breplac|\bvariables\b|\btokens\b|merge (?:tag|field)"
@@ -117,7 +117,7 @@ def _variables(page: Markdown) -> Iterator[Passage]:
         return
     for line in lines:
         region = page.region_at(line.start + len(line.raw) - 1)
-        if region and region.language not in SHELLS:
+        if region and region.language not in SCRIPT_FENCES:
             continue
         if not (variable := VARIABLE.search(line.text)):
             continue

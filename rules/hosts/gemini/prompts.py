@@ -3,7 +3,7 @@
 import re
 
 from rules.formats.frontmatter import Lines
-from rules.formats.markdown import Block, read_markdown
+from rules.formats.markdown import SHELL_FENCES, Block, read_markdown
 from rules.model.definition import Document, Fault
 from rules.model.fix import Fix
 from rules.model.words import code, series
@@ -13,7 +13,7 @@ VARIABLE = re.compile(r"\$\{(\w+)\}", re.ASCII)
 ALLOW_SPACES = re.compile(
     r"[jt]sx?|javascript|typescript|vue|svelte|kotlin|groovy|dart|hcl|terraform"
 )
-SHELLS = ("bash", "sh", "shell", "zsh", "console", "dockerfile")
+VARIABLE_FENCES = (*SHELL_FENCES, "dockerfile")
 
 
 def variable_fault(document: Document, known: tuple[str, ...]) -> Fault | None:
@@ -46,7 +46,7 @@ def _respelt(document: Document, known: tuple[str, ...]) -> list[Fix]:
             return found[0]
         if ALLOW_SPACES.fullmatch(language):
             return f"${{ {found[1]} }}"
-        is_shell = language in SHELLS or (not language and found[1].isupper())
+        is_shell = language in VARIABLE_FENCES or (not language and found[1].isupper())
         is_apart = not re.match(r"\w", page.text[found.end() : found.end() + 1])
         return f"${found[1]}" if is_shell and is_apart and len(found[1]) > 1 else found[0]
 
