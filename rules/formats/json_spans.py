@@ -20,21 +20,28 @@ class ValueSpan(NamedTuple):
     start: int  # offsets in the text
     end: int
     line: int
+    end_line: int
+    key_line: int  # of the key that leads to it, if it lies in an object
 
 
 class _Open(NamedTuple):
     route: Route | None  # None past the depth that is kept
     start: int
     line: int
+    key_line: int
     members: list[str | int]  # the keys or indexes met so far
 
 
 def value_spans(data: bytes) -> dict[Route, ValueSpan]:
-    """Of a text that is known to parse. Of two members with one key, the last counts."""
-    text = decode(data)
+    """Where each value of a file stands. The file must be known to parse."""
+    return text_spans(decode(data), MAX_DEPTH)
+
+
+def text_spans(text: str, max_depth: int) -> dict[Route, ValueSpan]:
+    """Where each value of valid JSON stands. Of two members with one key, the last counts."""
     spans: dict[Route, ValueSpan] = {}
     stack: list[_Open] = []
-    line, has_key = 1, False
+    line, key_line, has_key = 1, 1, False
     for token in TOKEN.finditer(text):
         word = token[0]
         if word == "\n":
@@ -42,26 +49,28 @@ def value_spans(data: bytes) -> dict[Route, ValueSpan]:
         elif word in "]}":
             closed = stack.pop()
             if closed.route is not None:
-                spans[closed.route] = ValueSpan(closed.start, token.end(), closed.line)
+                spans[closed.route] = ValueSpan(
+                    closed.start, token.end(), closed.line, line, closed.key_line
+                )
         elif stack and text[stack[-1].start] == "{" and not has_key:
             stack[-1].members.append(json.loads(word) if "\\" in word else word[1:-1])
-            has_key = True
+            key_line, has_key = line, True
         else:
-            route, has_key = _next_route(stack, has_key), False
+            route, has_key = _next_route(stack, has_key, max_depth), False
             if word in "[{":
-                stack.append(_Open(route, token.start(), line, []))
+                stack.append(_Open(route, token.start(), line, key_line, []))
             elif route is not None:
-                spans[route] = ValueSpan(token.start(), token.end(), line)
+                spans[route] = ValueSpan(token.start(), token.end(), line, line, key_line)
     return spans
 
 
-def _next_route(stack: list[_Open], has_key: bool) -> Route | None:
+def _next_route(stack: list[_Open], has_key: bool, max_depth: int) -> Route | None:
     if not stack:
         return ()
     holder = stack[-1]
     if not has_key:
         holder.members.append(len(holder.members))
-    if holder.route is None or len(holder.route) == MAX_DEPTH:
+    if holder.route is None or len(holder.route) == max_depth:
         return None
     return *holder.route, holder.members[-1]
 

@@ -1,6 +1,7 @@
 """A parsed value with the line of each thing in it, whether JSON, YAML or TOML held it.
 
-The parsers keep the order of the text, so each key is looked for after the one before it.
+The parsers keep the order of the text, so each key is looked for after the one before it. That
+gives lines for a message. An edit of JSON needs the exact offsets of `json_spans`.
 """
 
 import json

@@ -2,13 +2,13 @@
 
 import json
 import re
-from bisect import bisect_left
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from rules.formats.faults import not_utf8
 from rules.formats.frontmatter import BOM, Lines
-from rules.formats.json import parse_json
+from rules.formats.json import parse_json, without_half_pairs
+from rules.formats.json_spans import Route, text_spans
 from rules.model.definition import Fault, Field
 from rules.model.fix import Fix, decode
 
@@ -17,7 +17,6 @@ Path = tuple[str, ...]
 STRING = r'"(?:[^"\\\n]|\\.)*+"?'
 COMMENT = re.compile(rf"{STRING}|(//[^\r\n]*+|/\*.*?(?:\*/|\Z))", re.DOTALL)
 TRAILING_COMMA = re.compile(rf"{STRING}|[\[{{,]\s*+,|(,)(?=\s*+[\]}}])")
-TOKEN = re.compile(rf"{STRING}|[\[\]{{}},:]|[^\s\[\]{{}},:]++")
 MAX_PLACED_DEPTH = 6
 
 
@@ -29,7 +28,7 @@ class JsonDialect(NamedTuple):
 
 class JsonObject(NamedTuple):
     values: Mapping[str, Any] = {}
-    spans: Mapping[Path, tuple[int, int]] = {}  # of the keys that lie in no list
+    spans: Mapping[Route, tuple[int, int]] = {}  # of the keys that lie in no list
     fault: Fault | None = None  # why it is no object
 
     def span(self, path: Path) -> tuple[int, int]:
@@ -64,7 +63,7 @@ def read_object(data: bytes, dialect: JsonDialect) -> JsonObject:
         return JsonObject(fault=Fault("bad-json", "it holds a value that JSON does not have"))
     if not isinstance(values, dict):
         return JsonObject(fault=Fault("bad-json", "it is no JSON object", remedy="Write `{...}`."))
-    return JsonObject(values, _spans(text))
+    return JsonObject(values, _key_lines(text))
 
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
@@ -106,22 +105,11 @@ def _without_commas(data: bytes, text: str) -> list[Fix]:
     return Lines.of(data).rewrite("Remove the trailing commas", "".join(kept))
 
 
-def _spans(text: str) -> dict[Path, tuple[int, int]]:
-    """Only for valid JSON."""
-    breaks = [found.start() for found in re.finditer("\n", text)]
-    spans: dict[Path, tuple[int, int]] = {}
-    # For each open object, the key whose value is being read and its line. None for a list.
-    keys: list[tuple[str, int] | None] = []
-    previous, previous_line = "", 1
-    for token in TOKEN.finditer(text):
-        if token[0] in ("{", "["):
-            keys.append(None)
-        elif token[0] == ":":
-            keys[-1] = parse_json(previous), previous_line
-        elif token[0] in (",", "}", "]"):
-            if len(keys) <= MAX_PLACED_DEPTH and all(keys) and (last := keys[-1]):
-                spans[tuple(key[0] for key in keys if key)] = last[1], previous_line
-            if token[0] != ",":
-                keys.pop()
-        previous, previous_line = token[0], bisect_left(breaks, token.start()) + 1
-    return spans
+def _key_lines(text: str) -> dict[Route, tuple[int, int]]:
+    """The first and last line of each member that lies in no list. The text must be valid JSON."""
+    spans = text_spans(without_half_pairs(text), MAX_PLACED_DEPTH)
+    return {
+        route: (span.key_line, span.end_line)
+        for route, span in spans.items()
+        if route and all(isinstance(step, str) for step in route)
+    }

@@ -42,13 +42,13 @@ class PartSource:
         if fault or old is None or (new := reshaped_hooks(old)) == old:
             return []
         text, file = decode(self.data), Lines.of(self.data)
-        start, end, line = value_spans(self.data)["hooks", event]
-        margin = re.sub(r"\S.*", "", file.lines[line - 1], flags=re.DOTALL)
-        step = margin[: len(margin) // 2] if "\n" in text[start:end] else ""
+        span = value_spans(self.data)["hooks", event]
+        margin = re.sub(r"\S.*", "", file.lines[span.line - 1], flags=re.DOTALL)
+        step = margin[: len(margin) // 2] if "\n" in text[span.start : span.end] else ""
         written = json.dumps(new, ensure_ascii=False, indent=step or None)
         written = written.replace("\n", file.newline + margin)
         title = f"Give `{event}` the shape of a hook list"
-        return file.rewrite(title, text[:start] + written + text[end:])
+        return file.rewrite(title, text[: span.start] + written + text[span.end :])
 
     def wrapping(self, key: str) -> list[Fix]:
         """The edit that puts a JSON file's whole object under one key."""
