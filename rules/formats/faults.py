@@ -44,7 +44,19 @@ OTHER_REMEDIES = {
     "does not fit the indentation": "Line it up with the key or item that it belongs beside.",
 }
 COMMENT = re.compile(r"(?<!\s)\s++#.*")
+BOM_REASON = "it starts with an invisible byte order mark (BOM)"
+BOM_TITLE = "Remove the byte order mark"
 TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def bom_fault(data: bytes) -> Fault:
+    """The fault of a JSON or TOML file that starts with a byte order mark."""
+    return Fault(
+        "bom",
+        BOM_REASON,
+        remedy=f"{BOM_TITLE}.",
+        fixes=lambda: Lines.of(data).rewrite(BOM_TITLE, decode(data).removeprefix(BOM)),
+    )
 
 
 def no_frontmatter(data: bytes, bom_ok: bool = True) -> Fault:
@@ -53,8 +65,7 @@ def no_frontmatter(data: bytes, bom_ok: bool = True) -> Fault:
         return wide
     text = decode(data)
     if not bom_ok and text.startswith(BOM + "---"):
-        reason = "it starts with an invisible byte order mark (BOM)"
-        return _resave("bom", reason, "Remove the byte order mark", data, text[1:])
+        return _resave("bom", BOM_REASON, BOM_TITLE, data, text[1:])
     if re.match(rf"{BOM}?--- *\r(?!\n)", text):
         reason = "its lines end in a bare carriage return (CR)"
         return _resave("cr-only", reason, "Use line feeds", data, re.sub("\r\n?", "\n", text))

@@ -7,15 +7,24 @@ from typing import Any, NamedTuple
 
 from rules.formats.placed import Placed
 from rules.formats.yaml import type_name
+from rules.hosts.launches import HOOKS_SHAPE
 from rules.hosts.matchers import MatcherSyntax, dead_matcher
 from rules.hosts.part_source import PartSource, environment_of
 from rules.model.definition import Fault
 from rules.model.parts import Guard, Launch, PartFault, PartKind, Parts
 from rules.model.words import code, nearest
 
-SHAPE = "Write each event as a list of `{matcher, hooks: [{type, command}]}` entries."
 NEVER_RUNS = "never runs this hook"
 MOST_SECONDS_MEANT = 120  # a longer time-out may be meant as milliseconds
+
+
+def typed_hook_problem(hook: Any) -> str | None:
+    """Why a host that wants a `type` on every hook refuses this one, if it does."""
+    if not isinstance(hook, dict) or not isinstance(hook.get("type"), str):
+        return "a hook has no `type`"
+    if hook["type"] == "command" and not isinstance(hook.get("command"), str):
+        return "a `command` hook needs text in `command`"
+    return None
 
 
 class HookDialect(NamedTuple):
@@ -27,7 +36,7 @@ class HookDialect(NamedTuple):
     syntax: MatcherSyntax
     occasions: Mapping[str, Collection[str]] = {}  # what other events' matchers are tried on
     guard: Guard = Guard()
-    shape: str = SHAPE
+    shape: str = HOOKS_SHAPE
     allows_flat: bool = False  # a hook may stand directly under its event
     is_unasked: bool = True  # False where users approve each hook before it first runs
     allows_lone_entry: bool = False  # an event may hold one entry that is in no list

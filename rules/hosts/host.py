@@ -128,6 +128,7 @@ class Host:
     is_strict_with_yaml: ClassVar[bool] = False  # it skips what another host would repair
     asking_tool: ClassVar[str] = ""  # the tool that puts a question to the user
     manual_switch: ClassVar[str] = ""  # an order that keeps the model from starting a skill
+    agent_argument: ClassVar[str] = ""  # the argument that names the agent in a call to one
     refuses_manual: ClassVar[bool] = False  # the model cannot load such a skill even by name
     can_agents_ask: ClassVar[bool] = True  # a subagent can reach the user
 
@@ -287,6 +288,8 @@ class Host:
 
     def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
         """Regular expressions for its own ways to call something. `word` matches the name."""
+        if kind is Kind.AGENT and self.agent_argument:
+            return [rf"{self.agent_argument}[\"'`*]*\s*[:=]\s*[\"'`]?{word}"]
         return ()
 
     # Evals

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from rules.formats.faults import not_utf8
+from rules.formats.faults import bom_fault, not_utf8
 from rules.formats.frontmatter import BOM, Lines
 from rules.formats.json import parse_json, without_half_pairs
 from rules.formats.json_spans import Route, text_spans
@@ -75,13 +75,7 @@ def _syntax_fault(data: bytes, text: str, error: json.JSONDecodeError) -> Fault:
     if b"\0" in data[:4] and (wide := not_utf8(data)):
         return wide
     if text.startswith(BOM):
-        title = "Remove the byte order mark"
-        return Fault(
-            "bom",
-            "it starts with an invisible byte order mark (BOM)",
-            remedy=f"{title}.",
-            fixes=lambda: Lines.of(data).rewrite(title, decode(data).removeprefix(BOM)),
-        )
+        return bom_fault(data)
     if not text.strip():
         return Fault("bad-json", "it is empty", remedy="Write `{}`, or delete the file.")
     line, before = error.lineno, text[: error.pos + 1]

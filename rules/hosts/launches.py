@@ -7,6 +7,8 @@ from rules.model.access import Privilege
 from rules.model.definition import Document
 from rules.model.words import code
 
+HOOKS_SHAPE = "Write each event as a list of `{matcher, hooks: [{type, command}]}` entries."
+
 # The fields in which any host's definitions have hooks or servers.
 LAUNCHING_KEYS = frozenset({"hooks", "mcpServers", "mcp-servers", "mcp_servers"})
 # What a hook or a server runs or calls. Its time-outs and messages give no power.

@@ -16,6 +16,11 @@ OLD_BREAK = re.compile("[\x85\u2028\u2029]")
 TAB_LINE = re.compile(r"^\t[ \t]*\r?$", re.M)
 TAB_IN_BLOCK = re.compile(r"^[\w-]+: +[|>][+-]? *\r?\n(?: *\r?\n)*+ +\t", re.M)
 SURROGATES = re.compile(r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}")
+NOT_MARKDOWN = Fault(
+    "wrong-form",
+    "only files whose name ends in `.md` are read",
+    remedy="Rename it to `NAME.md`. If it is in another host's form, a translation then follows.",
+)
 
 
 def folder_name(path: str, project: str) -> str:

@@ -6,17 +6,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from rules.formats.frontmatter import BOM, Lines
+from rules.formats.faults import bom_fault
+from rules.formats.frontmatter import BOM
 from rules.formats.json_spans import Route
 from rules.hosts.claude.manifests import Json, Manifest, read_manifest
 from rules.hosts.shapes import Mismatch, mismatches
 from rules.hosts.site import Site, is_fixture
 from rules.model.definition import SKILL_FILE, Definition, Fault, Status
-from rules.model.fix import decode
 from rules.model.fleet import ManifestFault
-from rules.model.paths import join, lies_in, upwards
+from rules.model.paths import join, lies_in
 from rules.model.plugin import MarketEntry, Marketplace, Plugin, Stated
-from rules.model.snapshot import Mode
 from rules.model.words import code, count, nearest
 
 # Where prompts and hooks keep what they run and read.
@@ -121,11 +120,7 @@ def unparsed(manifest: Manifest) -> Fault | None:
     """Why a host that takes no BOM gets no value from a manifest, if it gets none."""
     if manifest.unread or not manifest.data.startswith(BOM.encode()):
         return manifest.unread
-    title, file = "Remove the byte order mark", Lines.of(manifest.data)
-    reason = "it starts with an invisible byte order mark (BOM)"
-    return Fault(
-        "bom", reason, 1, 1, f"{title}.", lambda: file.rewrite(title, decode(file.data)[1:])
-    )
+    return bom_fault(manifest.data)
 
 
 def inside(folder: str, path: str) -> str | None:
@@ -146,11 +141,6 @@ def listed_paths(manifest: Manifest, *route: str | int) -> Iterator[tuple[Route,
             yield (*route, number), item
 
 
-def in_submodule(site: Site, path: str) -> bool:
-    entries = (site.sources.project.entries.get(folder) for folder in upwards(path))
-    return any(entry and entry.mode is Mode.SUBMODULE for entry in entries)
-
-
 def is_audited(site: Site, root: str) -> bool:
     """Whether a plugin's folder is the project's own, and in sight."""
     is_left_out = site.config.ignores(root + "/") or is_fixture(posixpath.dirname(root))
@@ -158,7 +148,7 @@ def is_audited(site: Site, root: str) -> bool:
 
 
 def is_gone(site: Site, path: str) -> bool:
-    return not site.project.has(path) and not in_submodule(site, path)
+    return not site.project.has(path) and not site.sources.project.in_submodule(path)
 
 
 def is_portable(manifest: Manifest) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from rules.formats.faults import not_utf8
+from rules.formats.faults import bom_fault, not_utf8
 from rules.formats.frontmatter import BOM, Lines
 from rules.formats.json_spans import value_spans
 from rules.formats.placed import Placed, place
@@ -85,13 +85,7 @@ def read_json(data: bytes, *, allows_bom: bool) -> tuple[Placed, Fault | None]:
         return Placed({}, 1), (not_utf8(data) if b"\0" in data[:4] else None) or manifest.unread
     text = decode(data)
     if text.startswith(BOM) and not allows_bom:
-        title = "Remove the byte order mark"
-        return Placed({}, 1), Fault(
-            "bom",
-            "it starts with an invisible byte order mark (BOM)",
-            remedy=f"{title}.",
-            fixes=lambda: Lines.of(data).rewrite(title, text.removeprefix(BOM)),
-        )
+        return Placed({}, 1), bom_fault(data)
     return place(manifest.value, text), None
 
 

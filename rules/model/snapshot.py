@@ -7,6 +7,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from rules.model.paths import upwards
+
 T = TypeVar("T")
 
 # Linux gives up on a path after this many links.
@@ -119,6 +121,11 @@ class Snapshot:
             self._by_names[compute] = compute(self)
         result: T = self._by_names[compute]
         return result
+
+    def in_submodule(self, path: str) -> bool:
+        """Whether the path is a submodule or lies in one."""
+        above = (self.entries.get(folder) for folder in upwards(path))
+        return any(entry and entry.mode is Mode.SUBMODULE for entry in above)
 
     @cached_property
     def folders(self) -> Mapping[str, list[str]]:

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from rules.model.fleet import Fleet
-from rules.model.paths import upwards
 from rules.model.snapshot import Mode, Snapshot, Unreadable
 
 
@@ -22,8 +21,7 @@ def may_exist(project: Snapshot, path: str) -> bool:
             return True
     except Unreadable:
         return True
-    above = (project.entries.get(folder) for folder in upwards(path))
-    return any(entry and entry.mode is Mode.SUBMODULE for entry in above)
+    return project.in_submodule(path)
 
 
 def _by_name(project: Snapshot) -> Mapping[str, list[str]]:

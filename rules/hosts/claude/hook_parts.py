@@ -7,7 +7,8 @@ from rules.formats.placed import Placed
 from rules.formats.yaml import type_name
 from rules.hosts.claude import facts
 from rules.hosts.claude.hooks import guard_problem, hook_problem
-from rules.hosts.hook_tables import SHAPE, HookDialect, HookTable, unwrapped_events
+from rules.hosts.hook_tables import HookDialect, HookTable, unwrapped_events
+from rules.hosts.launches import HOOKS_SHAPE
 from rules.hosts.matchers import MatcherSyntax
 from rules.hosts.part_source import PartSource
 from rules.model.definition import Fault
@@ -86,5 +87,5 @@ def _guard_fault(table: HookTable, events: Placed) -> PartFault | None:
         return None
     first = next((each.fault for each in table.malformed if each.is_guard), None)
     line, fixes = (first.line, first.fixes) if first else (events.line, None)
-    fault = Fault("bad-hooks", problem, line, line, SHAPE, fixes)
+    fault = Fault("bad-hooks", problem, line, line, HOOKS_SHAPE, fixes)
     return table.source.fault(PartKind.HOOK, fault, is_guard=isinstance(events.value, dict))

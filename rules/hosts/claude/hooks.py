@@ -11,13 +11,12 @@ from rules.formats.frontmatter import Lines
 from rules.formats.repair import repair_yaml
 from rules.formats.yaml import type_name
 from rules.hosts.claude import facts
-from rules.hosts.launches import reshaped_hooks
+from rules.hosts.launches import HOOKS_SHAPE, reshaped_hooks
 from rules.model.definition import Document, Fault
 from rules.model.fix import Fix
 from rules.model.words import code, nearest
 
 SEARCH_DEPTH = 4
-SHAPE = "Write each event as a list of `{matcher, hooks: [{type, command}]}` entries."
 
 
 def hook_faults(document: Document) -> Iterator[Fault]:
@@ -26,7 +25,7 @@ def hook_faults(document: Document) -> Iterator[Fault]:
         broken = {event: _event_problem(hooks.get(event)) for event in known["guards"]}
         yield from (_event_fault(document, e, problem) for e, problem in broken.items() if problem)
         if not any(broken.values()) and (problem := guard_problem(hooks)):
-            yield Fault("bad-hooks", problem, *document.span("hooks"), SHAPE)
+            yield Fault("bad-hooks", problem, *document.span("hooks"), HOOKS_SHAPE)
     elif hooks or hooks == []:
         yield _not_a_mapping(document)
     for key, (value, line, end) in document.fields.items():
@@ -109,7 +108,7 @@ def _not_a_mapping(document: Document) -> Fault:
         return Fault(
             "bad-hooks", reason, *span, "Remove it.", lambda: edits.remove_key(document, "hooks")
         )
-    return Fault("bad-hooks", reason, *span, SHAPE)
+    return Fault("bad-hooks", reason, *span, HOOKS_SHAPE)
 
 
 def _outside(document: Document, event: str) -> Fault:
@@ -145,7 +144,7 @@ def _event_fault(document: Document, event: str, problem: str) -> Fault:
         return file.fix(f"Give {code(event)} the shape of a hook list", line - 1, end, new, "hooks")
 
     return Fault(
-        "bad-hooks", f"under {code('hooks.' + event)}, {problem}", line, line, SHAPE, fixes
+        "bad-hooks", f"under {code('hooks.' + event)}, {problem}", line, line, HOOKS_SHAPE, fixes
     )
 
 

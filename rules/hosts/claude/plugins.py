@@ -22,7 +22,7 @@ from rules.hosts.claude.plugin_parts import read_plugin
 from rules.hosts.claude.precedence import settle
 from rules.hosts.claude.schema import refusals
 from rules.hosts.claude.skills import judge_plugin_skill
-from rules.hosts.marketplaces import describe_plugin, hides_others, in_submodule, merged
+from rules.hosts.marketplaces import describe_plugin, hides_others, merged
 from rules.hosts.site import Site
 from rules.hosts.tree import File, Parts, Tree
 from rules.hosts.verdict import Verdict
@@ -145,7 +145,9 @@ class _Plugin:
                     yield manifest, path, place
 
     def _missing(self, manifest: Manifest, key: str, path: str, place: str | None) -> None:
-        if place is not None and (self.tree.has(place) or in_submodule(self.site, place)):
+        if place is not None and (
+            self.tree.has(place) or self.site.sources.project.in_submodule(place)
+        ):
             return  # ignored, or out of sight
         why = "lies outside the plugin" if place is None else "does not exist"
         if "*" in path:

@@ -40,6 +40,7 @@ class Codex(Host):
         context=(r"agents\.\w+\.md\Z",),
     )
     card = CardShape(model_point="with-effort")
+    agent_argument = "agent_type"
     manual_switch = "Set `policy.allow_implicit_invocation: false` in its `agents/openai.yaml`"
     effort_key = agent_fields.EFFORT
 
@@ -89,9 +90,6 @@ class Codex(Host):
 
     def model(self, site: Site, agent: Definition) -> ModelChoice:
         return agent_fields.agent_model(site, agent)
-
-    def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
-        return [rf"agent_type[\"'`*]*\s*[:=]\s*[\"'`]?{word}"] if kind is Kind.AGENT else []
 
     def is_toml(self, definition: Definition) -> bool:
         return definition.kind is Kind.AGENT  # a role's file may have any name

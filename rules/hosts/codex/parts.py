@@ -8,13 +8,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice, product
-from typing import Any
 
 from rules.formats.placed import Placed, place
 from rules.formats.toml import parse_toml
 from rules.hosts.codex import CODEX
 from rules.hosts.codex.plugins import PLUGIN
-from rules.hosts.hook_tables import HookDialect, HookTable, unreadable_file, unwrapped_events
+from rules.hosts.hook_tables import (
+    HookDialect,
+    HookTable,
+    typed_hook_problem,
+    unreadable_file,
+    unwrapped_events,
+)
 from rules.hosts.matchers import MatcherSyntax
 from rules.hosts.part_source import PartSource, manual_only, placed_field, read_json
 from rules.hosts.plugin_files import PluginReader
@@ -49,14 +54,6 @@ SWITCHES = (
 )
 
 
-def _hook_problem(hook: Any) -> str | None:
-    if not isinstance(hook, dict) or not isinstance(hook.get("type"), str):
-        return "a hook has no `type`"
-    if hook["type"] == "command" and not isinstance(hook.get("command"), str):
-        return "a `command` hook needs text in `command`"
-    return None
-
-
 DIALECT = HookDialect(
     events=(
         *GUARDS,
@@ -64,7 +61,7 @@ DIALECT = HookDialect(
         *("SessionStart", "SessionEnd", "SubagentStart", "SubagentStop"),
     ),
     guards=GUARDS,
-    problem=_hook_problem,
+    problem=typed_hook_problem,
     tool_events=(*GUARDS, "PostToolUse"),
     tools=("Bash", "apply_patch", "Edit", "Write"),
     syntax=MatcherSyntax(names=r"[\w|]+"),

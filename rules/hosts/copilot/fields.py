@@ -8,6 +8,7 @@ from rules.formats import edits, faults
 from rules.formats.frontmatter import Lines
 from rules.hosts.copilot import facts
 from rules.hosts.shapes import Mismatch, mismatches
+from rules.hosts.typed_fields import line_of
 from rules.model.definition import Document, Fault
 from rules.model.fix import Fix
 from rules.model.words import code
@@ -58,7 +59,7 @@ def _fault(document: Document, mismatch: Mismatch) -> Fault:
             return faults.wrong_type(document, key)
         if shape in ("boolean", ["text"]):
             return faults.wrong_type(document, key, "a boolean" if shape == "boolean" else "a list")
-    line = _line_of(document, mismatch.path)
+    line = line_of(document, mismatch.path)
     if mismatch.kind == "missing" and mismatch.path[-1] in ("tools", "args"):
         added = "args: []" if mismatch.path[-1] == "args" else 'tools: ["*"]'
         remedy = f"Add `{added}`" + (", or list the tools." if "tools" in added else ".")
@@ -69,16 +70,6 @@ def _fault(document: Document, mismatch: Mismatch) -> Fault:
     droppable = len(mismatch.path) == 1 and mismatch.value in (None, []) and key != "tools"
     fixes = (lambda: edits.remove_key(document, key)) if droppable else None
     return Fault(cause, mismatch.reason, line, line, mismatch.remedy, fixes)
-
-
-def _line_of(document: Document, path: tuple[str, ...]) -> int:
-    """The line of the deepest key of `path` that is written in block style."""
-    line, end = document.span(path[0])
-    lines = Lines.of(document.data).lines
-    for part in path[1:]:
-        key = re.compile(rf"""\s+["']?{re.escape(part)}["']?\s*:""")
-        line = next((n + 1 for n in range(line, end) if key.match(lines[n])), line)
-    return line
 
 
 def _add_below(document: Document, line: int, pair: str) -> list[Fix]:
@@ -93,7 +84,7 @@ def _add_below(document: Document, line: int, pair: str) -> list[Fix]:
 def _hook_faults(document: Document, extra: tuple[str, ...]) -> Iterator[Fault]:
     for event, entries in document.get("hooks").items():
         if event not in extra and (reason := _hook_problem(event, entries)):
-            line = _line_of(document, ("hooks", event))
+            line = line_of(document, ("hooks", event))
             yield Fault("bad-hook", reason, line, line, "Correct the hook, or remove it.")
             return
 

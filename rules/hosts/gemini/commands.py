@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from rules.formats import faults, toml_edits
-from rules.formats.frontmatter import BOM, Lines
+from rules.formats.faults import bom_fault
+from rules.formats.frontmatter import BOM
 from rules.formats.toml import STRING, Toml, parse_toml
 from rules.formats.toml_faults import bad_toml
 from rules.hosts.shapes import describe
@@ -48,13 +49,7 @@ def _readable(text: str) -> str:
 def _newer_toml(toml: Toml) -> Iterator[Fault]:
     """What today's TOML allows and the TOML 0.5 of this host does not."""
     if toml.text.startswith(BOM):
-        title = "Remove the byte order mark"
-        yield Fault(
-            "bom",
-            "it starts with an invisible byte order mark (BOM)",
-            remedy=f"{title}.",
-            fixes=lambda: Lines.of(toml.data).rewrite(title, toml.text[1:]),
-        )
+        yield bom_fault(toml.data)
     for statement in toml.statements:
         written = toml.text[slice(*statement.value)]
         lines = statement.line, statement.end_line

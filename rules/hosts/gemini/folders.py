@@ -6,7 +6,7 @@ from rules.hosts.gemini import GEMINI, facts
 from rules.hosts.gemini.agents import read_agent, with_prompt_checked
 from rules.hosts.gemini.commands import command_name, read_command
 from rules.hosts.gemini.skills import read_skill
-from rules.hosts.markdown import folder_name, is_lost_folder
+from rules.hosts.markdown import NOT_MARKDOWN, folder_name, is_lost_folder
 from rules.hosts.outside import agent_shape
 from rules.hosts.tree import File, Tree
 from rules.hosts.verdict import Verdict, judge_file, skipped
@@ -20,11 +20,6 @@ LINKED = Fault(
 )
 NESTED = Fault("wrong-place", "subfolders of `agents` are not read", remedy="Move it up.")
 SINGULAR = Fault("wrong-place", "`agent` is not read", remedy="Move it to `agents`.")
-NOT_MARKDOWN = Fault(
-    "wrong-form",
-    "only files whose name ends in `.md` are read",
-    remedy="Rename it to `NAME.md`. If it is in another host's form, a translation then follows.",
-)
 NOT_TOML = Fault(
     "wrong-form",
     "a command is a TOML file",

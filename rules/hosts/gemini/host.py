@@ -55,6 +55,7 @@ class GeminiCli(Host):
         context=(r"\.gemini/\.env\Z",),
     )
     form = FORM
+    agent_argument = "agent_name"
     manual_switch = "List it under `skills.disabled` in `.gemini/settings.json`"
     tool_keys = ("tools",)
 
@@ -117,9 +118,6 @@ class GeminiCli(Host):
     def start_faults(self, fleet: Fleet, definition: Definition) -> Iterable[StartFault]:
         is_run = definition.kind is Kind.COMMAND and definition.is_sound
         return start_faults(definition) if is_run else ()
-
-    def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
-        return [rf"agent_name[\"'`*]*\s*[:=]\s*[\"'`]?{word}"] if kind is Kind.AGENT else []
 
     def without_tools(self, agent: Definition, spare: Sequence[str]) -> list[Fix]:
         return without_entries(agent.document, spare, current_name)

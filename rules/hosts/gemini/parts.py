@@ -5,13 +5,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 from rules.formats.placed import Placed, place
 from rules.hosts.gemini import GEMINI, facts
 from rules.hosts.gemini.commands import injections
 from rules.hosts.gemini.settings import MANIFEST, SETTINGS, read_manifest
-from rules.hosts.hook_tables import HookDialect, HookTable, unreadable_file, unwrapped_events
+from rules.hosts.hook_tables import (
+    HookDialect,
+    HookTable,
+    typed_hook_problem,
+    unreadable_file,
+    unwrapped_events,
+)
 from rules.hosts.host import InlineShell
 from rules.hosts.jsonc import JsonDialect, read_object
 from rules.hosts.matchers import MatcherSyntax
@@ -88,14 +93,6 @@ OTHER_TOOLS = {
 }
 
 
-def _hook_problem(hook: Any) -> str | None:
-    if not isinstance(hook, dict) or not isinstance(hook.get("type"), str):
-        return "a hook has no `type`"
-    if hook["type"] == "command" and not isinstance(hook.get("command"), str):
-        return "a `command` hook needs text in `command`"
-    return None
-
-
 @cache
 def dialect() -> HookDialect:
     tools = facts()["tools"]
@@ -106,7 +103,7 @@ def dialect() -> HookDialect:
             *("BeforeModel", "AfterModel", "BeforeToolSelection"),
         ),
         guards=("BeforeTool",),
-        problem=_hook_problem,
+        problem=typed_hook_problem,
         tool_events=("BeforeTool", "AfterTool"),
         tools=(*tools["given"], *tools["conditional"], *tools["withheld"]),
         syntax=MatcherSyntax(r"[\w|]+", is_searched=True, foreign=OTHER_TOOLS),

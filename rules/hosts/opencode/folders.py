@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from rules.hosts.markdown import folder_name, is_lost_folder, skills_among
+from rules.hosts.markdown import NOT_MARKDOWN, folder_name, is_lost_folder, skills_among
 from rules.hosts.opencode import OPENCODE
 from rules.hosts.opencode.config import OpenCodeConfig, read_config
 from rules.hosts.opencode.files import STOPS, read_agent, read_command, read_skill, stopping
@@ -17,12 +17,6 @@ from rules.model.fleet import ManifestFault
 from rules.model.paths import join
 from rules.model.snapshot import Unreadable
 from rules.model.words import code
-
-NOT_MARKDOWN = Fault(
-    "wrong-form",
-    "only files whose name ends in `.md` are read",
-    remedy="Rename it to `NAME.md`. If it is in another host's form, a translation then follows.",
-)
 
 
 class OpenCodeFolder(NamedTuple):

@@ -43,6 +43,7 @@ class OpenCode(Host):
         settings=(*loader.CONFIGS, *(f"{loader.HOME}/{name}" for name in loader.CONFIGS)),
     )
     form = FORM
+    agent_argument = "subagent_type"
     manual_switch = "Deny it under `permission.skill` in `opencode.json`"
 
     def uses(self, site: Site) -> bool:
@@ -97,9 +98,6 @@ class OpenCode(Host):
     def start_faults(self, fleet: Fleet, definition: Definition) -> Iterable[StartFault]:
         is_run = definition.kind is Kind.COMMAND and definition.is_sound
         return start_faults(definition) if is_run else ()
-
-    def call_forms(self, kind: Kind, word: str) -> Iterable[str]:
-        return [rf"subagent_type[\"'`*]*\s*[:=]\s*[\"'`]?{word}"] if kind is Kind.AGENT else []
 
     def set_field(
         self, definition: Definition, key: str, value: Any, title: str | None = None
