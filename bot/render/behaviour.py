@@ -5,6 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from bot.render.escape import prose
+from bot.render.tables import aligned_table, markdown_table
 from rules.evals.results.amounts import amount
 from rules.evals.results.behaviour import Behaviour, Recording
 from rules.hosts.registry import all_hosts, host_title
@@ -20,8 +21,7 @@ def behaviour_markdown(items: Sequence[Behaviour]) -> list[str]:
     for item in items:
         parts = [prose(_title(item))]
         if table := _table(item):
-            rows = [table[0], ["---"] * len(table[0]), *table[1:]]
-            text = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+            text = markdown_table(table)
             parts.append(text.replace(STANDINGS["breached"], f"**{STANDINGS['breached']}**"))
         parts.append("\n".join(f"- {prose(remark)}" for remark in _remarks(item)))
         blocks.append("\n\n".join(parts))
@@ -32,9 +32,7 @@ def behaviour_text(items: Sequence[Behaviour]) -> list[str]:
     lines = ["Behaviour", LABEL] if items else []
     for item in items:
         lines += ["", visible(_title(item))]
-        table = _table(item)
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines += ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+        lines += aligned_table(_table(item))
         lines += [f"  {visible(remark)}" for remark in _remarks(item)]
     return lines
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from bot.render import scorecard
 from bot.render.escape import cell, prose
 from bot.render.fit import CuttableBlock, Rank, block
+from bot.render.tables import markdown_table
 from rules.hosts.registry import runtimes
 from rules.model.words import code, count, visible
 from rules.report.model import Report
@@ -68,10 +69,9 @@ def _files(shared: SharedFiles) -> str:
 def sharing_markdown(report: Report, everything: bool = False) -> CuttableBlock:
     if (table := sharing_table(report, everything)) is None:
         return block(Rank.NOTICES, "")
-    rows = [[TITLE, *table.hosts], ["---"] * (len(table.hosts) + 1)]
+    rows = [[TITLE, *table.hosts]]
     rows += [[cell(prose(line.files)), *line.verdicts] for line in table.lines]
-    text = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return block(Rank.NOTICES, f"{text}\n\n{table.rest}".rstrip())
+    return block(Rank.NOTICES, f"{markdown_table(rows)}\n\n{table.rest}".rstrip())
 
 
 def sharing_text(table: SharingTable) -> Iterator[str]:

@@ -16,7 +16,6 @@ from bot.review.memory import Posted
 from bot.review.plan import LEVELS, is_as_audited
 from bot.review.read import Audited
 from rules.checks.registry import all_rules
-from rules.model.definition import Status
 from rules.model.finding import Finding
 from rules.model.fix import Fix
 from rules.model.words import count
@@ -24,7 +23,6 @@ from rules.report.model import Report
 
 MAX_COMMENTS = 25  # unfixed ones on a pull request; larger reviews have drawn 5xx
 MAX_COMMENT_CHARACTERS = 60_000  # GitHub takes 65,536, and an edit needs room
-UNREAD = (Status.SKIPPED, Status.DEGRADED)  # rules see few of such a file's fields, or none
 
 
 @dataclass(frozen=True)
@@ -171,7 +169,8 @@ def _is_hidden(today: Today, comparison: BranchComparison, comment: Posted, mark
     if any(paths & {f.path, *f.related} for f in broken):
         return True
     views = (today.rows[p].hosted for p in paths & today.rows.keys())
-    if any(hosted and all(d.status in UNREAD for d in hosted) for hosted in views):
+    # Rules see few of the fields of a file that is not whole, or none.
+    if any(hosted and not any(d.is_whole for d in hosted) for hosted in views):
         return True
     own, *others = (bool(m.likeness) and today.find(m) is None for m in mark.members)
     may_have_changed = path in comparison.changed or not comparison.is_whole

@@ -157,6 +157,11 @@ class Definition:
         return self.status is not Status.SKIPPED
 
     @property
+    def is_whole(self) -> bool:
+        """The host can use the file, and loses none of its fields."""
+        return self.status not in (Status.SKIPPED, Status.DEGRADED)
+
+    @property
     def is_hosted(self) -> bool:
         """False for a specification's reading, which is a gate and runs nothing."""
         return not self.interpreter.is_gate

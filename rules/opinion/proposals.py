@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from rules.engine.proof import prove_edit
 from rules.hosts.registry import host_of
-from rules.model.definition import Definition, Status
+from rules.model.definition import Definition
 from rules.model.fix import Fix
 from rules.opinion.briefs import main_reading
 from rules.opinion.model import PassageKind, Proposal
@@ -16,7 +16,6 @@ ADDITIONS = {
     PassageKind.BOUNDARY: "what is not its job",
     PassageKind.RETURN_CONTRACT: "what it hands back",
 }
-UNWELL = (Status.SKIPPED, Status.DEGRADED)
 
 
 def prove_passages(
@@ -30,7 +29,7 @@ def prove_passages(
         edits = list(_edits(definition, passages))
         # A proof shows that nothing gets worse, which says little of a file that is broken.
         readings = (d for d in fleet.readings_of(definition.real) if d.is_hosted)
-        if any(d.status in UNWELL and d.host in fleet.targets for d in readings):
+        if any(not d.is_whole and d.host in fleet.targets for d in readings):
             return [], len(edits)
         proven = [fix for fixes in edits if (fix := prove_edit(bench, path, fixes))]
         file, data = definition.real, definition.document.data

@@ -10,6 +10,7 @@ from bot.evals.reports.model import (
     metric_table,
 )
 from bot.render.escape import prose
+from bot.render.tables import markdown_table
 from rules.evals.results.comparison import Variant
 from rules.model.words import code, count
 
@@ -36,7 +37,4 @@ def render_summary(report: EvalReport) -> str:
 
 
 def _table(table: Table) -> str:
-    if len(table) < 2:
-        return ""
-    rows = [table[0], ["---"] * len(table[0]), *table[1:]]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown_table(table) if len(table) > 1 else ""

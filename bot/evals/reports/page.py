@@ -1,7 +1,5 @@
 """`--format html`: each task's runs side by side, on one page that loads and runs nothing."""
 
-import base64
-import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
@@ -17,7 +15,7 @@ from bot.evals.reports.model import (
     metric_table,
 )
 from bot.evals.reports.steps import Step
-from bot.render.html.markup import Html, join, message, section, tag
+from bot.render.html.markup import Html, badge, join, message, section, tag, whole_page
 from rules.evals.results.amounts import amount
 from rules.evals.results.comparison import Variant
 from rules.formats.secrets import mask
@@ -34,26 +32,12 @@ TONES = {
 def render_page(report: EvalReport) -> str:
     sheets = (("bot.render.html", "page.css"), ("bot.evals.reports", "page.css"))
     style = "".join(files(package).joinpath(name).read_text("utf-8") for package, name in sheets)
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; form-action 'none'"
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=policy),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"Evals: {report.suite}"),
-        tag("style", Html(style)),
-    )
-    body = tag("body", tag("main", _header(report), *_sections(report)))
-    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
-
-
-def _badge(text: str, tone: str) -> Html:
-    return tag("span", text, class_=f"badge {tone}")
+    main = tag("main", _header(report), *_sections(report))
+    return whole_page(f"Evals: {report.suite}", main, style=Html(style))
 
 
 def _header(report: EvalReport) -> Html:
-    verdict = _badge("passed", "good") if report.passed else _badge("failed", "error")
+    verdict = badge("passed", "good") if report.passed else badge("failed", "error")
     return tag(
         "header",
         tag("p", "reaudit evals", class_="muted"),
@@ -82,7 +66,7 @@ def _sections(report: EvalReport) -> Iterator[Html]:
 def _table(table: Table) -> Html:
     def row(cells: list[str]) -> Html:
         name, *figures, word = cells
-        last = _badge(word, TONES[word]) if word in TONES else word
+        last = badge(word, TONES[word]) if word in TONES else word
         return tag("tr", tag("th", name, scope="row"), *(tag("td", c) for c in (*figures, last)))
 
     heading = tag("tr", *(tag("th", title, scope="col") for title in table[0]))
@@ -117,7 +101,7 @@ def _case(runs: Sequence[ShownRun]) -> Html:
 def _tally(runs: Sequence[ShownRun], label: str) -> Html:
     verdicts = [run.passed for run in runs]
     worst = min(verdicts, key=(False, None, True).index)
-    return _badge(f"{label} {verdicts.count(True)}/{len(runs)}".strip(), OUTCOMES[worst][1])
+    return badge(f"{label} {verdicts.count(True)}/{len(runs)}".strip(), OUTCOMES[worst][1])
 
 
 def _column(run: ShownRun, title: str, usual: set[tuple[str, str]]) -> Html:
@@ -132,7 +116,7 @@ def _column(run: ShownRun, title: str, usual: set[tuple[str, str]]) -> Html:
     left_out = (score.steps or 0) - len(steps)
     return tag(
         "article",
-        tag("h3", title, " ", _badge(*OUTCOMES[run.passed])),
+        tag("h3", title, " ", badge(*OUTCOMES[run.passed])),
         tag("small", ", ".join(filter(None, figures))),
         tag("ol", *steps) if steps else tag("p", "No calls.", class_="muted"),
         tag("p", f"And {count(left_out, 'more step')}.") if left_out > 0 else "",
@@ -141,10 +125,10 @@ def _column(run: ShownRun, title: str, usual: set[tuple[str, str]]) -> Html:
 
 
 def _step(step: Step, is_usual: bool) -> Html:
-    badges = [_badge(kind, "error") for kind in step.faults]
+    badges = [badge(kind, "error") for kind in step.faults]
     if step.failed:
-        badges.append(_badge("failed", "warning"))
+        badges.append(badge("failed", "warning"))
     if step.agent:
-        badges.append(_badge(step.agent, "notice"))
+        badges.append(badge(step.agent, "notice"))
     said = tag("code", step.input.replace("\n", " \u21b5 "))
     return tag("li", tag("b", step.tool), " ", *badges, said, class_=None if is_usual else "apart")

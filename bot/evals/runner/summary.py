@@ -6,7 +6,6 @@ from pathlib import Path
 from bot.evals.reports.model import (
     EvalReport,
     ShownRun,
-    Table,
     comparison_sentences,
     comparison_title,
     difference_table,
@@ -15,6 +14,7 @@ from bot.evals.runner.attempt import Attempt
 from bot.evals.runner.batch import Batch
 from bot.evals.runner.plan import dollars
 from bot.evals.showing import VERDICTS, metric_lines, run_lines
+from bot.render.tables import aligned_table
 from rules.evals.judging.metrics import MetricReading, judge_metrics
 from rules.evals.results.comparison import Variant
 from rules.evals.results.file import Results, RoutingRecord
@@ -42,7 +42,7 @@ def summary_lines(batch: Batch, results: Results, path: Path | None) -> list[str
     lines = ["", *metric_lines(_readings(batch, results)), *_sentences(batch, results)]
     for comparison in batch.comparisons():
         lines += ["", f"{comparison_title(comparison, batch.plan.options.base)}:"]
-        lines += [*_aligned(difference_table(comparison)), *comparison_sentences(comparison)]
+        lines += [*aligned_table(difference_table(comparison)), *comparison_sentences(comparison)]
     if len(batch.plan.drivers) > 1:
         lines.append("")
     return lines + _places(batch, results, path)
@@ -82,11 +82,6 @@ def _shown(done: Attempt) -> ShownRun:
 def _readings(batch: Batch, results: Results) -> list[MetricReading]:
     readings = judge_metrics(results.metrics, batch.plan.loaded.suite.metrics)
     return [each for each in readings if each.name in results.metrics]
-
-
-def _aligned(table: Table) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
 
 
 def _sentences(batch: Batch, results: Results) -> list[str]:

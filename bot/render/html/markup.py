@@ -1,5 +1,7 @@
 """Build HTML in which users' text stays text: a plain string is always escaped."""
 
+import base64
+import hashlib
 from collections.abc import Iterable
 from html import escape
 
@@ -45,3 +47,29 @@ def section(title: str, *children: str) -> Html:
 
 def fold(title: str, *children: str, is_open: bool = False) -> Html:
     return tag("details", tag("summary", title), *children, open="" if is_open else None)
+
+
+def badge(text: str, tone: str) -> Html:
+    return tag("span", text, class_=f"badge {tone}")
+
+
+def whole_page(title: str, *children: str, style: Html, script: Html | None = None) -> str:
+    """A document whose policy allows its own style and script, and nothing from elsewhere."""
+    allowed = f"style-src {_hash(style)}"
+    if script:
+        allowed += f"; script-src {_hash(script)}"
+    policy = f"default-src 'none'; {allowed}; base-uri 'none'; form-action 'none'"
+    head = tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("title", title),
+        tag("style", style),
+    )
+    body = tag("body", *children, tag("script", script) if script else "")
+    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

@@ -1,7 +1,5 @@
 """`--format html`: the page, which needs no network and may use none."""
 
-import base64
-import hashlib
 from collections.abc import Iterator
 from importlib.resources import files
 
@@ -9,8 +7,8 @@ from bot.render import gains, summary
 from bot.render.behaviour import behaviour_text
 from bot.render.changes import effect_sentences, shift_sentences
 from bot.render.html.charts import competition, spread
-from bot.render.html.markup import Html, fold, join, lines, message, section, tag
-from bot.render.html.parts import ReportIndex, badge
+from bot.render.html.markup import Html, badge, fold, join, lines, message, section, tag, whole_page
+from bot.render.html.parts import ReportIndex
 from bot.render.html.sharing import sharing_section
 from bot.render.html.table import table
 from bot.render.outsiders import collection_advice
@@ -22,36 +20,20 @@ from rules.report.model import Report
 
 def render_html(report: Report) -> str:
     style, script = (_asset(name) for name in ("page.css", "page.js"))
-    policy = (
-        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
-        "base-uri 'none'; form-action 'none'"
-    )
-    head = tag(
-        "head",
-        tag("meta", charset="utf-8"),
-        tag("meta", http_equiv="Content-Security-Policy", content=policy),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", f"{report.project}: {summary.headline(report)}"),
-        tag("style", style),
-    )
     index = ReportIndex(report)
     close = tag("button", "Close", type="button", id="close")
-    body = tag(
-        "body",
+    return whole_page(
+        f"{report.project}: {summary.headline(report)}",
         tag("main", _header(report), *_sections(index)),
         tag("dialog", tag("div", close, tag("div", id="card")), aria_labelledby="card-title"),
         *map(index.card, report.rows),
-        tag("script", script),
+        style=style,
+        script=script,
     )
-    return f"<!doctype html>\n{tag('html', head, body, lang='en')}\n"
 
 
 def _asset(name: str) -> Html:
     return Html(files("bot.render.html").joinpath(name).read_text(encoding="utf-8"))
-
-
-def _hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 def _header(report: Report) -> Html:

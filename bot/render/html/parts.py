@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from bot.render import scorecard
 from bot.render.diff import fix_lines
-from bot.render.html.markup import Html, fold, join, lines, message, tag
+from bot.render.html.markup import Html, badge, fold, join, lines, message, tag
 from rules.analysis.overlap.model import BUILT_IN, Overlap
 from rules.checks.registry import all_rules
 from rules.model.definition import Status
@@ -26,10 +26,6 @@ TONES = {
     Band.NOT_READY: "error",
 }
 POINT_TONES = {True: "good", False: "error", None: "notice"}
-
-
-def badge(text: str, tone: str) -> Html:
-    return tag("span", text, class_=f"badge {tone}")
 
 
 class ReportIndex:

@@ -1,7 +1,6 @@
 """The page's table of who loads the files that reach several hosts."""
 
-from bot.render.html.markup import Html, message, section, tag
-from bot.render.html.parts import badge
+from bot.render.html.markup import Html, badge, message, section, tag
 from bot.render.scorecard import STATUSES
 from bot.render.sharing import NOT_READ, TITLE, SharingLine, sharing_table
 from rules.model.definition import Status

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from bot.render import scorecard
-from bot.render.html.markup import Html, join, tag
-from bot.render.html.parts import TONES, ReportIndex, badge
+from bot.render.html.markup import Html, badge, join, tag
+from bot.render.html.parts import TONES, ReportIndex
 from bot.render.summary import tally
 from rules.model.definition import Status
 from rules.model.finding import Severity

@@ -10,7 +10,6 @@ from rules.evals.suites.presets import PRESETS
 
 RESULTS_SUFFIX = ".results.json"
 DESIGN_SUFFIX = ".design.md"
-CATEGORIES = ("happy", "multi-step", "adversarial", "regression")
 SUCCESS_KINDS = ("file_exists", "unchanged", "command", "called", "output", "rubric")
 ROUTING_KINDS = ("positive", "paraphrase", "boundary", "explicit")
 # Shares from 0 to 1, where more is better. For every other metric less is better.
