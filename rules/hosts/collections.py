@@ -43,7 +43,8 @@ def load_catalogues(
         catalogue = find(file.path)
         assert catalogue
         host = host_named(catalogue.host)
-        if member := _member(site, host, file, is_a_command=catalogue.kind is Kind.COMMAND):
+        member = _member(site, host, file, is_a_command=catalogue.kind is Kind.COMMAND)
+        if member and not _is_another_tools(host, member):
             by_host[host.id].append(replace(member, is_guessed=True))
     results = []
     for host_id, members in sorted(by_host.items()):
@@ -51,6 +52,13 @@ def load_catalogues(
         results.append(_install_together(host_id, EVERY_CATALOGUE, originals))
         results.append(Loaded(mirrors))
     return results
+
+
+def _is_another_tools(host: Host, member: Definition) -> bool:
+    """Whether it is a TOML file, such as a linter's settings, with no key of a definition."""
+    keys = member.document.fields.keys()
+    known = ("name", "description", "prompt", *host.known_keys(member.kind))
+    return member.path.endswith(".toml") and bool(keys) and keys.isdisjoint(known)
 
 
 def _members(

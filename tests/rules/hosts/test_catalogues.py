@@ -156,3 +156,9 @@ def test_a_catalogues_copy_does_not_answer_a_call_to_a_removed_agent():
     after = agents("design") | {".claude/agents/lead.md": caller}
     found = report(after, after | {".claude/agents/icons.md": agent("icons")})
     assert ("dangling-agent", "error", ".claude/agents/lead.md") in serious(found)
+
+
+def test_a_linters_settings_are_no_member_of_a_catalogue():
+    files = {f"team/{name}.toml": CODEX.format(name, job) for name, job in JOBS.items()}
+    assert serious(report(files | {"team/ruff.toml": "line-length = 100\n"})) == []
+    assert serious(report(files | {"team/new.toml": 'name = "new"\n'}))
