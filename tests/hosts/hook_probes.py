@@ -115,6 +115,14 @@ CLAUDE = [
         ),
         plugin("both", hooks_file(**start("both-default")), hooks=start("both-inline")),
         plugin("absent", hooks="./gone.json"),
+        plugin(
+            "misplaced",
+            {
+                ".claude-plugin/hooks.json": dump({"hooks": start("misplaced")}),
+                ".claude-plugin/hooks/hooks.json": dump({"hooks": start("misplaced-folder")}),
+                ".claude-plugin/.mcp.json": dump({"mcpServers": {"a": server("misplaced-server")}}),
+            },
+        ),
         calls=BASH,
     ),
     case(

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+import shlex
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -189,7 +190,8 @@ class _Script(NamedTuple):
             is_made_fit = "chmod" in self.launch.script or not self.launch.needs_mode
             if not runner and entry.is_executable is False and not is_made_fit:
                 reason = f"{code(path)} is not executable"
-                remedy = f"Run {code(f'git update-index --chmod=+x {entry.path}', 300)}."
+                command = f"git update-index --chmod=+x {shlex.quote(entry.path)}"
+                remedy = f"Run {code(command, 300)}."
                 return ScriptFault(f"mode:{cause}", entry.path, 1, reason, remedy, exit_code=126)
             if (not runner or runner in SHELLS) and self.project.parsed(path, _starts_with_crlf):
                 return self._crlf(entry.path, f"crlf:{cause}")

@@ -22,6 +22,7 @@ from rules.model.words import code
 
 DROPPED = "does not load this plugin at all"
 DEFAULTS = {"hooks": "hooks/hooks.json", servers.KEY: ".mcp.json"}
+KINDS = {"hooks": PartKind.HOOK, servers.KEY: PartKind.SERVER}
 
 LANGUAGE_SERVERS, MONITORS = ".lsp.json", "monitors/monitors.json"
 
@@ -67,7 +68,26 @@ def plugin_parts(tree: Tree, owner: Owner, marketplace: tuple[str, str] | None) 
         with suppress(Unreadable):
             if file := tree.file(join(owner.root, name)):
                 result.parts.add(file.parsed(_read_programs, file.own_path, owner))
+    result.parts.faults += _misplaced(tree, owner, result)
     return result.parts
+
+
+def _misplaced(tree: Tree, owner: Owner, result: PluginParts) -> Iterator[PartFault]:
+    """Files of hooks or servers beside the manifest, in a plugin that has no others."""
+    present = {part.kind for part in result.parts.found}
+    present |= {fault.kind for fault in result.parts.faults}
+    present |= {KINDS[key] for key, _, _ in result.named}
+    folder = posixpath.dirname(PLUGIN)
+    for key, default in DEFAULTS.items():
+        kind, proper = KINDS[key], join(owner.root, default)
+        if kind in present or tree.has(proper):
+            continue
+        for name in dict.fromkeys((default, posixpath.basename(default))):
+            if tree.has(path := join(owner.root, f"{folder}/{name}")):
+                reason = f"it lies in {code(folder + '/')}, where only the manifest is read"
+                remedy, outcome = f"Move it to {code(proper)}.", f"loads no {kind} of this file"
+                fault = Fault("misplaced", reason, remedy=remedy, outcome=outcome)
+                yield PartFault(kind, CLAUDE, path, fault)
 
 
 def _read_programs(data: bytes, path: str, owner: Owner) -> Parts:
@@ -98,7 +118,7 @@ def _files(tree: Tree, owner: Owner, result: PluginParts) -> Iterator[tuple[str,
         if file := tree.file(path):
             yield key, file
         elif not tree.has(path):
-            kind = PartKind.HOOK if key == "hooks" else PartKind.SERVER
+            kind = KINDS[key]
             fault = Fault(
                 f"missing-path:{name.text}",
                 f"the {code(key)} path {code(name.text)} does not exist",
@@ -112,7 +132,7 @@ def _files(tree: Tree, owner: Owner, result: PluginParts) -> Iterator[tuple[str,
 
 def _read_file(data: bytes, path: str, owner: Owner, key: str) -> PluginParts:
     source = PartSource(CLAUDE, owner, path, data, in_plugin(owner.root))
-    kind = PartKind.HOOK if key == "hooks" else PartKind.SERVER
+    kind = KINDS[key]
     top, fault = read_json(data, allows_bom=kind is PartKind.SERVER)
     result = PluginParts()
     if fault:

@@ -228,3 +228,19 @@ def test_a_wrong_value_in_a_well_shaped_hook_draws_no_advice_on_shape():
     entry = {"hooks": [{"type": "command", "command": "date", "timeout": "30"}]}
     [finding] = serious(settings(hooks={"Stop": [entry]}))
     assert finding.message.endswith("Correct that value.")
+
+
+@pytest.mark.parametrize("name", ["hooks.json", "hooks/hooks.json"])
+def test_hooks_that_are_moved_beside_the_manifest(name):
+    text, path = dump({"hooks": hook("date")}), f"kit/.claude-plugin/{name}"
+    [finding] = serious(KIT | {path: text}, before=KIT | {HOOKS: text})
+    assert (finding.rule, finding.path) == ("hook-broken", path)
+    assert finding.message.endswith(f"Move it to `{HOOKS}`.")
+    manifest = dump({"name": "kit", "hooks": f"./.claude-plugin/{name}"})
+    assert serious(KIT | {path: text, "kit/.claude-plugin/plugin.json": manifest}) == []
+
+
+def test_the_command_that_sets_a_mode_can_be_pasted():
+    files = settings(hooks=hook(f'"{HERE}/a b;c.sh"')) | {"a b;c.sh": script(executable=False)}
+    [finding] = serious(files)
+    assert "--chmod=+x 'a b;c.sh'" in finding.message
