@@ -25,7 +25,7 @@ def by_file(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
 
 
 def by_message(findings: Sequence[Finding]) -> list[list[Finding]]:
-    """In order. Those that say the same of many files stand together, and any other alone."""
+    """The findings in order, grouped where they say the same of many files."""
     same = defaultdict(list)
     for finding in findings:
         same[finding.rule, finding.severity, finding.message].append(finding)
@@ -80,7 +80,7 @@ def _lines(
 def problems(
     report: Report, findings: Sequence[Finding], suggested: Collection[Finding], head: str = ""
 ) -> CuttableBlock:
-    """By file, with their fixes. Where that cannot fit, one line each."""
+    """The findings by file, with their fixes. Where that cannot fit, they get one line each."""
     groups = by_message(findings)
     files = by_file([group[0] for group in groups if len(group) == 1])
 
@@ -112,7 +112,7 @@ def _of_one_file(
 
 
 def _of_many_files(report: Report, group: Sequence[Finding], suggested: Collection[Finding]) -> str:
-    """With one fix as a sample of the rest."""
+    """One entry for a finding that many files share, with one fix as a sample of the rest."""
     first = group[0]
     paragraphs = [
         f"#### {count(len(by_file(group)), 'file')}",

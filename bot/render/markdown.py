@@ -92,7 +92,7 @@ def _notices(report: Report) -> Iterator[CuttableBlock]:
 
 
 def _apart(findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
-    """Those on definitions, and those on the repository's conventions."""
+    """The findings on definitions, and those on the repository's conventions."""
     own, conventions = list[Finding](), list[Finding]()
     for finding in findings:
         (conventions if summary.is_convention(finding) else own).append(finding)

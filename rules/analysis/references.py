@@ -104,7 +104,7 @@ def namesakes(view: View, host: str, call: ExplicitCall) -> Sequence[Definition]
 
 
 def answering(view: View, host: str, call: ExplicitCall) -> list[Definition]:
-    """Those of them that the host finds."""
+    """The definitions that answer this call in this host."""
     found = namesakes(view, host, call)
     return [d for d in found if any(map(call.is_for, host_of(d).names_for(d, call)))]
 

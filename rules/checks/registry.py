@@ -15,13 +15,13 @@ from rules.model.view import View
 
 @cache
 def all_rules() -> Mapping[str, Rule]:
-    """By id, worst first."""
+    """Every rule by its id, worst first."""
     found = _in_order(rule for package in _packages() for rule in _rules_in(package))
     return {rule.id: rule for rule in found}
 
 
 def rules_for(view: View) -> list[Rule]:
-    """Those that can have anything to say, worst first.
+    """The rules that can have anything to say, worst first.
 
     A package may declare `applies(view)`. While that is false, its rules are not even imported.
     """

@@ -14,7 +14,7 @@ def parse_json(text: str) -> Any:
 
 
 def without_half_pairs(text: str) -> str:
-    """With each escape of half a surrogate pair replaced, as no report could hold one."""
+    """The text with each escape of half a surrogate pair replaced. No report could hold one."""
     return ESCAPE.sub(lambda found: r"\ufffd" if found[1] else found[0], text)
 
 

@@ -158,7 +158,7 @@ class Markdown:
         return Line(self.number(start), kind, text, raw, start)
 
     def lines(self, start: int = 1) -> Iterator[Line]:
-        """From the line at an offset to the last. For a whole prompt, search `folded` first."""
+        """The lines from an offset to the end. For a whole prompt, search `folded` first."""
         while start < len(self.text):
             line = self.line_at(start)
             yield line

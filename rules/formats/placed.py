@@ -26,12 +26,12 @@ class Placed(NamedTuple):
         return found
 
     def items(self) -> Iterator[tuple[str, "Placed"]]:
-        """Of a mapping. Anything else has none."""
+        """The keys and values of a mapping. Anything else has none."""
         for key in self.value if isinstance(self.value, dict) else ():
             yield str(key), self.get(key)
 
     def entries(self) -> Iterator["Placed"]:
-        """Of a list. Anything else has none."""
+        """The items of a list. Anything else has none."""
         for position, value in enumerate(self.value if isinstance(self.value, list) else ()):
             yield self.inner.get(position) or Placed(value, self.line)
 

@@ -242,15 +242,15 @@ class Host:
     # Hooks, servers, grants and safeguards
 
     def parts(self, definition: Definition) -> Parts:
-        """Those that a definition which loads declares itself."""
+        """The hooks, servers and grants that a definition which loads declares itself."""
         return Parts()
 
     def configured_parts(self, site: Site) -> Parts:
-        """Those of the project's settings. Every push asks, so it must be cheap."""
+        """The parts of the project's settings. Every push asks, so it must be cheap."""
         return Parts()
 
     def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
-        """Those of one of its plugins. Every push asks this too."""
+        """The parts of one of its plugins. Every push asks this too."""
         return Parts()
 
     def inline_setting(self, definition: Definition) -> Launch:

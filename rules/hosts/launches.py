@@ -71,7 +71,7 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _entries(value: Any) -> Iterator[tuple[str, Any]]:
-    """From a mapping, or from a list of names and mappings."""
+    """The names and entries of a mapping, or of a list of names and mappings."""
     for item in _listed(value):
         if isinstance(item, dict):
             yield from ((str(name), entry) for name, entry in item.items())

@@ -29,7 +29,7 @@ def folder_name(path: str, project: str) -> str:
 
 
 def once_each(found: Iterable[tuple[str, Definition]]) -> list[Definition]:
-    """Of several paths to one real file, the first."""
+    """The first definition of each real file. `found` gives each after its real path."""
     first: dict[str, Definition] = {}
     for real, definition in found:
         first.setdefault(real, definition)

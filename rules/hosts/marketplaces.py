@@ -93,7 +93,7 @@ def describe_plugin(
     offer: Offer | None,
     parts: Iterable[str],
 ) -> Plugin:
-    """With no pin, which is for its host to add."""
+    """The plugin as the rules see it. Its host adds the pinned version, if there is one."""
     routes = (("description",), ("interface", "shortDescription"), ("interface", "longDescription"))
     texts = [manifest.stated(*route) for route in routes] if manifest else []
     # At a repository's root, such folders are as likely its own.

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @cache
 def all_hosts() -> Mapping[str, "Host"]:
-    """By id, in the order in which reports name them."""
+    """Every host by its id, in the order in which reports name them."""
     packages = (found.name for found in pkgutil.iter_modules(rules.hosts.__path__) if found.ispkg)
     hosts = [importlib.import_module(f"rules.hosts.{name}.host").HOST for name in packages]
     return {host.id: host for host in sorted(hosts, key=lambda host: host.rank)}

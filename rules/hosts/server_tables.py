@@ -30,7 +30,7 @@ def server_part(source: PartSource, name: str, server: Placed, *, is_unasked: bo
 
 
 def server_parts(source: PartSource, servers: Placed, *, is_unasked: bool) -> list[Part]:
-    """Of a host that reports faulty servers elsewhere."""
+    """The enabled servers, without faults, for a host that reports those elsewhere."""
     return [
         server_part(source, name, server, is_unasked=is_unasked)
         for name, server in servers.items()

@@ -38,7 +38,7 @@ def switch_parts(source: PartSource, top: Placed, switches: Iterable[Switch]) ->
 
 
 def command_parts(source: PartSource, top: Placed, keys: Iterable[str]) -> Iterator[Part]:
-    """Of settings whose value is a command, which the host runs by itself."""
+    """A part for each setting whose value is a command that the host runs by itself."""
     for key in keys:
         if (command := top.get(*key.split("."))).text:
             name = key.removesuffix(".command")
@@ -47,7 +47,7 @@ def command_parts(source: PartSource, top: Placed, keys: Iterable[str]) -> Itera
 
 
 def enabled_plugins(source: PartSource, top: Placed, official: Mapping[str, str]) -> Iterator[Part]:
-    """Of `enabledPlugins`. `official` has the host's own marketplaces, each with its owner.
+    """The parts for `enabledPlugins`. `official` has the host's marketplaces and their owners.
 
     A plugin is another one once its marketplace's name leads elsewhere.
     """

@@ -86,7 +86,7 @@ class Launch(NamedTuple):
 
     @property
     def text(self) -> str:
-        """On one line, as released subjects have it."""
+        """The command on one line, as the subjects of released findings have it."""
         return " ".join((self.script or " ".join(self.words) or self.other).split())
 
 

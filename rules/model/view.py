@@ -48,7 +48,7 @@ class View:
 
     @cached_property
     def clashes(self) -> Sequence[Clash]:
-        """Those with a member in the slice."""
+        """The clashes with a member in the slice."""
         clashes = (clash for clash in self.fleet.clashes if clash.kind in self.kinds)
         return [clash for clash in clashes if any(map(self.holds, clash.paths))]
 

@@ -40,7 +40,7 @@ def find_briefs(request: Request, named: Sequence[str] = ()) -> list[Brief]:
 
 
 def main_reading(fleet: Fleet, path: str) -> Definition | None:
-    """Of the hosts' readings of a file, one that loads and is fit to be sent."""
+    """A host's reading of the file that loads and is fit to be sent, if there is one."""
     # One with a role stands in a settings file, among things that are no part of it.
     fit = [
         reading

@@ -36,7 +36,7 @@ def without_floods(
 
 
 def _may_be_summed(finding: Finding, changed: Container[str], config: Config) -> bool:
-    """Not what must be answered one by one, nor what an author could hide in a crowd."""
+    """Whether it may join a summary: it needs no answer of its own, and is not worth hiding."""
     if DECLARED[finding.rule].guard:
         return False
     if finding.severity is Severity.ERROR:

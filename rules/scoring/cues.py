@@ -105,7 +105,7 @@ class Cue:
 
 
 def _present(prompt: Markdown, keywords: Iterable[str]) -> Iterator[str]:
-    """Those that its prose holds. One pass looks for the keywords of every cue."""
+    """The keywords that the prompt's prose holds. One pass looks for those of every cue."""
     found = prompt.derive(_keyword_search(len(_KEYWORDS)))
     return filter(found.__contains__, keywords)
 

@@ -28,5 +28,5 @@ def is_concrete(text: str) -> bool:
 
 @cache
 def _vague_terms() -> frozenset[str]:
-    """With the empty term, which stands for filler."""
+    """The vague terms, and the empty one that stands for filler."""
     return frozenset({"", *map(term, VAGUE.split())})

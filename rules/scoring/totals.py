@@ -78,7 +78,7 @@ def _from_findings(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def _place(finding: Finding) -> str:
-    """With its file where the finding is about several, as it then stands on each one's card."""
+    """Where a finding is. One about several files stands on each card, so it names its file."""
     if finding.related:
         return f"at {code(f'{finding.path}:{finding.line}', 200)}"
     return f"on line {finding.line}"

@@ -138,7 +138,7 @@ class Batch:
         return failures[-1] if failures and all(failures) else None
 
     def results(self) -> Results:
-        """Of the definition as it is now."""
+        """The results of the definition as it is now."""
         plan, attempts = self.plan, self.of(Variant.HEAD)
         runs = tuple(each.score for each in attempts if each.job.task)
         routing = tuple(each.routing for each in attempts if each.routing)

@@ -48,7 +48,7 @@ class Scratch:
 
     @property
     def log(self) -> Path:
-        """Of the set-up commands and the `command` conditions."""
+        """The log of the set-up commands and the `command` conditions."""
         return self.root / "checks"
 
     def environment(self) -> dict[str, str]:

@@ -20,7 +20,7 @@ def split_globs(value: object) -> list[str]:
 
 
 def matches_any(glob: str, paths: Iterable[str]) -> bool:
-    """In doubt it matches: editors differ on whether a pattern may start in a subfolder."""
+    """Whether the glob matches a path. It may start in a subfolder, as editors differ on that."""
     globs = [glob.lower()]
     while any(map(BRACES.search, globs)):
         if len(globs) > MAX_EXPANDED:

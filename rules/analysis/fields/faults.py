@@ -26,7 +26,7 @@ def hits_for(view: View, flaw: Flaw) -> Iterator[Hit]:
 
 
 def faults_of(view: View, readings: Sequence[Definition]) -> Sequence[FieldFault]:
-    """In these readings of one file, taken together."""
+    """The faults in the fields of one file, over all these readings of it."""
     return view.fact(_field_faults, *readings)
 
 

@@ -32,7 +32,7 @@ def meant_key(key: str) -> str | None:
 
 
 def wrong_tools_keys(sound: Sequence[Definition], config: Config) -> Iterator[Hit]:
-    """By the first host that reads the file as an agent with a list of tools."""
+    """The keys that fail to limit tools, for the first host that reads the file as an agent."""
     agent = next((d for d in sound if d.kind is Kind.AGENT and host_of(d).tool_keys), None)
     for key, field in agent.document.fields.items() if agent else ():
         # An empty one limits nothing, and as `tools` it would take every tool away.

@@ -36,7 +36,7 @@ class Contender:
 
 
 def contenders(readings: Iterable[Definition]) -> tuple[Contender, ...]:
-    """Those among one file's readings."""
+    """The contenders among one file's readings."""
     alike = defaultdict(list)
     for d in readings:
         if d.starts and is_described(d):

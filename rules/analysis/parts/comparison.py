@@ -124,7 +124,7 @@ class PartsCompared:
                     yield gain
 
     def _changed_scripts(self, part: Part) -> Iterator[str]:
-        """With the files beside a script that it pulls in, as by `source` or `import`."""
+        """The part's scripts that changed, and the changed files beside them that they pull in."""
         project = self.view.fleet.sources.project
         for script in map(self.view.fleet.real, scripts_of(part.launch)):
             if script in self.view.changed:

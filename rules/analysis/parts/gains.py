@@ -20,7 +20,7 @@ ACTS = late(
 
 
 def definition_gains(view: View) -> list[Gain]:
-    """Those of the slice's definitions."""
+    """The gains of the slice's definitions."""
     if view.before is None:
         return []
     has_other_files = not view.changed <= view.fleet.by_path.keys()
@@ -41,7 +41,7 @@ def definition_gains(view: View) -> list[Gain]:
 
 
 def configured_gains(view: View) -> list[Gain]:
-    """Those of settings and plugins."""
+    """The gains of settings and plugins."""
     if view.before is None:
         return []
     old, new = view.before.fact(configured_parts), view.fact(configured_parts)

@@ -13,7 +13,7 @@ from rules.model.view import View
 
 
 def configured_parts(view: View) -> Parts:
-    """Those of settings and plugins. Ask through `view.fact`."""
+    """The parts of settings and plugins. Ask through `view.fact`."""
     fleet = view.fleet
     site, parts = Site(fleet.sources, fleet.config), Parts()
     for host in runtimes():
@@ -51,7 +51,7 @@ def declared_parts(view: View) -> Parts:
 
 
 def parts_of(definition: Definition) -> Parts:
-    """Those that a definition declares, with its load-time shell."""
+    """The parts that a definition declares, with its load-time shell."""
     host = host_of(definition)
     parts = Parts()
     parts.add(host.parts(definition))

@@ -39,7 +39,7 @@ class Bearings(NamedTuple):
 
 
 def bearings_of(fleet: Fleet, prompt: Definition) -> Bearings:
-    """As all hosts together see the file."""
+    """The folders from which a prompt's paths can start, over every host that reads it."""
     readings = [d for d in fleet.readings_of(prompt.real) if d.is_hosted]
     roots = {d.scope: d.root for d in reversed(readings)}
     return Bearings(

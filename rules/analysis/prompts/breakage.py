@@ -29,7 +29,7 @@ def removed_names(view: View) -> set[str]:
 
 
 def find_breakage(view: View, prompt: Definition, removed: Set[str]) -> list[Missing]:
-    """Those whose file the change took away, and those that it wrote in place of a sound one."""
+    """The paths whose file the change took away, or that it wrote in place of a sound one."""
     if view.before is None:
         return []
     was = view.earlier(prompt)

@@ -39,7 +39,7 @@ COMMAND_FENCES = (*SHELL_FENCES, "")
 
 
 def find_dead_ends(view: View, prompt: Definition) -> list[Missing]:
-    """Those that `find_missing`, which knows a skill's own files, does not look for."""
+    """The dead paths that `find_missing`, which knows a skill's own files, does not look for."""
     fleet, page = view.fleet, read_markdown(prompt.document)
     bearings = bearings_of(fleet, prompt)
     found = [*_in_plugin(fleet, page, bearings), *_attached(fleet, prompt, page, bearings)]

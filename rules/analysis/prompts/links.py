@@ -29,7 +29,7 @@ IN_HOST_FOLDER = late(r"(?:^|/)\.\w+/skills/")
 
 
 def find_missing(view: View, skill: Definition) -> list[Missing]:
-    """By line. A skill outside the project has none: only part of its scope is read."""
+    """A skill's missing files, by line. None outside the project, which is only partly read."""
     if not skill.document.body or not in_project(skill.path):
         return []
     # The hosts' readings of one file have the same paths in them.

@@ -51,7 +51,7 @@ class PathWord(NamedTuple):
 
 
 def path_words(page: Markdown) -> tuple[PathWord, ...]:
-    """Those with a slash, in prose and in code. Addresses and absolute paths are left out."""
+    """The words with a slash, in prose and in code, but not addresses or absolute paths."""
     matches = islice(FROM_SLASH.finditer(page.text), MAX_WORDS)
     found = (_word_at(page.text, match) for match in matches if not _is_prose(page, match))
     return tuple(filter(None, found))

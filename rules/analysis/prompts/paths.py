@@ -39,7 +39,7 @@ def namesakes(fleet: Fleet, path: str) -> list[str]:
 
 
 def with_tail(fleet: Fleet, path: str) -> list[str]:
-    """Those that end in the whole path, its leading `../` aside."""
+    """The files that end in the whole path, its leading `../` aside."""
     tail = "/" + "/".join(part for part in path.lower().split("/") if part not in ("", ".", ".."))
     return [found for found in namesakes(fleet, path) if f"/{found.lower()}".endswith(tail)]
 

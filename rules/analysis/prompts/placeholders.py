@@ -57,7 +57,7 @@ LABEL = late(r"[*_]*+([A-Z]{3,})[*_]*+(?::| -)")
 
 
 def find_placeholders(document: Document) -> tuple[Passage, ...]:
-    """In the description and the prompt, by line."""
+    """The placeholders in the description and the prompt, by line."""
     description = document.get("description")
     found = read_markdown(document).derive(_find)
     is_marked = isinstance(description, str) and any(word in description for word in WORDS)

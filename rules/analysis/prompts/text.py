@@ -30,7 +30,7 @@ def lines_matching(page: Markdown, patterns: Iterable[re.Pattern[str]], text: st
 
 
 def unquoted(text: str) -> str:
-    """With a filler of the same length in place of quotations and inline code."""
+    """The text with a filler of the same length in place of quotations and inline code."""
     return QUOTED.sub(lambda match: '"' * len(match[0]), without_code(text))
 
 

@@ -55,7 +55,7 @@ def stated_counts(line: str) -> Iterator[StatedCount]:
 
 
 def written_like(number: int, model: str) -> str:
-    """In digits or as a word, as the model is."""
+    """The number in digits or as a word, whichever `model` is written in."""
     if model.isdigit() or number >= len(NUMBERS):
         return str(number)
     return NUMBERS[number].capitalize() if model[0].isupper() else NUMBERS[number]

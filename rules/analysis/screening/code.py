@@ -86,7 +86,7 @@ def in_launch(launch: Launch, line: int) -> list[CodeUse]:
 
 
 def in_file(data: bytes, suffix: str, is_run: bool) -> tuple[CodeUse, ...]:
-    """By line. `is_run` says that the file is a script which a host runs by itself."""
+    """The uses in a file, by line. `is_run` says that it is a script which a host runs itself."""
     text = text_of(data).replace("\r\n", "\n")
     page, is_prompt = Markdown(text), False
     if suffix in SHELL_SUFFIXES or SHELL_SHEBANG.match(text):

@@ -103,7 +103,7 @@ def _blame(view: View, links: Links, path: str) -> tuple[object, ...]:
 
 
 def _offered(view: View, path: str) -> Definition:
-    """Of the hosts' readings of a file, one that the model is shown."""
+    """A host's reading of the file that the model is shown, if there is such a one."""
     readings = view.fleet.by_path[path]
     return max(readings, key=lambda d: (d.is_sound, d.listed, bool(d.description)))
 

@@ -100,7 +100,7 @@ def _still_matches(name: str, new: str, before: str, after: str) -> bool:
 
 
 def _unknown(view: View, case: EvalCase, kind: Kind, pattern: str) -> Iterator[tuple[str, str]]:
-    """With no change to go by, only a pattern that is plainly one of this plugin's names."""
+    """The unknown name in a pattern, with a clause. It must plainly be one of this plugin's."""
     match = ONE_NAME.fullmatch(pattern)
     if not match or match["plugin"] not in (None, case.plugin):
         return

@@ -25,7 +25,7 @@ def _names(names: list[str]) -> str:
 
 
 def _hit(item: ListedSuite, key: str, message: str, subject: str) -> Hit:
-    """On the suite, which people read. The results are a generated file."""
+    """A hit on the suite, which people read, and not on the generated results."""
     line = item.suite.metrics[key].line if key in item.suite.metrics else item.suite.line_of(key)
     return Hit(item.path, line, line, message, subject, (item.results_path,))
 

@@ -91,7 +91,7 @@ def _message(view: View, gains: list[Gain]) -> str:
 
 
 def _grouped(phrases: Iterable[str]) -> list[str]:
-    """With one phrase for all that differ only in a name, as in "the allow rules `a` and `b`"."""
+    """The phrases, joined where only a name differs, as in "the allow rules `a` and `b`"."""
     names: dict[str, list[str]] = {}
     for phrase in phrases:
         if named := NAMED.fullmatch(phrase):
@@ -105,7 +105,7 @@ def _grouped(phrases: Iterable[str]) -> list[str]:
 
 
 def _in_series(phrases: list[str]) -> str:
-    """With semicolons between phrases that hold commas of their own."""
+    """The phrases as one series, with semicolons if they hold commas of their own."""
     if len(phrases) < 2 or not any(", " in p or " and " in p for p in phrases):
         return series(phrases, limit=4)
     shown = phrases if len(phrases) <= 4 else [*phrases[:3], f"{len(phrases) - 3} more"]

@@ -31,13 +31,13 @@ def removed_hits(view: View, kind: Kind, removed: Mapping[str, str | None]) -> I
 
 
 def _is_call_to(mention: Mention, were: list[Definition]) -> bool:
-    """With another prefix it is for another plugin's."""
+    """Whether it calls one of these. A mention with another prefix is for another plugin."""
     is_theirs = any(f":{d.label}".endswith(f":{mention.written}") for d in were)
     return is_theirs and not mention.is_example
 
 
 def _is_still_answered(view: View, path: str, kind: Kind, name: str) -> bool:
-    """By a built-in, or by an agent of that name in the caller's own host."""
+    """Whether a built-in answers the call, or an agent of that name in the caller's own host."""
     hosts = {host_of(d) for d in view.fleet.by_path[path]}
     others = view.fact(agent_hosts).get(name, set()) if kind is Kind.AGENT else set()
     return any(host.id in others or name in host.built_in(kind) for host in hosts)

@@ -42,7 +42,7 @@ def check(view: View) -> Iterator[Hit]:
 
 
 def _hosts_that_refuse(view: View) -> set[str]:
-    """Those that hold some skill back from the model, even when it is asked for by name."""
+    """The hosts that hold some skill back from the model, even when it is asked for by name."""
     unlisted = (d for d in view.fleet.definitions if not d.listed)
     return {d.host for d in unlisted if host_of(d).refuses_manual and host_of(d).is_manual(d)}
 

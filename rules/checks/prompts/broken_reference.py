@@ -86,7 +86,7 @@ def _is_twin(one: Missing, other: Missing) -> bool:
 def _in_change(
     view: View, before: Fleet, was: Definition, skill: Definition, found: list[Missing]
 ) -> list[Missing]:
-    """With what the change removed, and with the places that it moved files to."""
+    """The missing files, also those that the change removed, each with any new place."""
     base, head = before.sources.project, view.fleet.sources.project
     old_folder = posixpath.dirname(was.real)
     folder = posixpath.dirname(skill.real)

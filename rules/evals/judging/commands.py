@@ -35,7 +35,7 @@ def _wanted(written: str) -> Invocation:
 
 
 def _runs_generated_script(command: ShellCommand) -> bool:
-    """As in `source <(...)`."""
+    """Whether it runs the output of another command, as `source <(...)` does."""
     expansions = (each for word in command.arguments[:1] for each in word.expansions)
     is_generated = any(each.kind is ExpansionKind.PROCESS for each in expansions)
     return is_generated and command.name in (*SHELLS, "source", ".")

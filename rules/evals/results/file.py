@@ -55,7 +55,7 @@ class Results:
     checksum_holds: bool | None = field(default=None, compare=False)
 
     def lies_in_the_future(self, today: datetime.date) -> bool:
-        """With one day's grace, for an author whose time zone is ahead."""
+        """Whether it is dated after tomorrow. The author's time zone may be a day ahead."""
         return (self.date - today).days > 1
 
 
@@ -71,7 +71,7 @@ def write_results(results: Results) -> bytes:
 
 
 def _checksum(document: Mapping[str, Any]) -> str:
-    """Of the values, so that a formatter may reorder keys or write `1.0` as `1`."""
+    """A hash of the values alone, so that a formatter may reorder keys or write `1.0` as `1`."""
     content = {key: value for key, value in document.items() if key != "checksum"}
     return text_hash(json.dumps(json.loads(json.dumps(content), parse_int=float), sort_keys=True))
 

@@ -37,7 +37,7 @@ def description_id(description: str | None) -> str:
 
 
 def cases_hash(suite: Suite) -> str:
-    """Of all in a suite that can alter a run or its score.
+    """A hash of all in a suite that can alter a run or its score.
 
     That leaves out comments, layout, order, labels, the target's path and the metrics' bounds.
     """

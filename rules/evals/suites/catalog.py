@@ -45,7 +45,7 @@ class ListedSuite:
 
     @cached_property
     def outcomes(self) -> Mapping[str, bool | None]:
-        """By task. One failed repeat fails it, and one unknown repeat leaves it unknown."""
+        """Whether each task passed. A failed repeat fails it, and an unknown one leaves it open."""
         runs = self.results.runs if self.results else ()
         return _worst([(run.task or "", run.passed) for run in runs])
 
@@ -82,7 +82,7 @@ def _worst(verdicts: list[tuple[str, bool | None]]) -> dict[str, bool | None]:
 
 
 def catalog(view: View) -> Mapping[str, ListedSuite]:
-    """By path. Ask for it through `View.fact`."""
+    """The suites by path. Ask for them through `View.fact`."""
     listed = (_listed(view.fleet, path) for path in view.fact(suite_paths))
     return {item.path: item for item in listed if item}
 

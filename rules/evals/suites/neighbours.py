@@ -40,5 +40,5 @@ def listed_name(definition: Definition) -> str:
 
 
 def description_ids(definitions: Iterable[Definition]) -> dict[str, str]:
-    """By kind and name, for those that the model is told of."""
+    """A hash of each description that the model is shown, by kind and name."""
     return {listed_name(d): description_id(d.description) for d in definitions if d.listed}

@@ -102,7 +102,7 @@ def _candidates(text: str) -> Iterator[Secret]:
 
 
 def _without_blobs(text: str) -> str:
-    """With spaces for each embedded image or archive, which is slow to search and is no key."""
+    """The text with spaces for embedded images and archives, which are slow to search."""
     if b"." * _BLOB not in text.encode("ascii", "replace").translate(_BASE64_AS_DOTS):
         return text
     return _BLOBS.sub(lambda blob: " " * len(blob[0]), text)

@@ -26,7 +26,7 @@ def judge_command(file: File, name: str, plugin: str = "", description: str = ""
 
 
 def command_name(parts: Sequence[str]) -> str:
-    """From the path below the commands folder. A `SKILL.md` takes the name of its folder."""
+    """The name for a path below the commands folder. A `SKILL.md` takes its folder's."""
     is_named_by_folder = len(parts) > 1 and parts[-1].lower() == SKILL_FILE.lower()
     return ":".join(parts[:-1] if is_named_by_folder else parts).removesuffix(".md")
 

@@ -60,7 +60,7 @@ class Manifest:
         return value
 
     def line(self, *route: str | int) -> int:
-        """That of the value, or else of the nearest one around it."""
+        """The line of the value, or else of the nearest one around it."""
         routes = (route[:length] for length in range(len(route), 0, -1))
         return next((self.spans[each].line for each in routes if each in self.spans), 1)
 

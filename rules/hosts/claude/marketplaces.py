@@ -43,7 +43,7 @@ class Listing(NamedTuple):
 
 
 def find_listings(site: Site) -> tuple[list[Listing], Loaded]:
-    """With the marketplaces themselves, and their faults."""
+    """The listed plugins, and the marketplaces themselves with their faults."""
     listings, result = [], Loaded()
     for home in site.holders(MARKETPLACE):
         if not (file := site.project.file(join(home, MARKETPLACE))):

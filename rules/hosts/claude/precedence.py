@@ -47,7 +47,7 @@ def settle(layers: Iterable[Layer]) -> Loaded:
 
 
 def _share_the_name(winner: Definition, beaten: Layer) -> bool:
-    """Of a skill and a command, the user gets a manual-only winner and the model the other."""
+    """Whether a skill and a command both load: one for the user alone, the other for the model."""
     is_pair = len(beaten) == 1 and beaten[0].kind is not winner.kind
     return is_pair and beaten[0].listed and is_manual(winner.document)
 

@@ -34,7 +34,7 @@ def read_servers(source: PartSource, servers: Placed, is_unasked: Callable[[str]
 def read_servers_file(
     source: PartSource, top: Placed, is_unasked: Callable[[str], bool], *, may_be_bare: bool
 ) -> Parts:
-    """Of `.mcp.json`. In a plugin's, the servers may stand at the top."""
+    """The parts of a `.mcp.json`. In a plugin's, the servers may stand at the top."""
     if KEY in top.value or not top.value:
         return read_servers(source, top.get(KEY), is_unasked)
     wrong = next((key for key in OTHER_HOSTS_KEYS if key in top.value), None)

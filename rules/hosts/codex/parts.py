@@ -95,7 +95,7 @@ def own_parts(definition: Definition) -> Parts:
 
 
 def _servers(source: PartSource, servers: Placed) -> list[Part]:
-    """With the approvals that their entries give."""
+    """The servers, and the approvals that their entries give."""
     parts = server_parts(source, servers, is_unasked=True)
     for name, server in servers.items():
         modes = {"*": server.get("default_tools_approval_mode")}

@@ -142,7 +142,7 @@ class _CodexPlugin:
         return refused(skills)
 
     def described(self) -> Plugin:
-        """With no pin: adding a plugin again copies it afresh, whatever its version."""
+        """The plugin, with no pinned version: adding it again always copies it afresh."""
         parts = (*self.places, *(join(self.root, name) for name in ("hooks", ".mcp.json")))
         return describe_plugin(CODEX, self.name, self.root, self.manifest, self.offer, parts)
 

@@ -29,7 +29,7 @@ LINKED_SKILL = Fault(
 
 
 def find_skills(tree: Tree, root: str, project: str) -> list[tuple[str, Definition]]:
-    """With each skill's real path."""
+    """The skills in a folder, each after its real path."""
     found = []
     for folder in FOLDERS:
         for file in skills_below(tree, join(root, folder)):

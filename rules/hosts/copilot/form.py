@@ -60,7 +60,7 @@ class CopilotForm(Form):
         return super().grants(next(main, tool))
 
     def own_tools(self, values: Values) -> set[str]:
-        """Not the aliases that it has for Claude Code's tools."""
+        """The listed tools that have Copilot's own names, and not its aliases for Claude Code's."""
         own = {name for names in self.tools.values() for name in names}
         entries = split_tools(values.get("tools"))
         return {tool for tool in entries if tool in own or SERVER_TOOL.fullmatch(tool)}

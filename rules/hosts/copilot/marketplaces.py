@@ -25,7 +25,7 @@ def marketplace_refusals(market: Manifest) -> list[Fault]:
 
 
 def _value_refusals(market: Manifest) -> Iterator[Fault]:
-    """Of a marketplace in which every value has the right type."""
+    """Why a marketplace is refused although every value in it has the right type."""
     name = market.get("name")
     if not NAME.fullmatch(name):
         reason, to = f"its name, {code(name)}, {BAD_NAME}", hyphenated(name, "A-Za-z0-9.-")

@@ -238,7 +238,7 @@ class _CopilotPlugin:
             yield verdict.define(file, COPILOT, Kind.SKILL, Scope.PLUGIN, self.root)
 
     def _skill_files(self, place: str, read: list[str]) -> Iterator[File]:
-        """At any depth. The search does not go on below a skill."""
+        """The skill files at any depth. The search does not go on below a skill."""
         if top := self.tree.file(join(place, SKILL_FILE)):
             if posixpath.basename(place) == "skills":
                 below = (f.path for f in self.tree.survey(place) if f.name == SKILL_FILE)

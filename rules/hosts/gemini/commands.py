@@ -42,7 +42,7 @@ def read_command(data: bytes, name: str) -> Verdict:
 
 
 def _readable(text: str) -> str:
-    """With the replacement character for each byte that was not UTF-8."""
+    """The text with the replacement character for each byte that was not UTF-8."""
     return re.sub("[\udc80-\udcff]", "\ufffd", text)
 
 

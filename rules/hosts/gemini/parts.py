@@ -245,7 +245,7 @@ def _read_hooks(data: bytes, path: str, owner: Owner, shared: bool) -> Parts:
 
 
 def _with_slashes(part: Part) -> Part:
-    """With a slash for each variable that stands for one."""
+    """The part with a slash in its command for each variable that stands for one."""
     launch = part.launch or Launch()
     words = tuple(SEPARATOR.sub("/", word) for word in launch.words)
     script = SEPARATOR.sub("/", launch.script)

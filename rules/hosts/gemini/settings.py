@@ -68,7 +68,7 @@ def is_disabled(files: Sequence[SettingsFile], definition: Definition) -> bool:
 
 
 def read_manifest(data: bytes) -> JsonObject:
-    """With a fault if the extension cannot be installed."""
+    """An extension's manifest, with a fault if the extension cannot be installed."""
     manifest = read_object(data, JsonDialect())
     return manifest._replace(fault=manifest.fault or _manifest_fault(manifest))
 

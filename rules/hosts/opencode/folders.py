@@ -138,7 +138,7 @@ def judge_skill(file: File, project: str = "") -> Verdict:
 
 
 def find_skills(folder: OpenCodeFolder, *parts: str, with_hidden: bool = False) -> list[Definition]:
-    """At any depth, also inside other skills."""
+    """The skills at any depth, also inside other skills."""
     return [
         folder.define(file, Kind.SKILL, judge_skill(file))
         for file in skills_among(folder.files(*parts))

@@ -145,7 +145,7 @@ def _redirects(source: PartSource, top: Placed) -> Iterator[Part]:
 
 
 def _rules(source: PartSource, holder: Placed, agent: str = "") -> Iterator[Part]:
-    """Those that can still hold. As all is allowed at first, an `allow` is only an exception."""
+    """The rules that can still hold. All is allowed at first, so an `allow` is an exception."""
     own = permission_rules(holder.value)[:MOST_RULES] if isinstance(holder.value, dict) else []
     rules = permission_rules(facts()["built_in_fields"].get(agent, {})) + own
     for position, rule in enumerate(rules):

@@ -38,7 +38,7 @@ def matches(text: str, pattern: str) -> bool:
 
 
 def rules_for(rules: Sequence[PatternRule], permission: str) -> list[PatternRule]:
-    """Those that can still hold: the last that covers every call, and any after it."""
+    """The rules that can still hold: the last that covers every call, and any after it."""
     found = [rule for rule in rules if matches(permission, rule.permission)]
     whole = [index for index, rule in enumerate(found) if rule.pattern == "*"]
     return found[whole[-1] :] if whole else found
