@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rules.formats.faults import bom_fault
 from rules.formats.frontmatter import BOM
 from rules.formats.json_spans import Route
-from rules.hosts.claude.manifests import Json, Manifest, read_manifest
+from rules.hosts.manifests import Json, Manifest, read_manifest
 from rules.hosts.shapes import Mismatch, mismatches
 from rules.hosts.site import Site, is_fixture
 from rules.model.definition import SKILL_FILE, Definition, Fault, Status

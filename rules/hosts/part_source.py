@@ -10,8 +10,8 @@ from rules.formats.faults import bom_fault, not_utf8
 from rules.formats.frontmatter import BOM, Lines
 from rules.formats.json_spans import value_spans
 from rules.formats.placed import Placed, place
-from rules.hosts.claude.manifests import parse_manifest
 from rules.hosts.launches import reshaped_hooks
+from rules.hosts.manifests import parse_manifest
 from rules.model.definition import Definition, Document, Fault
 from rules.model.fix import Fix, decode
 from rules.model.parts import MANUAL_ONLY, Launch, Owner, Part, PartFault, PartKind

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from rules.hosts.claude.manifests import PLUGIN, paths
+from rules.hosts.claude.manifests import PLUGIN
 from rules.hosts.claude.settings import parse_settings
 from rules.hosts.claude.tool_faults import rewrite_tools
+from rules.hosts.manifests import paths
 from rules.hosts.tool_lists import split_tools
 from rules.model.definition import Definition, Document, Kind
 from rules.model.finding import Hit, subjects

@@ -7,21 +7,14 @@ from dataclasses import dataclass, field
 from rules.hosts.claude import CLAUDE, facts
 from rules.hosts.claude.agents import judge_plugin_agent
 from rules.hosts.claude.folders import skill_files
-from rules.hosts.claude.manifests import (
-    FOLDER,
-    PLUGIN,
-    Json,
-    Manifest,
-    paths,
-    read_manifest,
-    written,
-)
+from rules.hosts.claude.manifests import FOLDER, PLUGIN
 from rules.hosts.claude.marketplaces import Listing, find_listings
 from rules.hosts.claude.plugin_commands import mapped_commands, plugin_commands
 from rules.hosts.claude.plugin_parts import read_plugin
 from rules.hosts.claude.precedence import settle
 from rules.hosts.claude.schema import refusals
 from rules.hosts.claude.skills import judge_plugin_skill
+from rules.hosts.manifests import Json, Manifest, paths, read_manifest, written
 from rules.hosts.marketplaces import describe_plugin, hides_others, merged
 from rules.hosts.site import Site
 from rules.hosts.tree import File, Parts, Tree

@@ -9,7 +9,7 @@ from typing import Any
 from rules.formats.yaml import type_name
 from rules.hosts.claude import facts
 from rules.hosts.claude.hooks import guard_problem
-from rules.hosts.claude.manifests import Json, Manifest, written
+from rules.hosts.manifests import Json, Manifest, written
 from rules.model.definition import Fault
 from rules.model.words import code
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rules.formats.json_spans import Route
-from rules.hosts.claude.manifests import Manifest
 from rules.hosts.codex import facts
+from rules.hosts.manifests import Manifest
 from rules.hosts.marketplaces import (
     Offer,
     hyphenated,

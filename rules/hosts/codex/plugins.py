@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from rules.formats.json_spans import Route
-from rules.hosts.claude.manifests import Manifest, read_manifest
 from rules.hosts.codex import CODEX, facts
 from rules.hosts.codex.marketplaces import (
     MARKETPLACE,
@@ -16,6 +15,7 @@ from rules.hosts.codex.marketplaces import (
     name_refusal,
 )
 from rules.hosts.codex.skills import MANIFEST_FOLDERS, judge_skill, skills_below
+from rules.hosts.manifests import Manifest, read_manifest
 from rules.hosts.marketplaces import (
     Offer,
     describe_marketplace,

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from rules.hosts.claude.manifests import Manifest
 from rules.hosts.copilot import facts
+from rules.hosts.manifests import Manifest
 from rules.hosts.marketplaces import Offer, hyphenated, inside, offers_in, shape_faults, unparsed
 from rules.model.definition import Fault
 from rules.model.words import code

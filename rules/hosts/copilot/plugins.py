@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 
 from rules.formats.json_spans import Route
 from rules.hosts.claude.manifests import PLUGIN as CLAUDE_PLUGIN
-from rules.hosts.claude.manifests import Manifest
 from rules.hosts.copilot import COPILOT
 from rules.hosts.copilot.folders import judge_agent, judge_skill
 from rules.hosts.copilot.marketplaces import MARKETPLACES, locate, marketplace_refusals, plugin_root
+from rules.hosts.manifests import Manifest
 from rules.hosts.markdown import skills_among
 from rules.hosts.marketplaces import (
     Offer,
