@@ -26,6 +26,10 @@ FOR_THE_USER = late(r"\b(?:users?|suggest|recommend|instead|manually)\b", re.IGN
 ORDER = late(r"\b(?:run|invoke|call|execute|use)(?: the)? [`*]*\Z", re.IGNORECASE)
 ADDRESS = late(r"\b(?:GET|POST|PUT|PATCH|DELETE|cd|endpoint|route|path)\W{1,3}\Z|\]\(\Z")
 
+# What stands before a name that is told of as history, which is no call.
+PAST = late(
+    r"(?i)\b(?:old|former(?:ly)?|removed|retired|deprecated|replaces|supersedes)(?: the)? [`*]*\Z"
+)
 PLACE = late(r"[`*\"']* (?:endpoint|route|path|page|URL|folder|directory)\b")
 
 
@@ -148,6 +152,8 @@ def _mentions(page: Markdown, kind: Kind, name: str) -> Iterator[Mention]:
     for line in islice((line for line in page.lines() if name in line.raw), MOST_MENTIONS):
         for match in pattern.finditer(line.raw[:MOST_COLUMNS]):
             before = line.raw[: match.start()]
+            if PAST.search(before) and not ORDER.search(PAST.sub("", before)):
+                continue
             is_slash = match[0].startswith("/")
             if is_slash and not _is_slash_command(before, match[0], line.raw[match.end() :]):
                 continue

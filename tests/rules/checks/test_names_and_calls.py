@@ -200,3 +200,13 @@ def test_an_endpoint_is_no_call_to_a_removed_command():
     after = {".claude/commands/probe.md": "Check that the `/health` endpoint answers.\n"}
     before = after | {".claude/commands/health.md": "Report on the service.\n"}
     assert report(after, before).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "is_call"),
+    [("This replaces the old `keeper` agent.", False), ("Use the old `keeper` agent.", True)],
+)
+def test_telling_of_a_removed_agent_is_no_call(text, is_call):
+    after = {".claude/agents/warden.md": agent("warden", body=f"{text}\n")}
+    before = after | {".claude/agents/keeper.md": agent("keeper")}
+    assert bool(report(after, before).findings) == is_call
