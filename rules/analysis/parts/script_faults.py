@@ -125,7 +125,7 @@ class _Script(NamedTuple):
         return None
 
     def _unset(self) -> ScriptFault | None:
-        if self.use.is_optional:
+        if self.use.is_optional or f"{self.use.variable}=" in self.launch.script:
             return None
         reason = f"{code('$' + self.use.variable)} is not set here"
         if meant := self._anchored():

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from rules.formats.patterns import late
@@ -15,7 +16,12 @@ RUNNERS = frozenset({"uv", "npx", "bun", "bunx", "deno", "pnpm", "yarn", "poetry
 SCRIPT_NAME = late(r"[^-].*\.(?:sh|bash|zsh|ps1|py|[cm]?[jt]s|rb|pl|php|cmd)")
 INLINE_CODE = frozenset({"-c", "-m", "-e", "-p", "--eval", "--print", "-Command"})
 VALUED = frozenset({"-r", "--require", "--import", "--loader", "-W", "-X", "-o", "--with"})
-ELSEWHERE = frozenset({"--directory", "--dir", "--cwd", "-C", "--prefix", "--filter"})
+ELSEWHERE = late(r"(?:--(?:directory|dir|cwd|prefix|filter|workspace)|-[CF]|workspace)(?:=.*)?")
+# These start a package, whose arguments are its own business unless it is one that runs scripts.
+PACKAGE_RUNNERS = frozenset({"npx", "bunx", "pnpm", "yarn"})
+SCRIPT_PACKAGE = late(r"(?:tsx|ts-node|node|bun|deno|zx|jiti|vite-node|bash|sh)(?:@.*)?")
+# After one of these a script may be there that is not in the repository.
+BUILD = late(r"\b(?:(?:npm|pnpm|yarn|bun|cargo|go) (?:run )?build|make|tsc)\b[^;&|]*(?:&&|;)")
 TESTS = frozenset({"[", "[[", "test", "command", "which", "type"})
 ANCHORED = late(r"(?:\$(\w+)|\$\{(\w+)(?::?[-?][^}]*)?\}|(\$\(git rev-parse --show-toplevel\)))/?")
 MODULE = late(r"\.(?:py|[cm]?[jt]s|rb)")
@@ -49,7 +55,7 @@ def script_uses(launch: Launch) -> Sequence[ScriptUse]:
     if launch.words:
         found = _script_among(launch.words)
         use = found and _use(launch.words[found[0]], found[1])
-        is_placed = ELSEWHERE.isdisjoint(launch.words)
+        is_placed = not any(map(ELSEWHERE.fullmatch, launch.words))
         return [use._replace(is_placed=is_placed)] if use else []
     return _in_shell(launch.script) if "/" in launch.script or "." in launch.script else ()
 
@@ -100,6 +106,7 @@ def _in_shell(script: str) -> tuple[ScriptUse, ...]:
     commands = read_shell(script).commands
     is_optional = any(command.name in TESTS for command in commands) or "[" in script
     is_placed = not any(command.name in ("cd", "pushd") for command in commands)
+    is_placed = is_placed and not re.search(r"\benv (?:-C|--chdir)", script)
 
     def uses() -> Iterator[ScriptUse]:
         for command in commands:
@@ -110,11 +117,15 @@ def _in_shell(script: str) -> tuple[ScriptUse, ...]:
                     span=(word.start, word.end),
                     may_split=bool(use.variable) and word.may_split,
                     is_unexpanded=bool(use.variable) and not word.expansions,
-                    is_optional=is_optional,
-                    is_placed=is_placed and ELSEWHERE.isdisjoint(texts),
+                    is_optional=is_optional or bool(BUILD.search(script, 0, word.start)),
+                    is_placed=is_placed and not any(map(ELSEWHERE.fullmatch, texts)),
                 )
 
-    return tuple(uses())
+    found = list(uses())
+    for position, (use, following) in enumerate(pairwise(found)):
+        if "||" in script[use.span[1] : following.span[0]]:  # the next one stands in for it
+            found[position] = use._replace(is_optional=True)
+    return tuple(found)
 
 
 def _script_among(words: Sequence[str]) -> tuple[int, str] | None:
@@ -124,7 +135,7 @@ def _script_among(words: Sequence[str]) -> tuple[int, str] | None:
     program = words[0].rpartition("/")[2]
     if program in RUNNERS:
         found = (n for n, word in enumerate(words) if n and SCRIPT_NAME.fullmatch(word))
-        return next(((n, program) for n in found if "/" in words[n] and words[n][0] != "@"), None)
+        return next(((n, program) for n in found if _is_run_by(program, words, n)), None)
     if program not in SHELLS and not INTERPRETER.fullmatch(program):
         return (0, "") if "/" in words[0] else None
     for position, word in enumerate(words[1:], 1):
@@ -133,6 +144,16 @@ def _script_among(words: Sequence[str]) -> tuple[int, str] | None:
         if not word.startswith("-") and words[position - 1] not in VALUED:
             return (position, program) if "/" in word or SCRIPT_NAME.fullmatch(word) else None
     return None
+
+
+def _is_run_by(runner: str, words: Sequence[str], position: int) -> bool:
+    """Whether a runner's argument is a script, and no package, address or output."""
+    word = words[position]
+    if "/" not in word or word[0] == "@":
+        return False
+    if runner not in PACKAGE_RUNNERS or word.startswith(("$", "./")):
+        return True
+    return any(map(SCRIPT_PACKAGE.fullmatch, words[1:position]))
 
 
 def _use(text: str, runner: str) -> ScriptUse | None:

@@ -57,6 +57,7 @@ _PASSWORD_ARGUMENT = late(
     rf"(?:{_USER_OPTION}|{_PASSWORD_OPTION}|--(?:\w{{1,30}}-)?password{_NEXT_WORD})"
     r"""\\?["']?([^\s"'\\;)]{1,200})"""
 )
+_PORTS = late(r"[\d.:]+")  # as in `docker run --name mysql -p3306:3306`
 _SECRET_NAME = late(rf"(?i)(?:{_NAME}|authorization|(?:^|[_-])(?:pat|cookie))$")
 # What each such name and its sign end with, or what leads to such an argument, for a quick search.
 SETTING_SIGN = (
@@ -97,7 +98,7 @@ def settings(text: str, start: int, end: int) -> Iterator[Secret]:
             scheme = _SCHEME.match(text, first, last)
             yield Secret(scheme.end() if scheme else first, last, "Credential", is_sure=True)
     for argument in _PASSWORD_ARGUMENT.finditer(text, start, end):
-        if is_chosen(argument[1]):
+        if is_chosen(argument[1]) and not _PORTS.fullmatch(argument[1]):
             yield Secret(*argument.span(1), "Credential", is_sure=True)
 
 

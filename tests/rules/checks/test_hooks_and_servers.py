@@ -244,3 +244,26 @@ def test_the_command_that_sets_a_mode_can_be_pasted():
     files = settings(hooks=hook(f'"{HERE}/a b;c.sh"')) | {"a b;c.sh": script(executable=False)}
     [finding] = serious(files)
     assert "--chmod=+x 'a b;c.sh'" in finding.message
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f'bash "{HERE}/w.sh" 2>/dev/null || bash "{HERE}/web/w.sh"',
+        f'npm run build && node "{HERE}/lib/out.js"',
+        f'CLAUDE_PLUGIN_ROOT={HERE}; "$CLAUDE_PLUGIN_ROOT/web/w.sh"',
+        "env -C web ./w.sh",
+        "uv run --directory=web app/main.py",
+        "pnpm -F web exec tsx src/index.ts",
+        "yarn workspace web tsx src/index.ts",
+        "npx esbuild --outfile gen/a.js",
+        "npx -y acme/next.js",
+    ],
+)
+def test_a_script_that_may_well_be_found_is_not_missing(command):
+    assert serious(settings(hooks=hook(command)) | {"web/w.sh": script()}) == []
+
+
+@pytest.mark.parametrize("command", ["npx tsx tools/gone.ts", f'"{HERE}/gone.sh" || true'])
+def test_a_script_that_nothing_stands_in_for_is_missing(command):
+    assert [finding.rule for finding in serious(settings(hooks=hook(command)))] == ["hook-broken"]

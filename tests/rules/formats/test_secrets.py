@@ -205,3 +205,7 @@ def test_a_plain_password_on_a_command_line_in_settings(template):
     assert mask(text, find_secrets(text, is_settings=True)) == template.format("[masked]")
     assert find_secrets(text) == []
     assert find_secrets(template.format("$DB_PASSWORD"), is_settings=True) == []
+
+
+def test_ports_are_no_password():
+    assert find_secrets('"docker run --name mysql -p3306:3306"', is_settings=True) == []
