@@ -20,8 +20,8 @@ LEFT_OUT = frozenset(FIXTURES | VENDORED)
 
 
 def is_fixture(folder: str) -> bool:
-    """Whether what lies in this folder is test data or somebody else's code."""
-    return not LEFT_OUT.isdisjoint(folder.split("/"))
+    """Whether what lies in this folder is test data, a generator's template or vendored."""
+    return "{{" in folder or not LEFT_OUT.isdisjoint(folder.split("/"))
 
 
 class Site:

@@ -267,3 +267,8 @@ def test_a_script_that_may_well_be_found_is_not_missing(command):
 @pytest.mark.parametrize("command", ["npx tsx tools/gone.ts", f'"{HERE}/gone.sh" || true'])
 def test_a_script_that_nothing_stands_in_for_is_missing(command):
     assert [finding.rule for finding in serious(settings(hooks=hook(command)))] == ["hook-broken"]
+
+
+def test_a_project_generators_template_is_left_out():
+    assert serious({f"{{{{cookiecutter.name}}}}/{SETTINGS}": "{ {% if x %}{% endif %} }"}) == []
+    assert serious({".claude/agents/{{team}}/a.md": "---\nname: a\n---\nReview it.\n"})
