@@ -30,6 +30,10 @@ ADDRESS = late(r"\b(?:GET|POST|PUT|PATCH|DELETE|cd|endpoint|route|path)\W{1,3}\Z
 PAST = late(
     r"(?i)\b(?:old|former(?:ly)?|removed|retired|deprecated|replaces|supersedes)(?: the)? [`*]*\Z"
 )
+GONE = late(
+    r"[`*]*(?: \w+)? (?:(?:was|has been) (?:removed|retired|replaced|renamed|merged)"
+    r"|no longer exists)"
+)
 PLACE = late(r"[`*\"']* (?:endpoint|route|path|page|URL|folder|directory)\b")
 
 
@@ -151,11 +155,12 @@ def _mentions(page: Markdown, kind: Kind, name: str) -> Iterator[Mention]:
     pattern, qualified = _call_pattern(kind, name), re.compile(_qualified(name))
     for line in islice((line for line in page.lines() if name in line.raw), MOST_MENTIONS):
         for match in pattern.finditer(line.raw[:MOST_COLUMNS]):
-            before = line.raw[: match.start()]
-            if PAST.search(before) and not ORDER.search(PAST.sub("", before)):
+            before, after = line.raw[: match.start()], line.raw[match.end() :]
+            is_past = PAST.search(before) or GONE.match(after)
+            if is_past and not ORDER.search(PAST.sub("", before)):
                 continue
             is_slash = match[0].startswith("/")
-            if is_slash and not _is_slash_command(before, match[0], line.raw[match.end() :]):
+            if is_slash and not _is_slash_command(before, match[0], after):
                 continue
             written = qualified.search(match[0].removeprefix("@agent-"))
             yield Mention(

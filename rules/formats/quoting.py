@@ -11,7 +11,8 @@ QUOTATION = late(r'"[^"]*"|\u201c[^\u201d]*\u201d')
 WHOLE_VALUE = late(r"[\w-]+ ?[:=] ?")
 INTRODUCES = late(
     r"(?:\b(?:e\.g\.|for example|for instance|examples?:|such as|formerly|instead of|never|do not"
-    r"|don't|wrong:|bad:)|\u274c)(?:[^.;)]|\.\S){0,80}\Z",
+    r"|don't|wrong:|bad:)|\u274c)(?:[^.;)]|\.\S){0,80}\Z"
+    r"|\b(?:not|rather than) `\Z",
     re.IGNORECASE,
 )
 SHOWS = late(r"\b(?:examples?|samples?|anti-?patterns?|wrong|changelog)\b", re.IGNORECASE)

@@ -67,8 +67,11 @@ def _ordered(
     page: Markdown, find: Callable[[str], Iterator[re.Match[str]]]
 ) -> Iterator[tuple[str, int]]:
     for match in islice(find(page.text), MOST_CALLS):
-        if not is_example(page, *match.span()):
-            yield match[match.lastindex or 0], page.number(match.start())
+        name, line = match[match.lastindex or 0], page.line_at(match.start())
+        # Beside its full name, a short one is offered for another way of installing it.
+        is_second = re.search(rf"""\w:{re.escape(name)}["'`].*\bor\b""", line.raw[:2000])
+        if not (is_second or is_example(page, *match.span())):
+            yield name, page.number(match.start())
 
 
 def names_for(definition: Definition, call: ExplicitCall) -> set[str]:

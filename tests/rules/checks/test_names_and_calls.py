@@ -204,9 +204,29 @@ def test_an_endpoint_is_no_call_to_a_removed_command():
 
 @pytest.mark.parametrize(
     ("text", "is_call"),
-    [("This replaces the old `keeper` agent.", False), ("Use the old `keeper` agent.", True)],
+    [
+        ("This replaces the old `keeper` agent.", False),
+        ("Use the old `keeper` agent.", True),
+        ("The `keeper` agent was removed in the spring.", False),
+    ],
 )
 def test_telling_of_a_removed_agent_is_no_call(text, is_call):
     after = {".claude/agents/warden.md": agent("warden", body=f"{text}\n")}
     before = after | {".claude/agents/keeper.md": agent("keeper")}
     assert bool(report(after, before).findings) == is_call
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'Use `subagent_type: "kit:scout"`, not `subagent_type: "scout"`.',
+        'Use `subagent_type: "kit:scout"` (or `subagent_type: "scout"` if installed by hand).',
+    ],
+)
+def test_a_short_name_beside_the_full_one_is_no_call(text):
+    files = {
+        "kit/.claude-plugin/plugin.json": '{"name": "kit"}',
+        "kit/agents/scout.md": agent("scout"),
+        "kit/commands/go.md": f"---\ndescription: Scout the code.\n---\n{text}\n",
+    }
+    assert report(files).findings == ()
