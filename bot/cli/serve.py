@@ -32,6 +32,7 @@ settings, from the environment:
   REAUDIT_CATCH_UP_SECONDS         between looks for missed deliveries; default: 60
   REAUDIT_LINGER_SECONDS           at shutdown, the wait for a load balancer; default: 0
   REAUDIT_DRAIN_SECONDS            at shutdown, the wait for running jobs; default: 20
+  REAUDIT_OPINION_*                the language model for a second opinion, and its caps
   REAUDIT_LOG_FORMAT               json or text; default: text on a terminal, else json
   REAUDIT_LOG_LEVEL                debug, info, warning or error; default: info
 """
