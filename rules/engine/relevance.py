@@ -72,7 +72,10 @@ SETTINGS = late(
     re.VERBOSE,
 )
 # What a definition's own hook may run. Finding out would take reading every definition.
-SCRIPT = late(r"\.(?:sh|bash|zsh|ps1)\Z|(?:^|/)(?:hooks|scripts|bin)/(?!.*\.md\Z)", re.IGNORECASE)
+# A `.gitignore` tells whether a missing one is generated.
+SCRIPT = late(
+    r"\.(?:sh|bash|zsh|ps1|gitignore)\Z|(?:^|/)(?:hooks|scripts|bin)/(?!.*\.md\Z)", re.IGNORECASE
+)
 # Markdown that is a definition by its content, wherever it lies.
 NAMED_FRONTMATTER = late(r"\ufeff?---.*\n(?:(?!---).*\n){0,200}?name[ \t]*:")
 ADDS_A_NAME = late(

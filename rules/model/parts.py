@@ -147,7 +147,10 @@ class Parts:
 
     found: list[Part] = field(default_factory=list)
     faults: list[PartFault] = field(default_factory=list)
+    # What settings put in every command's environment, as the project's folder and the name.
+    variables: set[tuple[str, str]] = field(default_factory=set)
 
     def add(self, other: "Parts") -> None:
         self.found += other.found
         self.faults += other.faults
+        self.variables |= other.variables

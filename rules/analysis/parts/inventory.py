@@ -22,7 +22,7 @@ def configured_parts(view: View) -> Parts:
         elif not fleet.config.hosts:
             # A hook may be all that a project has for a host. A file of servers may be for another.
             own = host.configured_parts(site)
-            parts.add(Parts(own.found, [f for f in own.faults if f.kind is not PartKind.SERVER]))
+            parts.add(replace(own, faults=[f for f in own.faults if f.kind is not PartKind.SERVER]))
     for plugin in fleet.plugins:
         parts.add(host_named(plugin.host).plugin_parts(site, plugin))
     offered = {plugin.root for plugin in fleet.plugins if plugin.entry}

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from rules.analysis.parts.git_ignored import ignoring_file
+from rules.analysis.parts.inventory import configured_parts
 from rules.analysis.parts.scripts import SHELLS, ScriptUse, path_of, script_uses
 from rules.formats.frontmatter import Lines
 from rules.hosts.part_source import reword
@@ -21,6 +23,7 @@ from rules.model.words import code
 # What a build or an install makes, or what each person keeps for themselves.
 UNTRACKED = re.compile(
     r"(?:^|/)(?:dist|build|out|target|bin|node_modules|vendor|\.?venv|tmp)/|\blocal\b"
+    r"|(?:^|/)(?:\.?gen|_build|\.cache)/|(?<![a-z])generated(?![a-z])"
     r"|(?:^|/)\.env(?:rc|\.\w+)?$"
 )
 # These add the ending themselves to a script that is named without one.
@@ -127,6 +130,9 @@ class _Script(NamedTuple):
     def _unset(self) -> ScriptFault | None:
         if self.use.is_optional or f"{self.use.variable}=" in self.launch.script:
             return None
+        given = self.view.fact(configured_parts).variables
+        if not self.is_installed and (self.part.owner.root, self.use.variable) in given:
+            return None
         reason = f"{code('$' + self.use.variable)} is not set here"
         if meant := self._anchored():
             return self._at_command("unset", reason, f"Write {code(meant)}.", self._writing(meant))
@@ -157,6 +163,10 @@ class _Script(NamedTuple):
         remedy, fixes = "Correct the path, or add the file.", None
         if word := self._moved(path):
             remedy, fixes = f"Write {code(word)}.", self._writing(word)
+        elif ignoring := ignoring_file(self.project, path):
+            reason += f", which {code(ignoring)} keeps out of git"
+            remedy = "Commit the file, unless everyone generates it first."
+            is_doubtful = True
         fault = self._at_command("missing", reason, remedy, fixes)
         if self.use.is_optional:
             fault = fault._replace(exit_code=None)

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from rules.checks.loading.hits import fault_hit
 from rules.checks.loading.restoring import with_manifest_fixes
+from rules.checks.loading.templates import is_template
 from rules.hosts.misnamed import misnamed_manifests
 from rules.hosts.registry import host_label
 from rules.model.finding import Hit, Severity
@@ -35,6 +36,7 @@ AGENT = {
     "that has moved, removes one that the change deletes, and restores deleted lines.",
 )
 def check(view: View) -> Iterator[Hit]:
+    templates = set()
     for broken in view.fleet.manifest_faults:
         fault = with_manifest_fixes(view, broken.path, broken.fault)
         if broken.is_choice and not any(map(in_project, broken.lost)):
@@ -44,6 +46,12 @@ def check(view: View) -> Iterator[Hit]:
         message = sentences(f"{host_label(broken.host)} {outcome}: {fault.reason}", fault.remedy)
         severity = Severity.WARNING if broken.is_mild else None
         hit = fault_hit(broken.path, fault, message, severity)
+        if is_template(view, broken.path):
+            message = "This manifest's name is a placeholder, so it is taken for a template."
+            hit = Hit(broken.path, 1, 1, message, "template", severity=Severity.NOTICE)
+            if broken.path in templates:
+                continue
+            templates.add(broken.path)
         yield hit._replace(related=tuple(filter(in_project, lost)))
 
 

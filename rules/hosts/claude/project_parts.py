@@ -102,6 +102,7 @@ def _read_settings(data: bytes, path: str, root: str) -> tuple[Parts, set[str]]:
         return parts, set()
     if top.get("disableAllHooks").value is True:
         parts = Parts()
+    parts.variables |= {(root, name) for name, value in top.get("env").items() if value.text}
     rules = top.get("permissions")
     parts.found += grants(source, rules.get("allow").texts(), "the allow rule")
     parts.found += limits(source, rules.get("deny").texts(), "deny")

@@ -272,3 +272,41 @@ def test_a_script_that_nothing_stands_in_for_is_missing(command):
 def test_a_project_generators_template_is_left_out():
     assert serious({f"{{{{cookiecutter.name}}}}/{SETTINGS}": "{ {% if x %}{% endif %} }"}) == []
     assert serious({".claude/agents/{{team}}/a.md": "---\nname: a\n---\nReview it.\n"})
+
+
+@pytest.mark.parametrize(
+    ("ignores", "level"),
+    [
+        ({".gitignore": "tools/made/\n"}, "warning"),
+        ({".gitignore": "\ufeff*.js\r\n"}, "warning"),
+        ({"tools/.gitignore": "/made\n"}, "warning"),
+        ({".gitignore": "*.js\n!h.js\n"}, "error"),
+        ({"web/.gitignore": "*.js\n", ".gitignore": "!\n[\n"}, "error"),
+    ],
+)
+def test_a_missing_script_that_git_ignores_is_a_warning(ignores, level):
+    [finding] = serious(settings(hooks=hook(f'node "{HERE}/tools/made/h.js"')) | ignores)
+    assert finding.severity == level
+    assert ("keeps out of git" in finding.message) == (level == "warning")
+
+
+def test_a_generated_script_is_not_missing():
+    assert serious(settings(hooks=hook(f'node "{HERE}/.claude/generated/h.js"'))) == []
+
+
+def test_a_variable_that_the_settings_set_is_set():
+    hooks, env = hook(f'"{ROOT}/g.sh"'), {"CLAUDE_PLUGIN_ROOT": "."}
+    local = {".claude/settings.local.json": dump({"env": env})}
+    assert serious(settings(hooks=hooks, env=env)) == []
+    assert serious(settings(hooks=hooks) | local) == []
+    assert serious(settings(hooks=hooks, env={"OTHER": "."}))
+
+
+@pytest.mark.parametrize("text", ['{"name": "{{ name }}"}', '{"name": "<%= n %>", <% a %>}'])
+def test_a_plugins_template_is_no_error_until_it_is_offered(text):
+    path = "starter/.claude-plugin/plugin.json"
+    entry = {"name": "starter", "source": "./starter"}
+    market = dump({"name": "shop", "owner": {"name": "O"}, "plugins": [entry]})
+    assert serious({path: text}) == []
+    assert not report({path: text, ".claude-plugin/marketplace.json": market}).passed
+    assert not report({path: text}, before={path: '{"name": "starter"}'}).passed
