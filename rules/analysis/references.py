@@ -28,11 +28,27 @@ ADDRESS = late(r"\b(?:GET|POST|PUT|PATCH|DELETE|cd|endpoint|route|path)\W{1,3}\Z
 
 # What stands before a name that is told of as history, which is no call.
 PAST = late(
-    r"(?i)\b(?:old|former(?:ly)?|removed|retired|deprecated|replaces|supersedes)(?: the)? [`*]*\Z"
+    r"(?i)\b(?:old|former(?:ly)?|removed|retired|deprecated|replaces|supersedes|absorb(?:s|ed)"
+    r"|(?:merged|adapted|derived|forked|ported|migrated|renamed|split)(?: in| off| out)? from"
+    r"|successor (?:of|to))(?: the)? [`*]*\Z"
 )
 GONE = late(
     r"[`*]*(?: \w+)? (?:(?:was|has been) (?:removed|retired|replaced|renamed|merged)"
     r"|no longer exists)"
+)
+# A call that is made only if there is such a definition, by what stands before or after its name.
+THERE = r"(?:available|installed|present)\b"
+IF_THERE = rf"\b(?:if|when|where) (?:(?:it is |it's |one is )?{THERE}|(?:it|one) exists)"
+IF_THERE_BEFORE = late(rf"(?i){IF_THERE}[^.;]{{0,40}}\Z")
+IF_THERE_AFTER = late(rf"(?i)[^.;]{{0,40}}{IF_THERE}")
+IF, IS_THERE = late(r"(?i)\bif (?:an? |the )?[`*]*\Z"), late(rf"[`*]* (?:is {THERE}|exists)")
+# `@name` is as often a person or a decorator.
+PEOPLE = late(
+    r"(?i)\b(?:(?:on|in) (?:GitHub|GitLab|Slack|Discord)|e?-?mail|cc|thanks|maintain\w+)\b"
+)
+HAND_OVER = late(
+    r"(?i)\b(?:use|invoke|call|launch|spawn|run|(?:delegate|hand|pass)[\w ]{0,30} to)"
+    r"(?: the)? [`*]*\Z"
 )
 PLACE = late(r"[`*\"']* (?:endpoint|route|path|page|URL|folder|directory)\b")
 
@@ -41,7 +57,8 @@ class Mention(NamedTuple):
     line: int
     written: str  # the name, with any prefix
     is_example: bool
-    is_order: bool  # False for a slash command that is named with no word of running it
+    is_order: bool  # False for `/name` or `@name` with no word of running it
+    is_optional: bool  # the text allows for its being absent
 
 
 class Reference(NamedTuple):
@@ -162,13 +179,26 @@ def _mentions(page: Markdown, kind: Kind, name: str) -> Iterator[Mention]:
             is_slash = match[0].startswith("/")
             if is_slash and not _is_slash_command(before, match[0], after):
                 continue
+            start, end = line.start + match.start(), line.start + match.end()
+            is_order = not is_slash or bool(ORDER.search(before))
+            if match[0] == f"@{name}" and not HAND_OVER.search(before):
+                if PEOPLE.search(line.raw[:MOST_COLUMNS]) or page.region_at(start):
+                    continue
+                is_order = False
+            is_optional = _is_optional(before, after)
             written = qualified.search(match[0].removeprefix("@agent-"))
             yield Mention(
                 line=line.number,
                 written=written[0].replace("::", ":") if written else name,
-                is_example=is_example(page, line.start + match.start(), line.start + match.end()),
-                is_order=not is_slash or bool(ORDER.search(before)),
+                is_example=is_example(page, start, end),
+                is_order=is_order and not is_optional,
+                is_optional=is_optional,
             )
+
+
+def _is_optional(before: str, after: str) -> bool:
+    is_asked = IF.search(before) and IS_THERE.match(after)
+    return bool(is_asked or IF_THERE_BEFORE.search(before) or IF_THERE_AFTER.match(after))
 
 
 def _is_slash_command(before: str, written: str, after: str) -> bool:

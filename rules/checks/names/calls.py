@@ -26,6 +26,8 @@ def removed_hits(view: View, kind: Kind, removed: Mapping[str, str | None]) -> I
         were = [d for d in earlier if old in (d.label, bare(d.label))]
         for path, found in mentions(files, kind, old).items():
             calls = [each for each in found if _is_call_to(each, were)]
+            # What a text can do without may go. After a rename it would be passed over unseen.
+            calls = [each for each in calls if new or not each.is_optional]
             if calls and not _is_still_answered(view, path, kind, old):
                 yield _hit(path, files[path], calls, were[0].kind, old, new)
 

@@ -230,3 +230,24 @@ def test_a_short_name_beside_the_full_one_is_no_call(text):
         "kit/commands/go.md": f"---\ndescription: Scout the code.\n---\n{text}\n",
     }
     assert report(files).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("text", "levels"),
+    [
+        ("Merged from the `keeper` agent.", []),
+        ("Mail @keeper on GitHub for review.", []),
+        ("```python\n@keeper\ndef f(): pass\n```", []),
+        ("If a `keeper` agent is available, use it; otherwise do it yourself.", []),
+        ("Use the `keeper` agent (if available).", []),
+        ("If installed, use the `keeper` agent.", []),
+        ("Questions go to @keeper.", ["warning"]),
+        ("Delegate the books to @keeper.", ["error"]),
+        ("Then @agent-keeper takes over.", ["error"]),
+        ("Use the `keeper` agent if tests are present.", ["error"]),
+    ],
+)
+def test_only_a_sure_call_to_a_removed_agent_is_an_error(text, levels):
+    after = {".claude/agents/warden.md": agent("warden", body=f"{text}\n")}
+    before = after | {".claude/agents/keeper.md": agent("keeper")}
+    assert [finding.severity for finding in report(after, before).findings] == levels
