@@ -8,6 +8,7 @@ from rules.hosts.causes import EXTRA_FIELDS, FOLDER_NAME, find_causes, read_by_h
 from rules.hosts.places import layouts
 from rules.hosts.registry import specification
 from rules.hosts.skill_files import SKILLS_FOLDER
+from rules.model.config import matcher
 from rules.model.definition import SKILL_FILE, Definition, Fault, Kind, Scope
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
@@ -30,7 +31,8 @@ KEYS = ("name", "description", "compatibility")
     why="Hosts forgive different faults, so only a valid skill is safe to share. Where a host is "
     "a target, its own verdict counts: a breach that costs nothing there is a notice, as is any "
     "fault of a `SKILL.md` inside another skill's folder. A change that breaks the frontmatter of "
-    "a skill that others install is a warning.",
+    "a skill that others install is a warning. So is a breach in a catalogue of skills alone, "
+    "until `hosts`, `--host` or `collections` asks for the specification.",
     bad={SKILL: TEXT.format("PDF Forms")},
     good={SKILL: TEXT.format("pdf-forms")},
     fix="Mends the YAML, the name or a misspelt key, where only one reading is possible, and "
@@ -66,11 +68,18 @@ def _severity(view: View, skill: Definition, fault: Fault) -> Severity | None:
     has_host = fleet.targets or fleet.guessed_hosts(skill.path)
     if fault.cause == EXTRA_FIELDS:
         extra = _extra(fleet, skill)
-        return Severity.NOTICE if has_host or extra == set(read_by_hosts(extra)) else None
+        if has_host or extra == set(read_by_hosts(extra)):
+            return Severity.NOTICE
     if not has_host:
-        return None
+        return Severity.WARNING if _is_in_a_guessed_catalogue(fleet, skill) else None
     matters = _has_effect(fleet, skill, fault) or _is_newly_broken(view, skill, fault)
     return Severity.WARNING if matters else Severity.NOTICE
+
+
+def _is_in_a_guessed_catalogue(fleet: Fleet, skill: Definition) -> bool:
+    """False for a repository that is one skill, and for a skill that `collections` names."""
+    named = tuple(collection.path for collection in fleet.config.collections)
+    return skill.path != SKILL_FILE and not (named and matcher(named)(skill.path))
 
 
 def _has_effect(fleet: Fleet, skill: Definition, fault: Fault) -> bool:

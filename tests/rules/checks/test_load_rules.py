@@ -209,9 +209,9 @@ def test_fields_lost_speaks_alone():
 
 @pytest.mark.parametrize(
     ("text", "without_a_host"),
-    [(agent("other"), "error"), (agent("a", extra="argument-hint: file\n"), "notice")],
+    [(agent("other"), "warning"), (agent("a", extra="argument-hint: file\n"), "notice")],
 )
-def test_the_specification_blocks_only_without_a_host_or_when_asked(text, without_a_host):
+def test_the_specification_blocks_only_when_asked(text, without_a_host):
     assert kinds({"skills/a/SKILL.md": text}) == [("skill-invalid", without_a_host)]
     files = {".claude/skills/a/SKILL.md": text}
     assert kinds(files) == [("skill-invalid", "notice")]
