@@ -1,15 +1,18 @@
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from rules.checks.loading.hits import fault_hit
 from rules.checks.loading.restoring import frontmatter_restored, with_restoring
 from rules.hosts.causes import UNCHECKED, Cause, find_causes, hosts_do
 from rules.hosts.registry import host_label, runtimes
-from rules.model.definition import Kind
+from rules.model.definition import Kind, Scope
 from rules.model.finding import Hit, Severity
+from rules.model.fix import decode
 from rules.model.fleet import Fleet
 from rules.model.rule import ALL_PROMPTS, Reach, rule
+from rules.model.snapshot import Unreadable
 from rules.model.view import View
 from rules.model.words import sentences
 
@@ -44,6 +47,7 @@ def check(view: View) -> Iterator[Hit]:
             yield _hit(cause, f"{host_label(cause.losers[0])} {cause.fault.outcome}")
     yield from _in_unused_hosts(view, reported={cause.real for cause in causes})
     yield from _stripped(view)
+    yield from _emptied(view)
 
 
 def _stripped(view: View) -> Iterator[Hit]:
@@ -59,6 +63,24 @@ def _stripped(view: View) -> Iterator[Hit]:
             )
             message = sentences(outcome, "Restore it, or delete the file.")
             yield Hit(path, 1, 1, message, fixes=restore)
+
+
+def _emptied(view: View) -> Iterator[Hit]:
+    """Outside a host's folder, a file without frontmatter is not even taken for an agent."""
+    fleet = view.fleet
+    agents = {d.path: d for d in view.before.sound(Kind.AGENT)} if view.before else {}
+    for path in sorted(view.changed.intersection(agents)):
+        was = agents[path]
+        if was.scope is not Scope.COLLECTION or path in fleet.by_path:
+            continue
+        with suppress(Unreadable):
+            text = decode(fleet.sources.read(path)).strip("\ufeff \t\r\n")
+            is_bare = path.endswith(".md") and was.document.fields and "description" not in text
+            if not text or is_bare:
+                lack = "its frontmatter is gone" if text else "the file is empty"
+                outcome = f"{hosts_do([was.host], 'skip')} this agent once it is installed: {lack}"
+                message = sentences(outcome, "Restore it, or delete the file.")
+                yield Hit(path, 1, 1, message, severity=Severity.WARNING)
 
 
 def _in_unused_hosts(view: View, reported: set[str]) -> Iterator[Hit]:

@@ -336,3 +336,12 @@ def test_a_key_with_its_letters_jumbled_is_renamed():
     finding, after = mended(".claude/agents/b.md", agent("a").replace("name", "nmae"))
     assert "`nmae`" in finding.message
     assert after == agent("a")
+
+
+@pytest.mark.parametrize("text", ["", "\r\n", "Review it.\n"])
+@pytest.mark.parametrize("names", ["ab", "abc"])
+def test_a_catalogues_agent_that_a_change_empties_is_a_warning(text, names):
+    before = {f"team/agents/{name}.md": agent(name, extra="tools: Read\n") for name in names}
+    [finding] = report(before | {"team/agents/a.md": text}, before).findings
+    assert (finding.rule, finding.severity) == ("not-loaded", "warning")
+    assert report(dict(list(before.items())[1:]), before).findings == ()
