@@ -4,9 +4,18 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from rules.analysis.references import Mention, agent_hosts, bare, callers, mentions, renaming
+from rules.analysis.conventions.guides import find_guides
+from rules.analysis.references import (
+    Mention,
+    agent_hosts,
+    bare,
+    callers,
+    mentions,
+    removed_names,
+    renaming,
+)
 from rules.formats.patterns import late
-from rules.hosts.registry import host_of
+from rules.hosts.registry import host_of, runtimes
 from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.view import View
@@ -18,9 +27,23 @@ STAND_IN = late(r"(?:^|[:_-])(?:my|your|some|example|name|type|foo|x+)(?:$|[:_-]
 
 def removed_hits(view: View, kind: Kind, removed: Mapping[str, str | None]) -> Iterator[Hit]:
     """Calls to what the change removed. Prose counts here, as the name is known to be real."""
-    if view.before is None or not removed:
+    return _hits_in(view, callers(view), kind, removed) if removed else iter(())
+
+
+def guide_hits(view: View, kind: Kind) -> Iterator[Hit]:
+    """The same in guides, as warnings: a guide is often written for people too."""
+    if removed := removed_names(view, kind):
+        guides = view.fact(find_guides)
+        files = {p: guides[p].document.data for p in guides if p not in view.fleet.by_path}
+        for hit in _hits_in(view, files, kind, removed):
+            yield hit._replace(severity=Severity.WARNING)
+
+
+def _hits_in(
+    view: View, files: Mapping[str, bytes], kind: Kind, removed: Mapping[str, str | None]
+) -> Iterator[Hit]:
+    if view.before is None:
         return
-    files = callers(view)
     earlier = [d for d in view.before.sound() if d.kind.traits.listed_with is kind]
     for old, new in removed.items():
         were = [d for d in earlier if old in (d.label, bare(d.label))]
@@ -40,7 +63,8 @@ def _is_call_to(mention: Mention, were: list[Definition]) -> bool:
 
 def _is_still_answered(view: View, path: str, kind: Kind, name: str) -> bool:
     """Whether a built-in answers the call, or an agent of that name in the caller's own host."""
-    hosts = {host_of(d) for d in view.fleet.by_path[path]}
+    # Any host may read a guide.
+    hosts = {host_of(d) for d in view.fleet.by_path.get(path, ())} or set(runtimes())
     others = view.fact(agent_hosts).get(name, set()) if kind is Kind.AGENT else set()
     return any(host.id in others or name in host.built_in(kind) for host in hosts)
 

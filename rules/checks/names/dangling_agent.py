@@ -12,12 +12,12 @@ from rules.analysis.references import (
     renaming,
 )
 from rules.checks.examples import reviewer
-from rules.checks.names.calls import STAND_IN, removed_hits
+from rules.checks.names.calls import STAND_IN, guide_hits, removed_hits
 from rules.checks.names.redirected import redirected_hits
 from rules.hosts.host import CallForm, Host
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
-from rules.model.rule import ALL_PROMPTS, Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, part_of, rule
 from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import code, nearest
@@ -34,7 +34,8 @@ COMMAND = ".claude/commands/ship.md"
     why="The call fails, or the model picks another agent in its place. It is an error when the "
     "change removed or renamed the agent. Mentions in prose count only then, or when the change "
     "puts an unknown name in a known one's place; an example never does. Copilot's hand-offs count "
-    "as calls. An agent of a plugin that is not in the repository is not reported.",
+    "as calls. An agent of a plugin that is not in the repository is not reported. A guide "
+    "that still names a removed agent gets a warning.",
     fix="Writes the agent's new name after a rename, or the nearest one.",
     bad=reviewer() | {COMMAND: 'Call the Agent tool with subagent_type: "reviewers".\n'},
     good=reviewer() | {COMMAND: 'Call the Agent tool with subagent_type: "reviewer".\n'},
@@ -66,6 +67,11 @@ def check(view: View) -> Iterator[Hit]:
         data = view.fleet.sources.read(path)
         fixes = partial(renaming, data, lines, short, meant) if meant else None
         yield Hit(path, lines[0], lines[0], message, short, fixes=fixes)
+
+
+@part_of("dangling-agent", reach=Reach.TREE)
+def check_guides(view: View) -> Iterator[Hit]:
+    return guide_hits(view, Kind.AGENT)
 
 
 def _known_to(view: View, host: Host) -> set[str]:

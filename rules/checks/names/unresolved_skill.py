@@ -3,7 +3,7 @@ from functools import partial
 
 from rules.analysis.references import bare, known_names, plugin_names, removed_names, renaming
 from rules.checks.examples import agent, reviewer
-from rules.checks.names.calls import STAND_IN, removed_hits
+from rules.checks.names.calls import STAND_IN, guide_hits, removed_hits
 from rules.checks.names.redirected import redirected_hits
 from rules.formats.edits import replace_word
 from rules.hosts.host import CallForm, ExplicitCall
@@ -25,7 +25,8 @@ SKILL = {".claude/skills/house-style/SKILL.md": agent("house-style", "Use when w
     what="An agent preloads, or a definition calls, a skill or command that does not exist.",
     why="Claude Code launches the agent without the skill and says nothing. It is an error when "
     "the change removed the skill, and a notice when the skill may come from outside the "
-    "repository, such as from another plugin.",
+    "repository, such as from another plugin. A guide that still names a removed one gets a "
+    "warning.",
     fix="Writes the skill's new name after a rename, or the nearest one.",
     bad=SKILL | reviewer("skills: [house-styles]"),
     good=SKILL | reviewer("skills: [house-style]"),
@@ -61,6 +62,11 @@ def check_permissions(view: View) -> Iterator[Hit]:
                     "name. Correct the name, or remove the rule."
                 )
                 yield Hit(path, call.line, call.line, message, bare(call.name))
+
+
+@part_of("unresolved-skill", reach=Reach.TREE, kinds=ALL_PROMPTS)
+def check_guides(view: View) -> Iterator[Hit]:
+    return guide_hits(view, Kind.SKILL)
 
 
 def _is_ours(view: View, call: ExplicitCall) -> bool:

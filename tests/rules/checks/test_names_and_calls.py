@@ -251,3 +251,25 @@ def test_only_a_sure_call_to_a_removed_agent_is_an_error(text, levels):
     after = {".claude/agents/warden.md": agent("warden", body=f"{text}\n")}
     before = after | {".claude/agents/keeper.md": agent("keeper")}
     assert [finding.severity for finding in report(after, before).findings] == levels
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("Run `/ship-it` before you merge.", ["unresolved-skill"]),
+        ("Use the `keeper` agent for the books.", ["dangling-agent"]),
+        ("The old `/ship-it` is gone, and the code lies in src/ship-it.", []),
+    ],
+)
+def test_a_guide_that_calls_what_the_change_removes_is_a_warning(text, rules):
+    after = {"CLAUDE.md": f"# Notes\n\n{text}\n"}
+    gone = {".claude/commands/ship-it.md": "Ship.\n", ".claude/agents/keeper.md": agent("keeper")}
+    found = [(f.rule, f.severity, f.path) for f in report(after, after | gone).findings]
+    assert found == [(rule, "warning", "CLAUDE.md") for rule in rules]
+
+
+def test_a_command_that_becomes_a_skill_still_answers_a_guide():
+    guide = {"CLAUDE.md": "Run `/ship-it` before you merge.\n"}
+    before = guide | {".claude/commands/ship-it.md": "Ship.\n"}
+    after = guide | {".claude/skills/ship-it/SKILL.md": agent("ship-it")}
+    assert not [f for f in report(after, before).findings if f.path == "CLAUDE.md"]
