@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rules.analysis.releases.counts import StatedCount, stated_counts, true_counts, written_like
 from rules.checks.releases.examples import plugin, skill
 from rules.formats.frontmatter import Lines
+from rules.formats.patterns import late
 from rules.model.finding import Hit, Severity
 from rules.model.fix import Fix, decode
 from rules.model.fleet import Fleet
@@ -17,6 +18,14 @@ from rules.model.words import code, count, plural, series
 
 # In running prose a small number matches by chance: "start 2 agents".
 LEAST_IN_PROSE = 5
+# What stands before a small number that does tell what there is: "Ships 2", or a bold "**3**".
+LISTED = r"(?:[\w*]+(?: [\w*-]+){1,3}(?:,|,? and| &| \+| \u00b7) ){0,4}"
+HOLDS = late(
+    r"(?i)(?:^[\W_]*|[.!] |\b(?:it|(?:this|the) (?:plugin|repo|repository|pack|collection|kit)) )"
+    rf"(?:ships(?: with)?|bundles|includes|contains|provides|comes with):? {LISTED}\**\Z"
+    rf"|^[-*>| ]*?(?:(?=\*\*\d){LISTED})?\*\*\Z"
+)
+LONGEST_LEAD = 120  # characters
 MAX_README_BYTES = 300_000
 TWO = skill("sow", "Use to pick a date for sowing.") | skill("water", "Use to plan the watering.")
 THREE = TWO | skill("prune", "Use to decide which branches to cut.")
@@ -117,7 +126,9 @@ def _counts_in(data: bytes, is_readme: bool) -> list[tuple[int, StatedCount]]:
         is_fenced ^= line.lstrip().startswith("```")
         is_prose = is_readme and not line.startswith("#")
         for stated in stated_counts(line):
-            if not (is_prose or is_fenced) or stated.number >= LEAST_IN_PROSE:
+            is_total = stated.start <= LONGEST_LEAD and HOLDS.search(line[: stated.start])
+            is_clear = not is_fenced and (not is_prose or is_total)
+            if is_clear or stated.number >= LEAST_IN_PROSE:
                 found.append((number, stated))
     return found
 

@@ -293,3 +293,22 @@ def test_skills_that_are_misplaced_together_are_one_finding(change):
 def test_an_entry_with_neither_a_source_nor_a_folder_is_an_error(change):
     made = change({}, {MARKET: market("kit").replace('"source"', '"path"')})
     assert made.said == [("error", "manifest-broken", MARKET)]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_stale"),
+    [
+        ("**2** skills for beds.", True),
+        ("- **1** agent, **2 skills**", True),
+        ("Ships 2 skills.", True),
+        ("A kit. This plugin includes 1 agent and 2 skills.", True),
+        ("Load **2** skills at once.", False),
+        ("Each phase includes 2 skills.", False),
+        ("Pick 2 skills.", False),
+    ],
+)
+def test_a_small_count_in_a_readme_counts_where_it_tells_what_there_is(change, text, is_stale):
+    readme = "plugins/kit/README.md"
+    base = {MANIFEST: manifest(), readme: f"# Kit\n\n{text}\n"} | skills("sow", "water")
+    expected = [("warning", "stale-count", readme)] if is_stale else []
+    assert change(base, skills("reap")).said == expected
