@@ -15,6 +15,7 @@ from rules.model.definition import Definition, Fault
 SHELL, WRITE, READ, FETCH, ANY_TOOL = "shell", "write", "read", "fetch", "*"
 
 MANUAL_ONLY = "manual-only"  # the name of the safeguard that keeps the model from starting it
+UNREAD = "unread"  # the cause of a fault that holds only while no host reads the file
 
 
 class PartKind(StrEnum):

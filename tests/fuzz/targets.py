@@ -20,6 +20,7 @@ from rules.evals.traces.cutting import TargetNames, target_runs
 from rules.formats.own_files.documents import InvalidFile
 from rules.formats.secrets import find_possible_secrets, find_secrets
 from rules.formats.shell import read_shell
+from rules.formats.shell.slips import sure_slip
 from rules.formats.yaml import STRICT, parse_simple
 from rules.formats.yaml_events import parse_events
 from rules.hosts.claude.frontmatter import DIALECT as CLAUDE_YAML
@@ -31,6 +32,7 @@ from rules.model.config import Config
 from rules.model.fix import apply_fixes, decode, split_lines
 from tests.support import suites, traces
 from tests.support.files import agent, report
+from tests.support.parts import hook, settings
 from tests.support.screening import hooked
 
 MAX_PASSES = 10
@@ -115,6 +117,9 @@ PLACES = {
         "plugins/kit/.lsp.json": KITS,
         "plugins/kit/monitors/monitors.json": KITS,
         **{manifest: {} for manifest in KITS},
+        ".claude/hooks.json": {},
+        ".claude/.mcp.json": {".claude/settings.json": "{}"},
+        ".gitignore": settings(hooks=hook("./tools/gone.sh")),
     },
     "evals": {suites.SUITE_PATH: suites.recorded(), suites.RESULTS_PATH: suites.recorded()},
 }
@@ -328,6 +333,7 @@ def shell(data):
     text = data.decode(errors="surrogateescape")
     script = read_shell(text)
     assert script.problem is None or 0 <= script.problem.offset < len(text)
+    assert script.problem or not sure_slip(text)
     for found in script.commands:
         for part in (found, *found.words, *(each.target for each in found.redirections)):
             assert 0 <= part.start <= part.end <= len(text), "a place is outside the script"

@@ -7,7 +7,8 @@ from rules.hosts.launches import LAUNCHING_KEYS
 from rules.hosts.registry import host_named, host_of, runtimes
 from rules.hosts.site import Site
 from rules.model.definition import Definition
-from rules.model.parts import Owner, Part, PartKind, Parts
+from rules.model.fleet import Fleet
+from rules.model.parts import UNREAD, Owner, Part, PartFault, PartKind, Parts
 from rules.model.sources import in_project
 from rules.model.view import View
 
@@ -25,12 +26,23 @@ def configured_parts(view: View) -> Parts:
             parts.add(replace(own, faults=[f for f in own.faults if f.kind is not PartKind.SERVER]))
     for plugin in fleet.plugins:
         parts.add(host_named(plugin.host).plugin_parts(site, plugin))
+    parts.faults = _without_read_files(fleet, parts)
     offered = {plugin.root for plugin in fleet.plugins if plugin.entry}
     parts.found = [
         replace(part, is_mild=True) if _is_sample(part.owner, offered) else part
         for part in parts.found
     ]
     return parts
+
+
+def _without_read_files(fleet: Fleet, parts: Parts) -> list[PartFault]:
+    """The faults, less those that call a file unread which a manifest, link or host leads to."""
+    if not any(each.fault.cause == UNREAD for each in parts.faults):
+        return parts.faults
+    paths = {part.path for part in parts.found}
+    paths |= {each.path for each in parts.faults if each.fault.cause != UNREAD}
+    read = set(map(fleet.real, paths))
+    return [f for f in parts.faults if f.fault.cause != UNREAD or fleet.real(f.path) not in read]
 
 
 def _is_sample(owner: Owner, offered: set[str]) -> bool:

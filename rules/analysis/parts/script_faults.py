@@ -46,11 +46,21 @@ class ScriptFault(NamedTuple):
 
 def script_faults(view: View, part: Part) -> Iterator[ScriptFault]:
     launch = part.launch
-    if launch and part.kind in (PartKind.HOOK, PartKind.SERVER):
+    if launch and part.kind is PartKind.HOOK and (slip := _slip(launch.script)):
+        reason, remedy = f"its command is not valid shell, as {slip}", "Correct the command."
+        cause = f"syntax:{part.name}:{slip}"
+        yield ScriptFault(cause, part.path, part.line, reason, remedy, None, is_certain=False)
+    elif launch and part.kind in (PartKind.HOOK, PartKind.SERVER):
         for use in script_uses(launch):
             is_clear = launch.is_observed or use.variable
             if is_clear and (fault := _Script(view, part, launch, use).fault()):
                 yield fault._replace(is_certain=fault.is_certain and launch.is_observed)
+
+
+def _slip(script: str) -> str | None:
+    from rules.formats.shell.slips import sure_slip  # late: most projects have no hook
+
+    return sure_slip(script)
 
 
 def rewritten(view: View, part: Part, old: str, new: str) -> list[Fix]:

@@ -26,7 +26,8 @@ LETS_THROUGH = "The calls that it guards go ahead unchecked"
     "start.",
     why="Hosts say little or nothing about it, and when the hook is a guard, the calls that it "
     "should stop go ahead. A script must exist, be executable unless an interpreter is named, "
-    "have LF line endings, and in a plugin be named from the plugin's root.",
+    "have LF line endings, and in a plugin be named from the plugin's root. A sure syntax error "
+    "in the command, or a file of hooks where no host looks, is a warning.",
     bad=guarded("bash", "exit 2"),
     good=guarded("Bash", "exit 2"),
     fix="Corrects the shape, the event, the matcher, the path or the line endings.",

@@ -10,6 +10,7 @@ from rules.formats.placed import Placed
 from rules.hosts.claude import CLAUDE, servers
 from rules.hosts.claude.hook_parts import dialect, in_plugin, read_hooks, read_hooks_file
 from rules.hosts.claude.manifests import PLUGIN
+from rules.hosts.claude.stray_parts import stray_file
 from rules.hosts.hook_tables import unreadable_file
 from rules.hosts.part_source import PartSource, read_json
 from rules.hosts.server_tables import server_part
@@ -73,7 +74,7 @@ def plugin_parts(tree: Tree, owner: Owner, marketplace: tuple[str, str] | None) 
 
 
 def _misplaced(tree: Tree, owner: Owner, result: PluginParts) -> Iterator[PartFault]:
-    """Files of hooks or servers beside the manifest, in a plugin that has no others."""
+    """Files of hooks or servers in the wrong folder, in a plugin that has no others."""
     present = {part.kind for part in result.parts.found}
     present |= {fault.kind for fault in result.parts.faults}
     present |= {KINDS[key] for key, _, _ in result.named}
@@ -88,6 +89,14 @@ def _misplaced(tree: Tree, owner: Owner, result: PluginParts) -> Iterator[PartFa
                 remedy, outcome = f"Move it to {code(proper)}.", f"loads no {kind} of this file"
                 fault = Fault("misplaced", reason, remedy=remedy, outcome=outcome)
                 yield PartFault(kind, CLAUDE, path, fault)
+        if kind is PartKind.HOOK and not _has_other_manifest(tree, owner.root):
+            yield from stray_file(tree, kind, join(owner.root, "hooks.json"), proper)
+
+
+def _has_other_manifest(tree: Tree, root: str) -> bool:
+    """Whether the plugin is also for another tool, which may read other files of it."""
+    names = set(tree.names(root)) - {posixpath.dirname(PLUGIN)}
+    return any(name.endswith(("-plugin", ".plugin", "plugin.json")) for name in names)
 
 
 def _read_programs(data: bytes, path: str, owner: Owner) -> Parts:

@@ -8,6 +8,7 @@ from rules.hosts.claude import CLAUDE, servers
 from rules.hosts.claude.hook_parts import in_project, read_hooks_file
 from rules.hosts.claude.manifests import MARKETPLACE, PLUGIN
 from rules.hosts.claude.rule_parts import grants, limits
+from rules.hosts.claude.stray_parts import stray_file
 from rules.hosts.hook_tables import unreadable_file
 from rules.hosts.part_source import PartSource, read_json
 from rules.hosts.site import Site
@@ -19,6 +20,11 @@ from rules.model.snapshot import Unreadable
 
 SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
 SERVERS = ".mcp.json"
+# Where people put hooks and servers, and where they belong.
+STRAYS = (
+    (PartKind.HOOK, ".claude/hooks.json", SETTINGS[0]),
+    (PartKind.SERVER, f".claude/{SERVERS}", SERVERS),
+)
 IGNORED = "ignores this whole file"
 OFFICIAL = dict.fromkeys(("claude-plugins-official", "claude-code-plugins"), "anthropics/")
 # Settings whose value is a command, which the host runs by itself.
@@ -78,6 +84,8 @@ def project_parts(site: Site) -> Parts:
         with suppress(Unreadable):
             if root not in plugins and (file := site.project.file(join(root, SERVERS))):
                 parts.add(file.parsed(_read_servers, file.own_path, root, frozenset(trusted)))
+        for kind, name, proper in STRAYS:
+            parts.faults += stray_file(site.project, kind, join(root, name), join(root, proper))
     return parts
 
 

@@ -80,7 +80,6 @@ def test_a_fault_comes_with_its_fix(files, rule, written, before):
         "cd web && ./check.sh",
         "uv run --directory api tools/check.py",
         f'sh "{HERE}/plain.sh"',
-        'echo "unclosed',
     ],
 )
 def test_commands_that_may_well_work_are_quiet(command):
@@ -310,3 +309,60 @@ def test_a_plugins_template_is_no_error_until_it_is_offered(text):
     assert serious({path: text}) == []
     assert not report({path: text, ".claude-plugin/marketplace.json": market}).passed
     assert not report({path: text}, before={path: '{"name": "starter"}'}).passed
+
+
+STRAY_HOOKS, STRAY_SERVERS = dump({"hooks": hook("date")}), dump({"mcpServers": {"a": FLAT}})
+MANIFEST = "kit/.claude-plugin/plugin.json"
+
+
+@pytest.mark.parametrize(
+    ("files", "proper"),
+    [
+        ({".claude/hooks.json": STRAY_HOOKS}, SETTINGS),
+        ({SETTINGS: "{}", ".claude/.mcp.json": STRAY_SERVERS}, ".mcp.json"),
+        (PLUGIN | {"kit/hooks.json": STRAY_HOOKS}, HOOKS),
+    ],
+)
+@pytest.mark.parametrize("before", [None, {}])
+def test_a_file_where_the_host_never_looks_is_a_warning(files, proper, before):
+    [finding] = serious(files, before)
+    assert finding.severity == "warning"
+    assert f"Move its entries to `{proper}`" in finding.message
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {MANIFEST: dump({"name": "kit", "hooks": "./hooks.json"}), "kit/hooks.json": STRAY_HOOKS},
+        {
+            MANIFEST: dump({"name": "kit", "hooks": "./.claude/hooks.json"}),
+            "kit/.claude/hooks.json": STRAY_HOOKS,
+        },
+        PLUGIN
+        | {"kit/.github/plugin/plugin.json": '{"name": "kit"}', "kit/hooks.json": STRAY_HOOKS},
+        PLUGIN | {"kit/.cursor-plugin/plugin.json": "{}", "kit/hooks.json": STRAY_HOOKS},
+        PLUGIN | {"kit/hooks.json": dump({"version": 1, "hooks": {"sessionStart": [FLAT]}})},
+        {SETTINGS: "{}", ".claude/hooks.json": "[", ".claude/.mcp.json": "{}"},
+    ],
+)
+def test_a_file_that_something_else_may_read_is_no_stray(files):
+    assert not [f for f in serious(files) if "does not look" in f.message]
+
+
+@pytest.mark.parametrize(
+    ("command", "slip"),
+    [
+        ('echo "done', '`"` is never closed'),
+        ("echo it's done", "`'` is never closed"),
+        ("echo $(date", "`$(` is never closed"),
+        ("date &&", "nothing follows"),
+        ("if true; then date", "no `fi`"),
+        ('echo "$(echo "it\'s")" \\|', None),
+        ("case $1 in a) date;; esac", None),
+        ("date # it's late", None),
+        ("echo 'a; then b' \"(\"", None),
+    ],
+)
+def test_a_sure_syntax_error_in_a_hook_is_a_warning(command, slip):
+    found = [(f.severity, slip in f.message) for f in serious(settings(hooks=hook(command)))]
+    assert found == ([("warning", True)] if slip else [])
