@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from rules.hosts.registry import host_of
 from rules.model.config import Config
-from rules.model.definition import Definition, Kind, Status
+from rules.model.definition import Definition, Kind
 from rules.model.fleet import Fleet
 
 
@@ -18,7 +18,7 @@ def hosts_that_pay(before: Fleet, after: Fleet, file: str, touches: frozenset[st
         return []
     edited = {(d.key, d.role): d for d in after.readings_of(file)}
     pairs = [(old, edited[old.key, old.role]) for old in readings if (old.key, old.role) in edited]
-    is_revived = any(_is_whole(new) and not _is_whole(old) for old, new in pairs)
+    is_revived = any(new.is_whole and not old.is_whole for old, new in pairs)
     payers = [old.host for old, new in pairs if is_revived and _loses_prompt(old, new)]
     for key in touches:
         suited = [(old, new) for old, new in pairs if _suits(old, key, before.config)]
@@ -28,19 +28,15 @@ def hosts_that_pay(before: Fleet, after: Fleet, file: str, touches: frozenset[st
     return list(dict.fromkeys(old.host for old in readings if old.host in payers))
 
 
-def _is_whole(definition: Definition) -> bool:
-    return definition.status not in (Status.SKIPPED, Status.DEGRADED)
-
-
 def _loses_prompt(old: Definition, new: Definition) -> bool:
-    is_read = _is_whole(old) and bool(old.document.fields)
+    is_read = old.is_whole and bool(old.document.fields)
     return is_read and old.document.body.split() != new.document.body.split()
 
 
 def _suits(definition: Definition, key: str, config: Config) -> bool:
     """Whether the host reads this field, and finds nothing wrong with it."""
     host, document = host_of(definition), definition.document
-    if not _is_whole(definition) or key not in document.fields:
+    if not definition.is_whole or key not in document.fields:
         return False
     if key not in ("name", *host.known_keys(definition.kind), *_agent_keys(definition)):
         return False
