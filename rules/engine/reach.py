@@ -81,7 +81,7 @@ def _with_links(difference: Difference, paths: Iterable[str]) -> frozenset[str]:
 
 
 def _reaches_everything(difference: Difference) -> bool:
-    """Whether a link, the config, or a host's settings or manifest has changed."""
+    """Whether a link, the config, a `.gitignore`, or a host's settings or manifest has changed."""
     before, after = _fleets(difference)
     if (before.targets, before.presumed) != (after.targets, after.presumed):
         return True
@@ -91,7 +91,7 @@ def _reaches_everything(difference: Difference) -> bool:
         entries = entry, before.sources.project.entries.get(path)
         if path == CONFIG_PATH or any(each and each.mode is not Mode.FILE for each in entries):
             return True
-        if _is_setting(difference, path):
+        if _is_setting(difference, path) or path.rpartition("/")[2] == ".gitignore":
             return True
     return False
 

@@ -366,3 +366,10 @@ def test_a_file_that_something_else_may_read_is_no_stray(files):
 def test_a_sure_syntax_error_in_a_hook_is_a_warning(command, slip):
     found = [(f.severity, slip in f.message) for f in serious(settings(hooks=hook(command)))]
     assert found == ([("warning", True)] if slip else [])
+
+
+def test_a_skills_missing_script_is_judged_again_when_git_stops_ignoring_it():
+    extra = f"hooks: {json.dumps(hook(f'{HERE}/made/h.sh'))}\n"
+    files = {".claude/skills/a/SKILL.md": agent("a", extra=extra)}
+    [finding] = serious(files | {".gitignore": ""}, files | {".gitignore": "made/\n"})
+    assert (finding.rule, finding.severity) == ("hook-broken", "error")
