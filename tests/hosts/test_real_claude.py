@@ -2,6 +2,7 @@
 
 import pytest
 
+from rules.hosts.claude import facts
 from tests.hosts import claude_probes, harness, probes
 
 pytestmark = pytest.mark.hosts
@@ -23,7 +24,10 @@ def batches():
     """Cases that cannot affect each other share one run of the CLI."""
     shared = {"id": "claude-code/batch", "files": {}, "user_files": {}, "expect": []}
     for case in claude_probes.read_cases():
-        if "cwd" in case or any(path.startswith(".claude-plugin/") for path in case["files"]):
+        names = {each.get("name") for each in case["expect"] if each["kind"] == "command"}
+        is_plugin = any(path.startswith(".claude-plugin/") for path in case["files"])
+        # Another case's skill may take the same built-in's name, and would hide the command.
+        if "cwd" in case or is_plugin or not names.isdisjoint(facts()["built-in"]["skills"]):
             yield case
         else:
             shared["files"] |= case["files"]
