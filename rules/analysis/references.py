@@ -238,6 +238,8 @@ def removed_names(view: View, kind: Kind) -> dict[str, str | None]:
         return {}
     gone: dict[str, str | None] = {}
     listed = (old for old in view.before.sound() if old.kind.traits.listed_with is kind)
+    # A file that a link now brings to a host is no longer guessed at, and is still there.
+    listed = (old for old in listed if not (old.is_guessed and old.real in view.fleet.links))
     displaced = [old for old in listed if not _keeps_its_name(view, old)]
     for old in (old for old in displaced if old.path in view.changed):
         name = bare(old.label)

@@ -44,4 +44,5 @@ class Layout(NamedTuple):
     context: tuple[str, ...] = ()  # the same for other paths whose change calls for a review
     skill_variable: str = ""  # what stands for a skill's own folder in its prompt
     plugin_variable: str = ""  # the same for the plugin's folder, in any prompt of a plugin
+    other_variables: tuple[str, ...] = ()  # named like those two, for folders that nobody ships
     attachment: Attachment = Attachment()

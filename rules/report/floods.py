@@ -21,10 +21,10 @@ def without_floods(
     """
     kept, alike = [], defaultdict(list)
     for finding in findings:
-        if _may_be_summed(finding, changed, config):
-            alike[finding.rule, finding.severity, finding.is_guess].append(finding)
-        else:
+        if (likeness := _likeness(finding, changed, config)) is None:
             kept.append(finding)
+        else:
+            alike[finding.rule, finding.severity, finding.is_guess, likeness].append(finding)
     for group in alike.values():
         if len(group) < FLOOD:
             kept += group
@@ -35,13 +35,18 @@ def without_floods(
     return tuple(sorted(kept, key=lambda finding: finding.order))
 
 
-def _may_be_summed(finding: Finding, changed: Container[str], config: Config) -> bool:
-    """Whether it may join a summary: it needs no answer of its own, and is not worth hiding."""
-    if DECLARED[finding.rule].guard:
-        return False
-    if finding.severity is Severity.ERROR:
-        return finding.path not in changed and finding.fix is None
-    return finding.severity is Severity.WARNING and config.fail_on != "warning"
+def _likeness(finding: Finding, changed: Container[str], config: Config) -> str | None:
+    """What others of its rule must share to be summed up with it. None if it must stand alone."""
+    is_guard = DECLARED[finding.rule].guard
+    if finding.severity is Severity.ERROR and finding.fix is None and not is_guard:
+        # Each file that the change edits keeps an error of its own.
+        return finding.path if finding.path in changed else ""
+    if finding.severity is not Severity.WARNING or config.fail_on == "warning":
+        return None
+    if is_guard:
+        # An author could hide one gain in a crowd of others, but not among its equals.
+        return None if config.approve_gains else finding.message
+    return ""
 
 
 def _summary(rest: Sequence[Finding]) -> Finding:

@@ -9,6 +9,7 @@ pytestmark = pytest.mark.hosts
 
 PLUGIN, SKILL = "${CLAUDE_PLUGIN_ROOT}", "${CLAUDE_SKILL_DIR}"
 BODY = f"1={PLUGIN}/x 2={SKILL}/x 3=$CLAUDE_PLUGIN_ROOT/x @docs/a.md @own.md\n<<<<<<< HEAD\n"
+BODY += "4=${CLAUDE_SKILL_ROOT}/x\n"
 SHELL = ["Bash", {"command": 'echo "[$CLAUDE_PLUGIN_ROOT$CLAUDE_SKILL_DIR]"; cat docs/a.md'}]
 # A prompt's file, what starts it, and what its two variables become.
 STARTS = [
@@ -33,7 +34,7 @@ def start(steps):
 def test_which_variables_are_replaced_and_where_attachments_start():
     for (_, _, plugin, skill), seen in zip(STARTS, start([s[1] for s in STARTS]), strict=True):
         assert f"1={plugin}/x 2={skill}/x 3=$CLAUDE_PLUGIN_ROOT/x" in seen["sent"]
-        assert "<<<<<<< HEAD" in seen["sent"]
+        assert "<<<<<<< HEAD\n4=${CLAUDE_SKILL_ROOT}/x" in seen["sent"]
         assert "FROM THE PROJECT" in seen["sent"]
         assert "FROM THE SKILL" not in seen["sent"]
 

@@ -1,3 +1,5 @@
+import json
+
 from rules.model.config import Config
 from tests.browser.fleet import crowd
 from tests.support.files import agent, report
@@ -30,11 +32,22 @@ def test_warnings_that_fail_the_check_are_each_to_be_answered():
 
 
 def test_a_gain_cannot_hide_in_a_crowd():
-    result = report(crowd(10, "tools: Read, Bash\n"), before=crowd(10, "tools: Read\n"))
-    assert levels(result, "privilege-gained") == ["warning"] * 10
+    before, after = crowd(10, "tools: Read\n"), crowd(10, "tools: Read, Bash\n")
+    last = max(after)
+    after[last] = crowd(10, "tools: Read, Bash\npermissionMode: bypassPermissions\n")[last]
+    result = report(after, before=before)
+    assert levels(result, "privilege-gained") == ["warning"] * 5 + ["notice"] * 6
+    assert any("bypassPermissions" in f.message for f in result.findings[:5])
+    assert len(report(after, before=before, config=Config(approve_gains=True)).failing) == 10
 
 
-def test_errors_are_summed_up_only_in_files_that_the_change_leaves_alone():
+def test_errors_in_one_file_are_summed_up():
+    paths = json.dumps([f"./{n}.md" for n in range(10)])
+    result = report({".claude-plugin/plugin.json": f'{{"name": "k", "commands": {paths}}}'}, {})
+    assert levels(result, "manifest-broken").count("error") == 4
+
+
+def test_errors_in_many_files_are_summed_up_only_in_those_that_the_change_leaves_alone():
     own = report(crowd(10, extra="allowed-tools: Read\n"), before={})
     assert levels(own, "wrong-tools-key") == ["error"] * 10
     links = {f".codex/skills/s{n}": {"symlink": f"../../kept/s{n}"} for n in range(10)}

@@ -53,11 +53,13 @@ def find_stranded(fleet: Fleet, prompt: Definition) -> Iterator[Stranded]:
     layout, page = host_of(prompt).layout, read_markdown(prompt.document)
     in_plugin = prompt.scope is Scope.PLUGIN
     variables = [name for name in (layout.skill_variable, layout.plugin_variable) if name]
-    if not in_plugin and not any(name in page.text for name in variables):
+    # The host's variables start alike, and so do those that authors only suppose it has.
+    family = tuple(name.rsplit("_", 1)[0] for name in variables)
+    if not in_plugin and not any(start in page.text for start in family):
         return
     judge = _PathJudge(fleet, prompt, page)
     for word in page.derive(path_words):
-        found = judge.with_variable(word) if word.variable in variables else None
+        found = judge.with_variable(word) if word.variable.startswith(family) else None
         if in_plugin and not found:
             found = judge.outside(word) or judge.by_hand(word) or judge.relative(word)
         if found and not (is_example(page, word) or may_be_absent(page.line_at(word.offset), word)):
@@ -81,6 +83,8 @@ class _PathJudge:
     def with_variable(self, word: PathWord) -> Verdict:
         name = word.variable
         if name in self.replaced and word.anchor.startswith(f"${{{name}}}"):
+            return None
+        if name in self.layout.other_variables:
             return None
         if re.search(rf"(?<![\w$]){name}=", self.page.text) or "-" in word.anchor:
             return None  # the prompt sets it, or gives it a default

@@ -62,6 +62,7 @@ class ClaudeCode(Host):
         context=(r"claude\.\w+\.md\Z",),
         skill_variable="CLAUDE_SKILL_DIR",
         plugin_variable="CLAUDE_PLUGIN_ROOT",
+        other_variables=("CLAUDE_PLUGIN_DATA",),
         attachment=Attachment("@"),
     )
     card = CardShape(checks_instructions=False, model_point="declared", has_bonus=True)

@@ -84,7 +84,7 @@ def _fault(fleet: Fleet, definition: Definition, inline: InlineShell) -> Hit | N
             f"arguments aborts the {definition.kind}. Put it in double quotes, or have the model "
             "run the command."
         )
-        return hit._replace(message=message)
+        return hit._replace(message=message, subject=f"unquoted {hit.subject}")
     return None
 
 

@@ -138,6 +138,7 @@ TAG = "kit/skills/ship/scripts/tag.py"
             f"{ROOT}/skills/ship/scripts/tag.py",
         ),
         ("skill", f"{ROOT}/scripts/tag.py", f"{OWN}/scripts/tag.py"),
+        ("skill", "${CLAUDE_SKILL_ROOT}/scripts/tag.py", f"{OWN}/scripts/tag.py"),
     ],
 )
 def test_a_path_that_fails_once_installed_is_anchored(kind, written, new):
@@ -164,6 +165,7 @@ def test_a_file_outside_the_plugin_is_not_installed(written):
         ("plugin skill", "To install it: `cp -r ship ~/.claude/skills/ship`."),
         ("plugin skill", "Run `python ${CLAUDE_SKILL_DIR:-.}/scripts/tag.py`."),
         ("plugin skill", "Hooks can run `$CLAUDE_PLUGIN_ROOT/check.sh`."),
+        ("plugin skill", "Run `python ${CLAUDE_PLUGIN_DATA}/scripts/tag.py`."),
         ("plugin agent", "The tagger is `skills/ship/scripts/tag.py`."),
         ("agent", f"Run `python {TAG}`."),
     ],

@@ -144,3 +144,12 @@ def test_nobody_is_advised_to_approve_a_bare_shell():
     [finding] = [f for f in findings if f.rule == "inline-shell-fails"]
     assert "Move the command into a script" in finding.message
     assert finding.fix is None
+
+
+def test_a_refusal_is_new_beside_an_old_fault_of_the_same_command():
+    def project(rule):
+        text = f"---\nallowed-tools: Bash({rule})\n---\n!`npm run $ARGUMENTS`\n"
+        return {".claude/commands/go.md": text}
+
+    result = report(project("npm run"), before=project("npm run *"))
+    assert [finding.rule for finding in result.findings] == ["inline-shell-fails"]

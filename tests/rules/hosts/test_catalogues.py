@@ -162,3 +162,10 @@ def test_a_linters_settings_are_no_member_of_a_catalogue():
     files = {f"team/{name}.toml": CODEX.format(name, job) for name, job in JOBS.items()}
     assert serious(report(files | {"team/ruff.toml": "line-length = 100\n"})) == []
     assert serious(report(files | {"team/new.toml": 'name = "new"\n'}))
+
+
+def test_a_command_that_a_link_brings_to_a_host_is_not_removed():
+    text = "---\nname: {0}\ndescription: {1}\nargument-hint: x\n---\nRun `/{0}`.\n"
+    before = {f"commands/{n}.md": text.format(n, job) for n, job in JOBS.items()}
+    after = before | {".gemini/skills/icons/SKILL.md": {"symlink": "../../../commands/icons.md"}}
+    assert "unresolved-skill" not in {finding.rule for finding in report(after, before).findings}
