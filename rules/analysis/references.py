@@ -259,7 +259,9 @@ def removed_names(view: View, kind: Kind) -> dict[str, str | None]:
 
 def _keeps_its_name(view: View, old: Definition) -> bool:
     readings = view.fleet.by_path.get(old.path, ())
-    return any(d.is_sound and (d.host, d.label) == (old.host, old.label) for d in readings)
+    return old in readings or any(
+        d.is_sound and (d.host, d.label) == (old.host, old.label) for d in readings
+    )
 
 
 def _successors(view: View, old: Definition) -> list[Definition]:

@@ -149,7 +149,8 @@ def may_become_definitions(changed: Iterable[str], patches: Mapping[str, str]) -
 
 
 def _may_define(path: str) -> bool:
-    return path.lower().endswith(".md") or may_be_catalogued(path)
+    is_readme = path.rpartition("/")[2] == "README.md"
+    return not is_readme and (path.lower().endswith(".md") or may_be_catalogued(path))
 
 
 def _openable(tree: Snapshot, paths: Iterable[str]) -> list[str]:

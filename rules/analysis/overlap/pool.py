@@ -86,6 +86,7 @@ class OverlapPool:
         self._indexed = indexed or _Indexed(self.members())
         self._unindexed = sorted(self.members(stale), key=PLACE)
         self._rows: dict[Contender, list[Match]] = {}
+        self._arounds: dict[Contender, list[Match]] = {}
 
     @classmethod
     def of(cls, fleet: Fleet) -> "OverlapPool":
@@ -119,8 +120,14 @@ class OverlapPool:
             return [m for m in found if m.later.path in paths or m.earlier.path in paths]
         return list(dict.fromkeys(m for one in self.members(paths) for m in self._around(one)))
 
-    def _around(self, one: Contender) -> Iterator[Match]:
-        yield from self._row(one)
+    def _around(self, one: Contender) -> list[Match]:
+        """Its matches on either side."""
+        if one not in self._arounds:
+            self._arounds[one] = [*self._row(one), *self._column(one)]
+        return self._arounds[one]
+
+    def _column(self, one: Contender) -> Iterator[Match]:
+        """Its matches with those that come after it."""
         for other in self._near(one, earlier=False):
             if other in self._rows or judge(other.profile, one.profile):
                 yield from (match for match in self._row(other) if match.earlier == one)

@@ -46,24 +46,38 @@ def check(view: View) -> Iterator[Hit]:
         if d.path in view.renames
     }
     for listing, members in view.fact(_over_budget).items():
-        ours = [d for d in members if in_project(d.path)]
-        origins = Counter(over.get((d.host, d.kind.traits.listed_with, d.path)) for d in members)
-        if old := (listing if listing in before else origins.most_common(1)[0][0]):
+        old: BudgetedList | None = listing
+        if listing not in before:
+            origins = (over.get((d.host, d.kind.traits.listed_with, d.path)) for d in members)
+            old = Counter(origins).most_common(1)[0][0]
+        if old and view.before:
             # It was over already. Staying on the same file keeps it an old finding.
-            was = _longest(before[old]).path
-            ours = [d for d in ours if d.path == view.renames.get(was, was)]
+            was = view.before.fact(_longest_in, old).path
+            wanted = view.renames.get(was, was)
+            ours = [d for d in members if d.path == wanted and in_project(wanted)]
         else:
-            ours = [d for d in ours if d.path in view.changed] or ours
+            ours = [d for d in members if d.path in view.changed]
+            if not ours and in_project((longest := view.fact(_longest_in, listing)).path):
+                ours = [longest]
         if not ours:
             continue
         here = _longest(ours)
         limit, unit, cost = listing.budget
+        size = view.fact(_size_of, listing)
         message = (
             f"The descriptions of {len(members):,} {listing.kind}s come to about "
-            f"{listing_size(members, unit):,} {unit}, and the budget in {host_title(listing.host)} "
+            f"{size:,} {unit}, and the budget in {host_title(listing.host)} "
             f"is {limit:,}. {cost}. Shorten or remove some."
         )
         yield Hit(here.path, *here.document.span("description"), message, subject=listing.host)
+
+
+def _size_of(view: View, listing: BudgetedList) -> int:
+    return listing_size(view.fact(_over_budget)[listing], listing.budget.unit)
+
+
+def _longest_in(view: View, listing: BudgetedList) -> Definition:
+    return _longest(view.fact(_over_budget)[listing])
 
 
 def _longest(members: list[Definition]) -> Definition:

@@ -32,8 +32,9 @@ def removed_hits(view: View, kind: Kind, removed: Mapping[str, str | None]) -> I
 
 def guide_hits(view: View, kind: Kind) -> Iterator[Hit]:
     """The same in guides, as warnings: a guide is often written for people too."""
+    if view.before is None or not (guides := view.fact(find_guides)):
+        return
     if removed := removed_names(view, kind):
-        guides = view.fact(find_guides)
         files = {p: guides[p].document.data for p in guides if p not in view.fleet.by_path}
         for hit in _hits_in(view, files, kind, removed):
             yield hit._replace(severity=Severity.WARNING)

@@ -23,8 +23,10 @@ def redirected_hits(view: View, kind: Kind, removed: Set[str]) -> Iterator[Hit]:
     for caller in (d for d in view.sound() if d.path in view.changed and in_project(d.path)):
         if (earlier := view.earlier(caller)) is None:
             continue
-        known, path = view.fact(known_names)[kind], caller.path
-        for new, old in _swapped_names(earlier.document, caller.document, known).items():
+        path = caller.path
+        swaps = _swaps(earlier.document, caller.document)
+        known = view.fact(known_names)[kind] if swaps else frozenset()
+        for new, old in {new: old for new, old in swaps if bare(old) in known}.items():
             if bare(new) in removed or not _is_nowhere(view, caller, kind, new):
                 continue
             found = mentions({path: caller.document.data}, kind, new).get(path, ())
@@ -37,22 +39,21 @@ def redirected_hits(view: View, kind: Kind, removed: Set[str]) -> Iterator[Hit]:
                 yield Hit(path, lines[0], lines[0], message, bare(new), fixes=fixes)
 
 
-def _swapped_names(before: Document, after: Document, known: Set[str]) -> dict[str, str]:
-    """By each new word, the known name in whose place it stands on an otherwise equal line."""
+def _swaps(before: Document, after: Document) -> list[tuple[str, str]]:
+    """Each new word, with the word in whose place it stands on an otherwise equal line."""
     old_lines, new_lines = _lines(before), _lines(after)
     places = {
         (line[: name.start()], line[name.end() :]): name[0]
         for line in [line for line in old_lines if line not in new_lines][:MOST_LINES]
         for name in NAME.finditer(line)
-        if bare(name[0]) in known
     }
     added = [line for line in new_lines if line not in old_lines][:MOST_LINES] if places else []
-    return {
-        name[0]: old
+    return [
+        (name[0], old)
         for line in added
         for name in NAME.finditer(line)
         if (old := places.get((line[: name.start()], line[name.end() :])))
-    }
+    ]
 
 
 def _lines(document: Document) -> dict[str, None]:
