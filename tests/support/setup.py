@@ -52,6 +52,10 @@ async def serving(github, env):
     served, stop = Served(f"http://127.0.0.1:{env['PORT']}"), asyncio.Event()
     served.task = asyncio.create_task(serve(env, stop, served.shown.append))
     await github.wait_for(lambda: served.task.done() or listens(int(env["PORT"])))
+    if not served.task.done():
+        # The port is open a moment before the link is shown. An answer comes after both.
+        async with aiohttp.ClientSession() as session:
+            await session.get(f"{served.url}/healthz")
     try:
         yield served
     finally:
