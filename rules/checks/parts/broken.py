@@ -82,7 +82,10 @@ def _hits(view: View, parts: Parts, kind: PartKind) -> Iterator[Hit]:
     for each in parts.faults:
         if each.kind is kind and (each.path, each.fault.cause) not in told:
             told.add((each.path, each.fault.cause))  # by one host, and at its first place
-            yield _entry_hit(each)
+            hit, entry = _entry_hit(each), view.fleet.sources.project.entries.get(each.path)
+            # An empty file declares nothing that could be lost, unless the change emptied it.
+            is_blank = entry and entry.size == 0 and each.path not in view.changed
+            yield hit._replace(severity=Severity.NOTICE) if is_blank else hit
     seen = set()
     for part in (part for part in parts.found if part.kind is kind):
         for fault in script_faults(view, part):

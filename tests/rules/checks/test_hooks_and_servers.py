@@ -373,3 +373,10 @@ def test_a_skills_missing_script_is_judged_again_when_git_stops_ignoring_it():
     files = {".claude/skills/a/SKILL.md": agent("a", extra=extra)}
     [finding] = serious(files | {".gitignore": ""}, files | {".gitignore": "made/\n"})
     assert (finding.rule, finding.severity) == ("hook-broken", "error")
+
+
+def test_an_empty_file_of_servers_is_an_error_only_when_a_change_empties_it():
+    plugin = {".claude-plugin/plugin.json": '{"name": "kit"}'}
+    empty, sound = (plugin | {".mcp.json": text} for text in ("", '{"mcpServers": {}}'))
+    assert [f.severity for f in report(empty).findings] == ["notice"]
+    assert [f.severity for f in report(empty, before=sound).findings] == ["error"]
