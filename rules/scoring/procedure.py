@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from itertools import islice, pairwise
 
+from rules.analysis.prompts.size import MOST_CHARACTERS, MOST_LINES
 from rules.formats.markdown import Block, Markdown, read_markdown
 from rules.formats.patterns import late
 from rules.model.definition import Document
@@ -14,8 +15,6 @@ from rules.scoring.model import Criterion
 from rules.scoring.safety import judge_safety
 from rules.scoring.substance import is_concrete
 
-# The specification advises under 500 lines and 5,000 tokens.
-MOST_LINES, MOST_CHARACTERS = 500, 20_000
 # How many characters after a step's number or a heading are read as its content.
 PASSAGE = 300
 
