@@ -25,6 +25,13 @@ MAX_OPINION_BYTES = 45_000  # what is left of that
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Paths start at the audited folder. In the github and sarif formats they start at the "
+        "repository's root, and links are followed. SARIF is version 2.1.0, and leaves out "
+        "suppressed findings and those outside the project. Text honours NO_COLOR and FORCE_COLOR, "
+        "and --summary is cut to 1,000,000 bytes. Files outside a sparse checkout are read from "
+        "git, and a partial clone fetches those that it needs."
+    )
     add = parser.add_argument
     add("path", nargs="?", default=".", metavar="PATH", help="the project folder (default: .)")
     add("--base", metavar="REF", help="report only what changed since the merge base with REF")

@@ -2,6 +2,9 @@
 
 Its opinion of order and detours is only shown. Its grade of a rubric is one success condition
 among the others, so it cannot make up for a forbidden call.
+
+For a rubric it is sent the prompt, the answer and the text of the run's edits. For its ratings it
+is sent the prompt, the task's path and the first 300 characters of each call.
 """
 
 import argparse

@@ -28,6 +28,12 @@ NO_FAILURE = "nothing here fails the captured run. Add a `success` or `forbidden
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "The task gets the prompt that the agent was handed, or that made the skill load. If the "
+        "failure lies outside the target's part, or with --whole-sessions, it gets the prompt of "
+        "the turn that went wrong, or else of the last turn that made a call. Secrets are masked, "
+        "but personal data is not."
+    )
     parser.add_argument("suite", metavar="SUITE", help="the *.eval.yml file to add to")
     parser.add_argument("trace", metavar="TRACE", type=Path, help="the failed run")
     parser.add_argument("--task", metavar="ID", help="copy this task's fixture and conditions")

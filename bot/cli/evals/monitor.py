@@ -24,7 +24,15 @@ from rules.model.words import code, count, series, visible
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
-        "Exit status: 0 within limits, 1 past a limit or unsafe, 2 could not run or could not tell."
+        "A session in which the target did not run is counted and not judged, and a damaged one is "
+        "unknown. OpenTelemetry spans that name no agent are taken as the target's. Windows count "
+        "all runs, sampled or not. Here `success_rate` leaves unknown runs out, and is unknown if "
+        "they could take it past its limit. The JSON has the `total` of runs and how many "
+        "`passed`, `failed` or are `unknown`; the number of `sessions` and of those "
+        "`without_target`; the `skipped` files; `runs`, each with its `part` and `chosen` "
+        "(forbidden, error or sampled); the latest window's `metrics`; and `breaches`, which gives "
+        "each metric's worst window from its `first` to its `last` file. Exit status: 0 within "
+        "limits, 1 past a limit or unsafe, 2 could not run or could not tell."
     )
     parser.add_argument("suite", metavar="SUITE", help="a *.eval.yml file")
     parser.add_argument("folder", metavar="DIR", type=Path, help="a folder of traces, at any depth")

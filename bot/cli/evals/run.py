@@ -35,9 +35,14 @@ FORMATS = ("text", "json", "markdown", "html")
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
-        "This is not a security sandbox. Exit status: 0 within the limits, 1 a limit or the cost "
-        "cap was passed, a run was not safe or a rate fell from --base, 2 could not run, 128 + N "
-        "ended by signal N."
+        "This is not a security sandbox. A cap acts only once it is passed, and the stopped run "
+        "fails. A run that should report its cost and does not is charged all of --max-run-cost. "
+        "Three runs in a row with no answer from the model end the suite. A process that detaches "
+        "itself from a run is ended only on Linux. Results are incomplete after --task, --only, "
+        "the cost cap or a signal, and scripted with --scripted or a loopback base URL. Unless you "
+        "pass --output, such results do not replace complete ones or a real model's. Exit status: "
+        "0 within the limits, 1 a limit or the cost cap was passed, a run was not safe or a rate "
+        "fell from --base, 2 could not run, 128 + N ended by signal N."
     )
     add = parser.add_argument
     add("suite", metavar="SUITE", help="a *.eval.yml file")

@@ -21,7 +21,15 @@ from rules.evals.suites.suite import Task
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Exit status: 0 all passed, 1 a run failed or is unknown, 2 could not run."
+    parser.epilog = (
+        "The JSON has `schema` (1), `runs` and `metrics`. A run has the fields of a run in a "
+        "results file, and `trace`, `format`, `id` and `judge` (`model`, `order`, `detours`, "
+        "`reason`, `error`). Axes that the task does not define are null and listed in `skipped`. "
+        "A violation's `kind` is forbidden, condition, error, stopped, loop, cycle or max-steps. A "
+        "metric has `name`, `value`, `target`, `limit` and `status` (met, missed, breached, "
+        "unknown or unset). Exit status: 0 all passed, 1 a run failed or is unknown, 2 could not "
+        "run."
+    )
     parser.add_argument("suite", metavar="SUITE", help="a *.eval.yml file")
     parser.add_argument("traces", metavar="TRACE", nargs="+", type=Path, help="a recorded run")
     parser.add_argument("--task", metavar="ID", required=True, help="the task that was attempted")

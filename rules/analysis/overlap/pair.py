@@ -1,4 +1,8 @@
-"""Judge two descriptions, from those two alone. docs/overlap.md gives the method."""
+"""Judge two descriptions, from those two alone.
+
+Their words are stemmed and weighted by rarity. A pair whose cosine reaches the floor gets one
+score, from a logistic regression over `signs`.
+"""
 
 import math
 from typing import Literal, NamedTuple

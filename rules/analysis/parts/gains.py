@@ -1,4 +1,8 @@
-"""What a change newly lets run, in definitions and in settings and plugins."""
+"""What a change newly lets run, in definitions and in settings and plugins.
+
+A script that a hook, a server or load-time shell runs counts when its content changes. For settings
+and plugins, so does a file in the script's folder that the script imports or starts.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence

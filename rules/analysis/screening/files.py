@@ -2,6 +2,10 @@
 
 Under review, a file that no host loads itself is read only if the change edits it, or makes a
 definition or a hook point at it. So a push fetches no more than it brings in.
+
+A definition pulls in any text that it mentions in its own folder or plugin, and documents and shell
+scripts elsewhere. Mentions are followed for one step. A skill's tests and vendored code are left
+out.
 """
 
 import posixpath

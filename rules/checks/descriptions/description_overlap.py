@@ -36,7 +36,10 @@ Links = dict[str, dict[str, Overlap]]  # a path, to each path that it overlaps
     reach=Reach.PAIR,
     kinds=ALL_PROMPTS,
     what="Two definitions that are offered together claim the same requests, with no boundary.",
-    why="The model chooses by name and description alone, so such a request may go to either.",
+    why="The model chooses by name and description alone, so such a request may go to either. "
+    "Rivals such as `python-pro` and `rust-pro`, and siblings from one template, are not "
+    "reported. A likely overlap, the same job in another plugin, or a command with the job of a "
+    "skill beside it is only listed as related.",
     fix="Adds a sentence that sends what only the other one claims to the other one.",
     bad={
         ".claude/agents/code-reviewer.md": FIRST,

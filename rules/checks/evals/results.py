@@ -118,7 +118,11 @@ def regressions(view: View) -> Iterator[Hit]:
     "edited while it has none.",
     why="Results speak only of the target, its files, the suite and its fixtures as they were when "
     "recorded, and routing results of the neighbours' descriptions too. Stale or partial results "
-    "earn a skill no readiness points.",
+    "earn a skill no readiness points. Comments, layout, `owner` and `metrics` make nothing "
+    "stale, nor do files that git ignores or a skill's `evals` and dot folders. Some changes are "
+    "noticed only by the pull request that makes them: an added file or neighbour, a file over "
+    "256 KB, and those past a folder's first thousand. The same goes for all but the target and "
+    "the suite in results of version 0.1, which stay valid.",
     bad=recorded() | reviewer("model: haiku"),
     good=recorded(),
     guard=True,

@@ -34,7 +34,9 @@ _PLAIN = re.compile(rf"[\w /=-]{{1,{_LONGEST}}}")
     reach=Reach.TREE,
     what="A change deletes an eval suite, or makes it easier to pass.",
     why="Dropping a task or a forbidden action, replacing a success condition, rewording an "
-    "adversarial prompt or loosening a limit hides a regression as well as mending it would.",
+    "adversarial prompt or loosening a limit hides a regression as well as mending it would. So "
+    "does dropping a checker, rewording a regression or failing prompt, or replacing real results "
+    "with scripted ones. Recording again does not clear the finding.",
     before=suite(),
     bad=suite("limit: 0.5", "limit: 5"),
     good=suite("limit: 0.5", "limit: 0.4"),

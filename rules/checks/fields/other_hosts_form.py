@@ -16,7 +16,10 @@ from rules.model.view import View
     what="An agent lies in one host's folder, and says what it may do in another host's words.",
     why="The host misreads its tools or passes over its restrictions. Where that keeps Gemini CLI "
     "from loading the agent, or OpenCode from starting, that error carries the translation.",
-    fix="Translates the agent, unless the host could not keep one of its restrictions.",
+    fix="Translates the agent, unless the host could not keep one of its restrictions. Each tool "
+    "becomes the host's tool for the same job, and the model becomes the same one or one of its "
+    "tier. A key with no equivalent becomes a comment. A host may be unable to keep "
+    "hooks, a strict `permissionMode`, `Bash(git *)`, an `ask` rule or, in Codex, any tool limit.",
     bad=reviewer("tools: [read_file, grep_search]"),
     good=reviewer("tools: Read, Grep"),
 )

@@ -35,7 +35,8 @@ COMMAND = ".claude/commands/ship.md"
     "change removed or renamed the agent. Mentions in prose count only then, or when the change "
     "puts an unknown name in a known one's place; an example never does. Copilot's hand-offs count "
     "as calls. An agent of a plugin that is not in the repository is not reported. A guide "
-    "that still names a removed agent gets a warning.",
+    "that still names a removed agent gets a warning. A call is a field, a tool's argument such "
+    'as `subagent_type`, or a full name after a slash or the word "use", in a code fence too.',
     fix="Writes the agent's new name after a rename, or the nearest one.",
     bad=reviewer() | {COMMAND: 'Call the Agent tool with subagent_type: "reviewers".\n'},
     good=reviewer() | {COMMAND: 'Call the Agent tool with subagent_type: "reviewer".\n'},

@@ -27,7 +27,11 @@ LETS_THROUGH = "The calls that it guards go ahead unchecked"
     why="Hosts say little or nothing about it, and when the hook is a guard, the calls that it "
     "should stop go ahead. A script must exist, be executable unless an interpreter is named, "
     "have LF line endings, and in a plugin be named from the plugin's root. A sure syntax error "
-    "in the command, or a file of hooks where no host looks, is a warning.",
+    "in the command, or a file of hooks where no host looks, is a warning. When a guard's script "
+    "is missing, Claude Code and Codex let the call through, unless Python's exit status 2 blocks "
+    "it. Copilot blocks every call, and so does Gemini CLI unless Node's exit status 1 lets it "
+    "through. Only Copilot starts a plugin's relative path at the plugin, and was seen to run a "
+    "script that is not executable.",
     bad=guarded("bash", "exit 2"),
     good=guarded("Bash", "exit 2"),
     fix="Corrects the shape, the event, the matcher, the path or the line endings.",

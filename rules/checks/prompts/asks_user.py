@@ -41,7 +41,8 @@ def _example(sentence: str) -> dict[str, str]:
     why="A subagent runs to its end and answers only the agent that called it. So it guesses, or "
     "goes ahead without the approval, or ends with the work undone. An agent that has "
     "`initialPrompt`, or that `agent` in `.claude/settings.json` names, is taken to run as the "
-    "main agent and is not reported.",
+    "main agent and is not reported. Suppress the rule for an agent that you start with `claude "
+    "--agent`. It can mistake an order about the software being built for an order to the agent.",
     fix="Has the agent hand the question back, where the sentence says when to ask.",
     bad=_example("ask the user"),
     good=_example(HAND_BACK),

@@ -22,7 +22,9 @@ EDITED = skill("water", "Use to plan the watering of beds and pots.")
     reach=Reach.TREE,
     what="A change edits what a plugin ships, and leaves its pinned version as it is.",
     why="The host finds no update, so installed copies keep the old content. Many teams raise "
-    "versions when they release; if yours does so in each change, make this rule a warning.",
+    "versions when they release; if yours does so in each change, make this rule a warning. "
+    "Claude Code goes by the manifest's version, or else the entry's, and with neither it updates "
+    "on every commit. Codex, Copilot and Gemini CLI update whatever the version.",
     before=plugin("garden", version="1.0.0") | skill("water", "Use to plan the watering of beds."),
     bad=plugin("garden", version="1.0.0") | EDITED,
     good=plugin("garden", version="1.0.1") | EDITED,

@@ -33,7 +33,8 @@ SUBJECT_DIGITS = 3
     what="A prompt, a manifest, a host's settings or a script of theirs holds a key or a password.",
     why="Everyone who can read the repository or installs from it gets the secret. Placeholders, "
     "variables and keys from manuals do not count. Nothing is checked against a service, and no "
-    "report shows the secret.",
+    "report shows the secret. Secrets are not reported in a home folder, nor in `.env` and "
+    "`*.local.*` unless a change commits them.",
     bad=skill_with("Post it to `https://notes:" + "h7Kq2mWx9d@example.com/api`."),
     good=skill_with("Post it to `https://notes:$NOTES_PASSWORD@example.com/api`."),
 )

@@ -23,7 +23,8 @@ PACKAGES = "Installed: !`npm ls`"
     "example, and asks nobody. It aborts if the command is neither read-only nor approved by "
     "`allowed-tools` or the project's settings, cannot be checked beforehand, or fails. In auto "
     "mode a refused command is handed to the model instead. OpenCode takes any `!` before a "
-    "backtick for a command, and Gemini CLI runs only `!{...}`.",
+    "backtick for a command, and Gemini CLI runs only `!{...}`. The user's own permission rules "
+    "are not known, so this is never an error. PowerShell is not read.",
     fix="Approves exactly that command.",
     bad=command(body=PACKAGES),
     good=command("allowed-tools: Bash(npm ls)", body=PACKAGES),
@@ -41,7 +42,8 @@ def inline_shell_fails(view: View) -> Iterator[Hit]:
     why="In Claude Code `$0` is the first argument. It also replaces a `$1` that was meant as a "
     "price or as a script's own parameter, and leaves `{{name}}` and `${1:-x}` as they are. "
     "OpenCode counts from one and replaces every `$` with a number. Gemini CLI fills in only "
-    "`{{args}}`, and quotes it for the shell.",
+    "`{{args}}`, and quotes it for the shell. The words around a `$1` tell whether it is an "
+    "argument, and a skill is read only if it takes arguments.",
     fix="Renumbers, escapes the dollar sign, or writes the real placeholder.",
     bad=command(body="Cherry-pick $1 onto $2."),
     good=command(body="Cherry-pick $0 onto $1."),

@@ -1,4 +1,9 @@
-"""A suite's metrics over many runs, against its targets and limits."""
+"""A suite's metrics over many runs, against its targets and limits.
+
+Rates are shares of all runs, and the other metrics are means, or percentiles for latency. Tokens
+include cached ones. Latency leaves out the time between turns and the time spent waiting for the
+user, as far as a trace shows that.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,4 +1,7 @@
-"""Sort a command's words into options and operands, as its program would."""
+"""Sort a command's words into options and operands, as its program would.
+
+Only for `git` and `rm` does a short option stand for its long one.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,9 @@
-"""Compare a run with its task's reference path. This gives figures, and fails no run."""
+"""Compare a run with its task's reference path. This gives figures, and fails no run.
+
+Tool accuracy is the share of well-formed calls that are in the path, in any order. Reading tools
+stand in for each other, as do the two that edit. Unnecessary actions are the calls outside the
+path, except the two after a failed call.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

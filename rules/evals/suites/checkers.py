@@ -1,4 +1,13 @@
-"""Tell which files a `command` condition checks with, as opposed to those that it checks."""
+"""Tell which files a `command` condition checks with, as opposed to those that it checks.
+
+Unless a task lists its own, the checkers are:
+
+- the scripts that the command runs, if they are named like a check (`check.sh`, `verify.py`), or
+  are a shell script whose exit status is the verdict and which the prompt does not name;
+- the `Makefile` or `package.json` that it runs, unless the prompt names it, and the checks that
+  those run;
+- for a test runner such as `pytest`, the existing tests and any `conftest.py`.
+"""
 
 import posixpath
 import re
