@@ -84,7 +84,7 @@ def test_an_agent_with_no_restriction_becomes_toml():
 
 
 def test_the_manuals_example():
-    page = (Path(__file__).parents[3] / "docs/porting.md").read_text()
+    page = (Path(__file__).parents[3] / "docs/hosts.md").read_text()
     before, after = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
     path = PLACES["opencode"]
     assert fixed({path: markdown(before)}) == {path: markdown(after)}
