@@ -7,11 +7,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rules.formats import edits
+from rules.formats import edits, repair
 from rules.formats.entries import KEY, split_entries
 from rules.formats.fences import INVISIBLE, fence_fault, runs_into_prompt
 from rules.formats.frontmatter import BOM, Lines
-from rules.formats.repair import MAX_LINES, repair_yaml
 from rules.formats.yaml import STRICT, YamlError, type_name
 from rules.model.definition import Document, Fault
 from rules.model.fix import Fix, apply_fixes, decode
@@ -116,7 +115,9 @@ def bad_yaml(data: bytes, error: YamlError) -> Fault:
         reason = f"its frontmatter is unsafe to read: {error.reason}"
         return Fault("too-complex", reason, line, line, remedy)
     file = Lines.of(data)
-    is_open = error.kind == "syntax" and (file.closer or 0) < MAX_LINES and runs_into_prompt(file)
+    is_open = (
+        error.kind == "syntax" and (file.closer or 0) < repair.MAX_LINES and runs_into_prompt(file)
+    )
     if is_open and (fault := fence_fault(data)).cause == "unclosed":
         return fault
     if error.kind == "syntax":
@@ -126,7 +127,7 @@ def bad_yaml(data: bytes, error: YamlError) -> Fault:
     else:
         dialect, what = STRICT, "is not valid YAML"
     reason = f"its frontmatter {what} ({error.reason})"
-    return Fault("bad-yaml", reason, line, line, remedy, lambda: repair_yaml(data, dialect))
+    return Fault("bad-yaml", reason, line, line, remedy, lambda: repair.repair_yaml(data, dialect))
 
 
 def early_end(data: bytes, line: int) -> Fault:
@@ -142,8 +143,8 @@ def early_end(data: bytes, line: int) -> Fault:
         for fix in file.fix("Shorten `---` to `--`", 1, file.closer, new, *keys):
             yield fix
             # What the dashes cut off may be bad YAML itself.
-            for repair in repair_yaml(apply_fixes(data, [fix])):
-                yield from edits.in_turn(data, [fix, repair])
+            for mend in repair.repair_yaml(apply_fixes(data, [fix])):
+                yield from edits.in_turn(data, [fix, mend])
 
     reason = "`---` inside the frontmatter ends it early, so what follows is lost"
     return Fault("early-end", reason, line, line, "Write the dashes another way.", fixes)
@@ -172,8 +173,8 @@ def missing_key(document: Document, key: str, value: Any = None) -> Fault:
     for number, text in enumerate(Lines.of(document.data).lines[1 : document.body_line - 1], 2):
         if (match := KEY.match(text)) and match[2] == key and match[3] is None:
             reason = f"{code(key)} has no ordinary space after its colon"
-            repair = partial(repair_yaml, document.data)
-            return Fault(cause, reason, number, number, remedy="Add one.", fixes=repair)
+            fixes = partial(repair.repair_yaml, document.data)
+            return Fault(cause, reason, number, number, remedy="Add one.", fixes=fixes)
     remedy = f"Add {code(key)} to the frontmatter."
     return Fault(cause, f"it has no {code(key)}", remedy=remedy, fixes=add)
 
@@ -217,7 +218,7 @@ def _as_text(document: Document, key: str) -> list[Fix]:
     head, colon, written = file.lines[line - 1].partition(":")
     value = document.get(key)
     if line < end:
-        return list(repair_yaml(document.data))
+        return list(repair.repair_yaml(document.data))
     if not colon or value in ([], {}):
         return []
     if isinstance(value, list) and len(value) == 1 and key == "name":

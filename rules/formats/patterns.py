@@ -1,19 +1,12 @@
 """Regular expressions that cost nothing until they are used."""
 
 import re
-from typing import Any, cast
+from functools import partial
+from typing import cast
 
-
-class _LatePattern:
-    def __init__(self, source: str, flags: int) -> None:
-        self._source, self._flags = source, flags
-
-    def __getattr__(self, name: str) -> Any:
-        value = getattr(re.compile(self._source, self._flags), name)
-        setattr(self, name, value)
-        return value
+from rules.model.late import Late
 
 
 def late(source: str, flags: int = 0) -> re.Pattern[str]:
-    """A pattern that is compiled on first use, since most runs need few and start-up counts."""
-    return cast("re.Pattern[str]", _LatePattern(source, flags))
+    """A pattern that is compiled on first use."""
+    return cast("re.Pattern[str]", Late(partial(re.compile, source, flags)))

@@ -5,16 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from rules.formats import edits, toml_edits
+from rules.formats import edits, repair, toml, toml_edits
 from rules.formats.frontmatter import BOM, Lines, cut
-from rules.formats.repair import repair_yaml
-from rules.formats.toml import parse_toml
 from rules.formats.yaml import parse_yaml
 from rules.hosts.forms import Form, Grant, NeutralAgent, Trait, Values, Written
 from rules.hosts.registry import host_named, runtimes
 from rules.hosts.tool_lists import split_tools
 from rules.hosts.verdict import Verdict
-from rules.model.definition import Document, Fault
+from rules.model.definition import Definition, Document, Fault
 from rules.model.fix import Fix, apply_fixes, decode
 from rules.model.words import code, series
 
@@ -61,9 +59,7 @@ def port(data: bytes, host_id: str, file_name: str) -> Port | None:
     if host.form is None or original is None:
         return None
     target, values = host.form, original.values
-    tools_key = next((key for key in ("tools", *MEANT_AS_TOOLS) if values.get(key)), "tools")
-    if "tools" not in values and tools_key in values:
-        values = {**values, "tools": values[tools_key]}
+    tools_key, values = _tools_key(values), _with_tools(values)
     if (found := _source(values, original.is_toml, target)) is None:
         return None
     title, source = found
@@ -91,6 +87,25 @@ def port(data: bytes, host_id: str, file_name: str) -> Port | None:
         unkept=tuple(dict.fromkeys(unkept)),
         fixes=fixes,
     )
+
+
+def is_in_own_form(agent: Definition) -> bool:
+    """Whether the fields that its host has read rule out a port, so that it need not be parsed."""
+    form, fields = host_named(agent.host).form, agent.document.fields
+    if form is None or not agent.is_whole or not fields:
+        return False
+    values = _with_tools({key: field.value for key, field in fields.items()})
+    return _source(values, bool(form.prompt_key), form) is None
+
+
+def _tools_key(values: Values) -> str:
+    return next((key for key in ("tools", *MEANT_AS_TOOLS) if values.get(key)), "tools")
+
+
+def _with_tools(values: Values) -> Values:
+    """The values, with `tools` filled in from a key that was meant as it."""
+    key = _tools_key(values)
+    return values if "tools" in values or key not in values else {**values, "tools": values[key]}
 
 
 def for_shared_file(verdict: Verdict, translation: Port | None) -> Verdict:
@@ -129,12 +144,14 @@ def same_tool(tool: str, form: Form) -> list[str]:
 
 def _original(data: bytes) -> _Original | None:
     if not data.removeprefix(BOM.encode()).startswith(b"---"):
-        toml = parse_toml(data) if re.search(rb"(?m)^name *=", data) else None
-        return _Original(Document(data, toml.fields()), True) if toml and not toml.error else None
+        table = toml.parse_toml(data) if re.search(rb"(?m)^name *=", data) else None
+        if table is None or table.error:
+            return None
+        return _Original(Document(data, table.fields()), is_toml=True)
     document = _frontmatter(data)
-    if document is None and (repair := next(repair_yaml(data), None)):
-        document = _frontmatter(apply_fixes(data, [repair]))
-    return _Original(document, False) if document else None
+    if document is None and (fix := next(repair.repair_yaml(data), None)):
+        document = _frontmatter(apply_fixes(data, [fix]))
+    return _Original(document, is_toml=False) if document else None
 
 
 def _frontmatter(data: bytes) -> Document | None:
@@ -148,11 +165,23 @@ def _frontmatter(data: bytes) -> Document | None:
 
 def _source(values: Values, is_toml: bool, target: Form) -> tuple[str, Form] | None:
     """The host of which the fields bear the most marks, if that is not the target."""
+    if bool(target.prompt_key) == is_toml and _is_all_known(values, target):
+        return None
     alike = [(title, form) for title, form in _forms() if bool(form.prompt_key) == is_toml]
     title, source = max(alike, key=lambda pair: (_marks(values, pair[1]), pair[1] is target))
     if source is target or (is_toml and not isinstance(values.get(source.prompt_key), str)):
         return None
     return title, source
+
+
+def _is_all_known(values: Values, form: Form) -> bool:
+    """Whether every tool, key and model is the form's own, so that no other has more marks."""
+    model, tools = values.get("model"), values.get("tools")
+    if isinstance(tools, dict) or (isinstance(model, str) and not form.has_model(model)):
+        return False
+    if not values.keys() <= {"name", "description", *form.keys}:
+        return False
+    return form.own_tools(values) == set(split_tools(tools))
 
 
 def _marks(values: Values, form: Form) -> tuple[int, int]:

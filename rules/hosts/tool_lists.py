@@ -1,15 +1,15 @@
 """Lists of tools, as hosts read them and as cards show them."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from rules.formats import edits
+from rules.formats.patterns import late
 from rules.model.definition import Document
 from rules.model.fix import Fix
 from rules.model.words import code, series
 
-ENTRY = re.compile(r"(?:[^, (]|\([^)]*\)?)+")
+ENTRY = late(r"(?:[^, (]++|\([^)]*\)?)+")
 
 
 def split_tools(value: Any) -> list[str]:

@@ -39,6 +39,7 @@ PURE = {
 # These find the package's own modules and data files.
 OWN_PACKAGE = {
     "formats/secrets/vendors.py": {"detect_secrets"},  # for its rules alone
+    "model/late.py": {"importlib", "importlib.util"},
     "checks/registry.py": {"importlib", "pkgutil"},
     "hosts/registry.py": {"importlib", "pkgutil"},
     "formats/packaged.py": {"pkgutil"},

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache, partial
 
-from rules.formats.edits import remove_key, rename_key
+from rules.formats import edits
 from rules.hosts.registry import host_named, host_of
 from rules.model.config import Config
 from rules.model.definition import Definition, Kind
@@ -49,13 +49,13 @@ def _wrong_tools_key(agent: Definition, key: str) -> Hit | None:
     if meant is None or meant not in host.tool_keys:
         message = f"{ignored}, so it gets every tool. List what it may use under `tools`."
         return None if ALLOW in document.fields else Hit(agent.path, line, line, message, key)
-    severity, fixes = None, partial(rename_key, document, key, meant)
+    severity, fixes = None, partial(edits.rename_key, document, key, meant)
     if meant not in document.fields:
         result = "it gets every tool" if meant == ALLOW else "these tools are not denied"
         message = f"{ignored}, so {result}. The key is {code(meant)}."
     elif document.get(meant) == document.get(key):
         message = f"{ignored}; {code(meant)} already says the same. Remove it."
-        severity, fixes = Severity.NOTICE, partial(remove_key, document, key)
+        severity, fixes = Severity.NOTICE, partial(edits.remove_key, document, key)
     else:
         message = f"{ignored}, so only {code(meant)} counts. Merge the two lists into it."
         severity = Severity.WARNING if meant == ALLOW else None
@@ -79,7 +79,7 @@ def unknown_keys(readings: Sequence[Definition], config: Config) -> Iterator[Hit
     for key, meant in slips.items():
         if f"missing-{meant}" not in causes:  # that fault names this key
             message = f"{host.title} ignores {code(key)}. The key is {code(meant)}."
-            line, fixes = document.fields[key].line, partial(rename_key, document, key, meant)
+            line, fixes = document.fields[key].line, partial(edits.rename_key, document, key, meant)
             yield Hit(first.path, line, line, message, key, fixes=fixes)
     rest = [key for key in keys if key not in slips]
     if rest and host.knows_every_key(first.kind):

@@ -12,7 +12,7 @@ from rules.analysis.parts.git_ignored import ignoring_file
 from rules.analysis.parts.inventory import configured_parts
 from rules.analysis.parts.scripts import SHELLS, ScriptUse, path_of, script_uses
 from rules.formats.frontmatter import Lines
-from rules.hosts.part_source import reword
+from rules.hosts import part_source
 from rules.model.fix import Fix, decode
 from rules.model.parts import Launch, Part, PartKind
 from rules.model.paths import lies_in, upwards
@@ -66,7 +66,7 @@ def _slip(script: str) -> str | None:
 def rewritten(view: View, part: Part, old: str, new: str) -> list[Fix]:
     """The edit that replaces one text value of a part, on its line or on one soon after."""
     data = view.fleet.sources.read(part.path)
-    edits = (reword(data, line, old, new) for line in range(part.line, part.line + 10))
+    edits = (part_source.reword(data, line, old, new) for line in range(part.line, part.line + 10))
     return next(filter(None, edits), [])
 
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from rules.checks.examples import reviewer
-from rules.hosts.porting import OTHER_FORM, Port, port
+from rules.hosts.porting import OTHER_FORM, Port, is_in_own_form, port
 from rules.model.definition import Definition, Document, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.rule import Reach, rule
@@ -26,7 +26,7 @@ from rules.model.view import View
 def check(view: View) -> Iterator[Hit]:
     for path, readings in view.by_path.items():
         agent = _only_reading(view, readings[0].real)
-        if agent is None or agent.path != path:
+        if agent is None or agent.path != path or is_in_own_form(agent):
             continue
         translation = agent.document.fact(_port, agent.host, path.rpartition("/")[2])
         if translation and translation.is_costly:

@@ -3,7 +3,7 @@ from functools import partial
 
 from rules.checks.examples import agent
 from rules.checks.loading.hits import is_published
-from rules.formats.repair import portable_fix
+from rules.formats import repair
 from rules.hosts.registry import host_title, runtimes
 from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity
@@ -35,7 +35,7 @@ def check(view: View) -> Iterator[Hit]:
         if repaired is None or any(d.faults for d in hosts):
             continue
         document = repaired.document
-        fixes = partial(portable_fix, document)
+        fixes = partial(repair.portable_fix, document)
         line = next((fix.line for fix in fixes()), document.span("description")[0])
         strict = next(host.short_title for host in runtimes() if host.is_strict_with_yaml)
         message = (

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain
 
-from rules.checks.loading.manifest_fixes import manifest_fixes
+from rules.checks.loading import manifest_fixes
 from rules.formats.frontmatter import Lines
 from rules.hosts.causes import Cause
 from rules.hosts.registry import host_of
@@ -45,7 +45,10 @@ def with_restoring(view: View, cause: Cause) -> Cause:
 
 def with_manifest_fixes(view: View, path: str, fault: Fault) -> Fault:
     """A manifest's fault, with fixes that follow a moved file or restore deleted lines."""
-    fault = replace(fault, fixes=_in_turn(fault.fixes, partial(manifest_fixes, view, path, fault)))
+    fault = replace(
+        fault,
+        fixes=_in_turn(fault.fixes, partial(manifest_fixes.manifest_fixes, view, path, fault)),
+    )
     if view.before is None or path not in view.changed:
         return fault
     before, after = view.before.fleet.sources, view.fleet.sources

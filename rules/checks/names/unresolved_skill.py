@@ -5,7 +5,7 @@ from rules.analysis.references import bare, known_names, plugin_names, removed_n
 from rules.checks.examples import agent, reviewer
 from rules.checks.names.calls import STAND_IN, guide_hits, removed_hits
 from rules.checks.names.redirected import redirected_hits
-from rules.formats.edits import replace_word
+from rules.formats import edits
 from rules.hosts.host import CallForm, ExplicitCall
 from rules.hosts.registry import host_of, runtimes
 from rules.model.definition import Definition, Kind, Scope
@@ -108,7 +108,7 @@ def _preloaded(
     if severity is not Severity.NOTICE:
         message += f" Write {code(meant)}." if meant else " Add the skill, or remove the entry."
     document = definition.document
-    fixes = partial(replace_word, document, call.key, short, meant) if meant else None
+    fixes = partial(edits.replace_word, document, call.key, short, meant) if meant else None
     return Hit(
         definition.path, *document.span(call.key), message, short, severity=severity, fixes=fixes
     )

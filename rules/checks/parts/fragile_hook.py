@@ -6,7 +6,7 @@ from rules.analysis.parts.inventory import configured_parts, declared_parts
 from rules.analysis.parts.script_faults import script_faults
 from rules.analysis.parts.scripts import ScriptUse, path_of, script_uses
 from rules.checks.parts.examples import guarded
-from rules.hosts.part_source import reword
+from rules.hosts import part_source
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fix import Fix, apply_fixes, fix_between
@@ -102,6 +102,8 @@ def _fixes(view: View, hooks: list[tuple[Part, Launch]]) -> Iterator[Fix]:
             for use in sorted(script_uses(launch), key=lambda use: use.span, reverse=True):
                 if _cause(view, launch, use):
                     script = script[: use.span[0]] + _mended(launch, use) + script[use.span[1] :]
-            edited = apply_fixes(edited, reword(edited, part.line, launch.script, script))
+            edited = apply_fixes(
+                edited, part_source.reword(edited, part.line, launch.script, script)
+            )
         if fix := fix_between("Write each path in full, in quotes", data, edited, ["hooks"]):
             yield fix

@@ -6,9 +6,8 @@ from typing import Any
 
 from rules.analysis.releases.unlisted import Unlisted, unlisted_plugins
 from rules.checks.releases.examples import marketplace, plugin
+from rules.formats import json, json_spans
 from rules.formats.frontmatter import BOM
-from rules.formats.json import parse_json
-from rules.formats.json_spans import add_after, value_spans
 from rules.hosts.registry import host_title
 from rules.model.finding import Hit, Severity
 from rules.model.fix import Fix, apply_fixes, decode, fix_between
@@ -57,18 +56,18 @@ def _add_entries(view: View, found: list[Unlisted]) -> list[Fix]:
     """For plugins that one marketplace leaves out."""
     project, path = view.fleet.sources.project, found[0].sibling.name.path
     original = data = project.read(path)
-    spans = project.parsed(path, value_spans)
+    spans = project.parsed(path, json_spans.value_spans)
     placed = [(spans[unlisted.sibling.name.route[:-1]], unlisted) for unlisted in found]
     placed.sort(key=lambda pair: pair[0])
     title = f"Add an entry for {series([code(unlisted.name) for unlisted in found])}"
     # From the end, so that the places of the earlier siblings stay as they are.
     for span, unlisted in reversed(placed):
-        model = parse_json(decode(original)[span.start : span.end].removeprefix(BOM))
+        model = json.parse_json(decode(original)[span.start : span.end].removeprefix(BOM))
         if "source" not in model:
             return []  # the sibling is broken itself
         entry = {"name": unlisted.name, "source": _beside(model["source"], unlisted.root)}
         entry |= {key: model[key] for key in COPIED if key in model}
-        data = apply_fixes(data, add_after(data, span, entry, title))
+        data = apply_fixes(data, json_spans.add_after(data, span, entry, title))
     fix = fix_between(title, original, data)
     return [fix] if fix else []
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from rules.formats.json_spans import replace_value, value_spans
+from rules.formats import json_spans
 from rules.model.fix import Fix
 from rules.model.plugin import Plugin, Stated
 from rules.model.view import View
@@ -20,5 +20,5 @@ def earlier_plugins(view: View) -> Mapping[tuple[str, str], Plugin]:
 def restate(view: View, stated: Stated, text: str) -> list[Fix]:
     """The edit that gives a manifest's value this text."""
     project = view.fleet.sources.project
-    span = project.parsed(stated.path, value_spans)[stated.route]
-    return replace_value(project.read(stated.path), span, text, f"Write {code(text)}")
+    span = project.parsed(stated.path, json_spans.value_spans)[stated.route]
+    return json_spans.replace_value(project.read(stated.path), span, text, f"Write {code(text)}")

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from rules.analysis.parts.inventory import configured_parts
 from rules.checks.examples import reviewer
+from rules.formats import json_spans
 from rules.formats.entries import split_entries
 from rules.formats.frontmatter import Lines
-from rules.formats.json_spans import repeated_members
 from rules.formats.patterns import late
 from rules.formats.yaml import Dialect, parse_yaml
 from rules.hosts.registry import host_of
@@ -68,7 +68,9 @@ def _in_json_files(view: View) -> list[Hit]:
     hits = []
     for path in sorted(path for path in paths if path.endswith(".json")):
         with suppress(Unreadable):
-            for key, line in fleet.sources.parsed(path, repeated_members)[:MOST_IN_A_FILE]:
+            for key, line in fleet.sources.parsed(path, json_spans.repeated_members)[
+                :MOST_IN_A_FILE
+            ]:
                 message = f"{code(key)} is given twice, so its first value is lost. Keep one."
                 if not COMMENT_KEY.match(key):
                     hits.append(Hit(path, line, line, message, key))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from rules.hosts.claude.manifests import PLUGIN
+from rules.hosts.claude.places import PLUGIN
 from rules.hosts.claude.settings import parse_settings
 from rules.hosts.claude.tool_faults import rewrite_tools
 from rules.hosts.manifests import paths

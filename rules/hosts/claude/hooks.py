@@ -6,9 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from rules.formats import edits
+from rules.formats import edits, repair
 from rules.formats.frontmatter import Lines
-from rules.formats.repair import repair_yaml
 from rules.formats.yaml import type_name
 from rules.hosts.claude import facts
 from rules.hosts.launches import HOOKS_SHAPE, reshaped_hooks
@@ -103,7 +102,7 @@ def _not_a_mapping(document: Document) -> Fault:
     if document.repaired and isinstance(hooks, str) and hooks[0] in "{#":
         reason = "bad YAML on another line makes it read `hooks` as text"
         remedy = "Quote the value that holds `: `."
-        return Fault("bad-yaml", reason, *span, remedy, lambda: repair_yaml(document.data))
+        return Fault("bad-yaml", reason, *span, remedy, lambda: repair.repair_yaml(document.data))
     if hooks == [] or str(hooks).lower() in ("none", "[]", "{}"):
         return Fault(
             "bad-hooks", reason, *span, "Remove it.", lambda: edits.remove_key(document, "hooks")

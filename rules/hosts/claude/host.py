@@ -2,18 +2,25 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from rules.hosts.claude import CLAUDE, access, calls, loader, own_parts, settings
-from rules.hosts.claude.bundled_tools import unprefixed_tools
-from rules.hosts.claude.commands import judge_command
+from rules.hosts.claude import (
+    CLAUDE,
+    access,
+    bundled_tools,
+    calls,
+    commands,
+    inline_shell,
+    loader,
+    own_parts,
+    plugin_parts,
+    project_parts,
+    settings,
+    starts,
+)
 from rules.hosts.claude.folders import HOME
 from rules.hosts.claude.form import ClaudeForm
 from rules.hosts.claude.grant_faults import grant_faults, retired_in_prompt
-from rules.hosts.claude.inline_shell import inline_shell
-from rules.hosts.claude.manifests import FOLDER, MARKETPLACE, PLUGIN
-from rules.hosts.claude.plugin_parts import plugin_parts
-from rules.hosts.claude.project_parts import project_parts
+from rules.hosts.claude.places import FOLDER, MARKETPLACE, PART_FILES, PLUGIN
 from rules.hosts.claude.skills import is_manual
-from rules.hosts.claude.starts import start_faults
 from rules.hosts.claude.text import limit
 from rules.hosts.claude.tool_faults import tool_faults
 from rules.hosts.claude.values import bad_values, idle_in_skill, ignored_fields, retired_model
@@ -81,7 +88,9 @@ class ClaudeCode(Host):
     def command_member(self, file: File, name: str) -> Definition | None:
         if not file.name.endswith(".md"):
             return None
-        return judge_command(file, name).define(file, self.id, Kind.COMMAND, Scope.COLLECTION, "")
+        return commands.judge_command(file, name).define(
+            file, self.id, Kind.COMMAND, Scope.COLLECTION, ""
+        )
 
     def built_in(self, kind: Kind) -> Mapping[str, str]:
         names = self.facts["built-in"]
@@ -114,17 +123,21 @@ class ClaudeCode(Host):
         yield from (FieldFault(Flaw.RETIRED_MODEL, h) for h in retired_model(definition, config))
 
     def bundled_tool_faults(self, fleet: Fleet, definition: Definition) -> Iterable[Hit]:
-        return unprefixed_tools(fleet, definition)
+        return bundled_tools.unprefixed_tools(fleet, definition)
 
     def parts(self, definition: Definition) -> Parts:
+        if definition.document.fields.keys().isdisjoint(self.facts["fields"]["parts"]):
+            return Parts()
         return own_parts.own_parts(definition)
 
     def configured_parts(self, site: Site) -> Parts:
-        return project_parts(site)
+        return project_parts.project_parts(site) if site.holders(*PART_FILES) else Parts()
 
     def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
         entry = plugin.entry and (plugin.entry.name.path, plugin.entry.name.text)
-        return plugin_parts(site.project, Owner.plugin(plugin.name, plugin.root), entry)
+        return plugin_parts.plugin_parts(
+            site.project, Owner.plugin(plugin.name, plugin.root), entry
+        )
 
     def inline_setting(self, definition: Definition) -> Launch:
         return own_parts.inline_setting(definition)
@@ -139,10 +152,14 @@ class ClaudeCode(Host):
         return settings.is_main_agent(fleet, agent)
 
     def inline_shell(self, definition: Definition) -> Sequence[InlineShell]:
-        return () if definition.kind is Kind.AGENT else definition.document.fact(inline_shell)
+        return (
+            ()
+            if definition.kind is Kind.AGENT
+            else definition.document.fact(inline_shell.inline_shell)
+        )
 
     def start_faults(self, fleet: Fleet, definition: Definition) -> Iterable[StartFault]:
-        return () if definition.kind is Kind.AGENT else start_faults(fleet, definition)
+        return () if definition.kind is Kind.AGENT else starts.start_faults(fleet, definition)
 
     def is_manual(self, definition: Definition) -> bool:
         return definition.kind is not Kind.AGENT and is_manual(definition.document)

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
 
-from rules.hosts.claude import CLAUDE
+from rules.hosts.claude import CLAUDE, plugins
 from rules.hosts.claude.agents import judge_agent
 from rules.hosts.claude.folders import HOME, Found, find_agents, find_commands, find_skills
-from rules.hosts.claude.plugins import load_plugins
+from rules.hosts.claude.places import MARKETPLACE, PLUGIN
 from rules.hosts.claude.precedence import settle
 from rules.hosts.claude.skills import judge_skill
 from rules.hosts.site import Site
@@ -19,7 +19,7 @@ FINDERS = {Kind.AGENT: find_agents, Kind.SKILL: find_skills, Kind.COMMAND: find_
 
 
 def load(site: Site) -> Loaded:
-    plugins = load_plugins(site)
+    shipped = plugins.load_plugins(site) if site.holders(PLUGIN, MARKETPLACE) else Loaded()
 
     @cache
     def layer(kind: Kind, tree: Tree | None, root: str) -> list[Found]:
@@ -39,18 +39,18 @@ def load(site: Site) -> Loaded:
     result = site.from_each_start((HOME,), view)
     # A plugin may list a file that the project loads too. A report has one entry for each file.
     first: dict[str, Definition] = {}
-    for definition in result.definitions + plugins.definitions:
+    for definition in result.definitions + shipped.definitions:
         known = first.setdefault(definition.path, definition)
         if not known.is_sound and definition.is_sound and definition.scope is Scope.PLUGIN:
             first[definition.path] = definition
     for start in site.starts(HOME):
-        result.offer(start, plugins.definitions)
+        result.offer(start, shipped.definitions)
     return Loaded(
         definitions=list(first.values()),
-        clashes=result.clashes + plugins.clashes,
-        manifest_faults=plugins.manifest_faults,
-        plugins=plugins.plugins,
-        marketplaces=plugins.marketplaces,
+        clashes=result.clashes + shipped.clashes,
+        manifest_faults=shipped.manifest_faults,
+        plugins=shipped.plugins,
+        marketplaces=shipped.marketplaces,
         starts=result.starts,
     )
 

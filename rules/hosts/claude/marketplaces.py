@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rules.formats.json_spans import remove_item
 from rules.hosts.claude import CLAUDE, facts
-from rules.hosts.claude.manifests import MARKETPLACE, PLUGIN
+from rules.hosts.claude.places import MARKETPLACE, PLUGIN
 from rules.hosts.claude.schema import refusals, type_refusals
 from rules.hosts.manifests import Manifest, read_manifest, written
 from rules.hosts.marketplaces import (

@@ -14,9 +14,6 @@ from rules.model.definition import Definition, Document, Kind, Scope
 from rules.model.parts import Launch, Owner, Parts
 
 MANUAL = "disable-model-invocation"
-KEYS = frozenset(
-    {"hooks", servers.KEY, "allowed-tools", "disallowed-tools", "permissionMode", MANUAL}
-)
 # `bypassPermissions` is among an agent's standing privileges.
 MODES = (
     Switch("permissionMode", "acceptEdits", "approves every edit", level=1),
@@ -26,7 +23,7 @@ MODES = (
 
 def own_parts(definition: Definition) -> Parts:
     document, is_agent = definition.document, definition.kind is Kind.AGENT
-    if KEYS.isdisjoint(document.fields) or (is_agent and definition.scope is Scope.PLUGIN):
+    if is_agent and definition.scope is Scope.PLUGIN:
         return Parts()
     owner, setting = Owner.of(definition), _setting(definition)
     source = PartSource(CLAUDE, owner, definition.path, document.data, setting)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rules.hosts.claude.commands import command_files, command_name, judge_command
-from rules.hosts.claude.manifests import FOLDER
+from rules.hosts.claude.places import FOLDER
 from rules.hosts.claude.text import scalar_text
 from rules.hosts.manifests import Json
 from rules.hosts.tree import File, Tree

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from rules.formats.placed import Placed
 from rules.hosts.claude import CLAUDE, servers
 from rules.hosts.claude.hook_parts import dialect, in_plugin, read_hooks, read_hooks_file
-from rules.hosts.claude.manifests import PLUGIN
+from rules.hosts.claude.places import PLUGIN
 from rules.hosts.claude.stray_parts import stray_file
 from rules.hosts.hook_tables import unreadable_file
 from rules.hosts.part_source import PartSource, read_json

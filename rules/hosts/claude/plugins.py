@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from rules.hosts.claude import CLAUDE, facts
 from rules.hosts.claude.agents import judge_plugin_agent
 from rules.hosts.claude.folders import skill_files
-from rules.hosts.claude.manifests import FOLDER, PLUGIN
 from rules.hosts.claude.marketplaces import Listing, find_listings
+from rules.hosts.claude.places import FOLDER, PLUGIN
 from rules.hosts.claude.plugin_commands import mapped_commands, plugin_commands
 from rules.hosts.claude.plugin_parts import read_plugin
 from rules.hosts.claude.precedence import settle

@@ -6,7 +6,7 @@ from rules.formats.placed import Placed
 from rules.formats.yaml import type_name
 from rules.hosts.claude import CLAUDE, servers
 from rules.hosts.claude.hook_parts import in_project, read_hooks_file
-from rules.hosts.claude.manifests import MARKETPLACE, PLUGIN
+from rules.hosts.claude.places import MARKETPLACE, PLUGIN, SERVERS, SETTINGS, STRAYS
 from rules.hosts.claude.rule_parts import grants, limits
 from rules.hosts.claude.stray_parts import stray_file
 from rules.hosts.hook_tables import unreadable_file
@@ -18,13 +18,6 @@ from rules.model.parts import Launch, Owner, PartKind, Parts
 from rules.model.paths import join
 from rules.model.snapshot import Unreadable
 
-SETTINGS = (".claude/settings.json", ".claude/settings.local.json")
-SERVERS = ".mcp.json"
-# Where people put hooks and servers, and where they belong.
-STRAYS = (
-    (PartKind.HOOK, ".claude/hooks.json", SETTINGS[0]),
-    (PartKind.SERVER, f".claude/{SERVERS}", SERVERS),
-)
 IGNORED = "ignores this whole file"
 OFFICIAL = dict.fromkeys(("claude-plugins-official", "claude-code-plugins"), "anthropics/")
 # Settings whose value is a command, which the host runs by itself.

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial
 
-from rules.formats.edits import remove_key, set_value
-from rules.formats.repair import portable_fix
+from rules.formats import edits, repair
 from rules.hosts.claude import facts
 from rules.hosts.claude.tools import Standing, Tool, Toolset, toolset
 from rules.hosts.claude.values import MISREAD, misread
@@ -179,7 +178,7 @@ def _names(tools: list[Tool], joiner: str = "or") -> str:
 def rewrite_tools(document: Document, key: str, changes: Mapping[str, str]) -> Iterator[Fix]:
     """Replace entries of a tool list, or drop those that map to nothing."""
     if misread(document, key):
-        yield from portable_fix(document)
+        yield from repair.portable_fix(document)
         return
     value = document.get(key)
     written = split_tools(value)
@@ -194,8 +193,10 @@ def rewrite_tools(document: Document, key: str, changes: Mapping[str, str]) -> I
     title = title[:1].upper() + title[1:]
     if not entries:
         # Without `tools` an agent has every tool, so only a deny list may go.
-        yield from remove_key(document, key) if key != "tools" else ()
+        yield from edits.remove_key(document, key) if key != "tools" else ()
     elif isinstance(value, list):
-        yield from set_value(document, key, entries, title)
+        yield from edits.set_value(document, key, entries, title)
     else:
-        yield from set_value(document, key, (", " if "," in value else " ").join(entries), title)
+        yield from edits.set_value(
+            document, key, (", " if "," in value else " ").join(entries), title
+        )

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from rules.formats import edits
+from rules.formats import edits, repair
 from rules.formats.patterns import late
-from rules.formats.repair import portable_fix
 from rules.hosts.bad_values import bad_value, way_out
 from rules.hosts.claude import facts
 from rules.hosts.claude.hooks import lost_hooks
@@ -88,7 +87,7 @@ def _hit(definition: Definition, key: str, message: str, meant: Any = None) -> H
     if not misread(document, key):
         return hit
     message = f"Claude Code takes {code(document.get(key))} for the value. {MISREAD}"
-    return hit._replace(message=message, fixes=partial(portable_fix, document))
+    return hit._replace(message=message, fixes=partial(repair.portable_fix, document))
 
 
 def _model(definition: Definition, config: Config) -> Iterator[Hit]:

@@ -7,6 +7,7 @@ from rules.hosts import claude
 from rules.hosts.bad_values import bad_value, way_out
 from rules.hosts.codex import facts
 from rules.hosts.codex.config import read_layer
+from rules.hosts.codex.form import EFFORT
 from rules.hosts.host import IdleField
 from rules.hosts.models import choice, field_text, own_or_parents
 from rules.hosts.site import Site
@@ -16,8 +17,6 @@ from rules.model.definition import Definition, Document
 from rules.model.finding import Hit
 from rules.model.fix import Fix, apply_fixes, fix_between
 from rules.model.words import code, nearest
-
-EFFORT = "model_reasoning_effort"
 
 
 def bad_values(agent: Definition, config: Config) -> Iterator[Hit]:

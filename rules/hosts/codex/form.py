@@ -7,6 +7,7 @@ from rules.hosts.codex import facts
 from rules.hosts.forms import Ability, Form, Grant, NeutralAgent, Trait, Values, Written
 from rules.hosts.kin import model_family, model_id
 
+EFFORT = "model_reasoning_effort"
 READ_ONLY: dict[Grant, str] = dict.fromkeys(
     (Ability.READ, Ability.GREP, Ability.GLOB), "sandbox_mode"
 )
@@ -15,7 +16,7 @@ RESTRICTIONS = ("tools", "features", "permissions", "default_permissions", "hook
 
 class CodexForm(Form):
     keys = (
-        *("developer_instructions", "model", "model_reasoning_effort", "nickname_candidates"),
+        *("developer_instructions", "model", EFFORT, "nickname_candidates"),
         *("sandbox_mode", "approval_policy", "mcp_servers", "skills", *RESTRICTIONS),
     )
     trait_keys: ClassVar = {Trait.MODEL: "model"}

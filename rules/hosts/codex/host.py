@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from rules.hosts import plugin_files
 from rules.hosts.codex import CODEX, agent_fields, loader, parts, plugins
-from rules.hosts.codex.form import CodexForm
-from rules.hosts.codex.marketplaces import MARKETPLACE
-from rules.hosts.codex.skills import FOLDERS
+from rules.hosts.codex.form import EFFORT, CodexForm
+from rules.hosts.codex.places import FOLDERS, MARKETPLACE, PLUGIN
 from rules.hosts.host import CardShape, FieldFault, Flaw, Host, IdleField
 from rules.hosts.launches import standing_privileges
 from rules.hosts.layout import Layout, Telltale
-from rules.hosts.plugin_files import plugin_parts
 from rules.hosts.site import Site
 from rules.hosts.tree import File
 from rules.model.access import Access, ModelChoice
@@ -33,7 +32,7 @@ class Codex(Host):
         homes={Kind.AGENT: (".codex/agents",), Kind.SKILL: FOLDERS},
         user_paths=(".codex/agents", ".codex/config.toml", *FOLDERS),
         telltales=(Telltale(Kind.AGENT, ".toml", r"^developer_instructions[ \t]*="),),
-        manifests=(plugins.PLUGIN, MARKETPLACE),
+        manifests=(PLUGIN, MARKETPLACE),
         settings=(".codex/config.toml",),
         guides=(r"AGENTS\.md",),
         guards=(r"\.codex/(?:config\.toml|hooks.*|rules/.*)",),
@@ -42,16 +41,16 @@ class Codex(Host):
     card = CardShape(model_point="with-effort")
     agent_argument = "agent_type"
     manual_switch = "Set `policy.allow_implicit_invocation: false` in its `agents/openai.yaml`"
-    effort_key = agent_fields.EFFORT
+    effort_key = EFFORT
 
     def uses(self, site: Site) -> bool:
-        return loader.uses(site)
+        return bool(site.holders(".codex")) and loader.uses(site)
 
     def load(self, site: Site) -> Loaded:
         return loader.load(site)
 
     def load_plugins(self, site: Site) -> Loaded:
-        return plugins.load_plugins(site)
+        return plugins.load_plugins(site) if site.holders(PLUGIN, MARKETPLACE) else Loaded()
 
     def member(self, site: Site, file: File) -> Definition | None:
         return loader.member(site, file)
@@ -78,10 +77,10 @@ class Codex(Host):
         return parts.own_parts(definition)
 
     def configured_parts(self, site: Site) -> Parts:
-        return parts.project_parts(site)
+        return parts.project_parts(site) if site.holders(".codex") else Parts()
 
     def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
-        return plugin_parts(site.project, plugin, parts.PLUGINS)
+        return plugin_files.plugin_parts(site.project, plugin, parts.PLUGINS)
 
     def access(self, definition: Definition) -> Access:
         if definition.kind is not Kind.AGENT:

@@ -19,7 +19,6 @@ from rules.hosts.marketplaces import (
 from rules.model.definition import Fault
 from rules.model.words import code
 
-MARKETPLACE = ".agents/plugins/marketplace.json"
 MARKET_NAME, PLUGIN_NAME = re.compile(r"[A-Za-z0-9_-]+"), re.compile(r"[A-Za-z0-9_.-]+")
 # By kind of source, the keys that it needs.
 SOURCES = {"local": ("path",), "url": ("url",), "git-subdir": ("url", "path"), "npm": ("package",)}

@@ -12,7 +12,7 @@ from itertools import islice, product
 from rules.formats.placed import Placed, place
 from rules.formats.toml import parse_toml
 from rules.hosts.codex import CODEX
-from rules.hosts.codex.plugins import PLUGIN
+from rules.hosts.codex.places import PLUGIN
 from rules.hosts.hook_tables import (
     HookDialect,
     HookTable,

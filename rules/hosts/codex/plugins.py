@@ -7,14 +7,9 @@ from dataclasses import dataclass, field, replace
 
 from rules.formats.json_spans import Route
 from rules.hosts.codex import CODEX, facts
-from rules.hosts.codex.marketplaces import (
-    MARKETPLACE,
-    is_plain,
-    locate,
-    marketplace_refusals,
-    name_refusal,
-)
-from rules.hosts.codex.skills import MANIFEST_FOLDERS, judge_skill, skills_below
+from rules.hosts.codex.marketplaces import is_plain, locate, marketplace_refusals, name_refusal
+from rules.hosts.codex.places import MANIFESTS, MARKETPLACE, PLUGIN
+from rules.hosts.codex.skills import judge_skill, skills_below
 from rules.hosts.manifests import Manifest, read_manifest
 from rules.hosts.marketplaces import (
     Offer,
@@ -42,8 +37,6 @@ from rules.model.paths import join, lies_in
 from rules.model.plugin import Plugin
 from rules.model.words import code
 
-MANIFESTS = tuple(f"{folder}/plugin.json" for folder in MANIFEST_FOLDERS)
-PLUGIN = MANIFESTS[0]
 VERSION = re.compile(r"[A-Za-z0-9.+_-]+")
 # With any other key, an entry stands in for a manifest that its plugin lacks.
 ENTRY_KEYS = {"name", "source", "policy"}

@@ -8,6 +8,7 @@ from rules.formats.json import parse_json
 from rules.formats.yaml import parse_yaml
 from rules.hosts.codex import CODEX, facts
 from rules.hosts.codex.config import ConfigLayer
+from rules.hosts.codex.places import FOLDERS, MANIFEST_FOLDERS
 from rules.hosts.codex.skill_file import read_skill
 from rules.hosts.markdown import folder_name, skills_among
 from rules.hosts.tree import File, Parts, Tree
@@ -17,8 +18,6 @@ from rules.model.fix import decode
 from rules.model.paths import join, upwards
 from rules.model.snapshot import Unreadable
 
-FOLDERS = (".agents/skills", ".codex/skills")
-MANIFEST_FOLDERS = (".codex-plugin", ".claude-plugin", ".cursor-plugin")
 T = TypeVar("T")
 OTHER_PRODUCTS = {"chatgpt", "atlas"}
 LINKED_SKILL = Fault(

@@ -2,15 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from rules.hosts.copilot import COPILOT, loader, parts, plugins
-from rules.hosts.copilot.access import agent_access, main_alias
-from rules.hosts.copilot.calls import explicit_calls
+from rules.hosts import plugin_files
+from rules.hosts.copilot import COPILOT, access, calls, loader, parts, places, plugins, tool_faults
 from rules.hosts.copilot.form import CopilotForm
-from rules.hosts.copilot.marketplaces import MARKETPLACES
-from rules.hosts.copilot.tool_faults import tool_faults
 from rules.hosts.host import Budget, ExplicitCall, FieldFault, Host
 from rules.hosts.layout import Attachment, Layout, Telltale
-from rules.hosts.plugin_files import plugin_parts
 from rules.hosts.site import Site
 from rules.hosts.tool_lists import without_entries
 from rules.hosts.tree import File
@@ -28,14 +24,14 @@ class Copilot(Host):
     rank = 30
     form = CopilotForm()
     layout = Layout(
-        folders=(*loader.OWN, ".github/chatmodes", ".github/plugin", ".copilot"),
-        signs=loader.OWN,
+        folders=(*places.OWN, ".github/chatmodes", ".github/plugin", ".copilot"),
+        signs=places.OWN,
         presumed_by=".agents/skills",
-        homes={Kind.AGENT: loader.AGENT_FOLDERS, Kind.SKILL: loader.SKILL_FOLDERS},
-        user_paths=(".copilot/agents", *loader.USER_SKILL_FOLDERS),
+        homes={Kind.AGENT: places.AGENT_FOLDERS, Kind.SKILL: places.SKILL_FOLDERS},
+        user_paths=(".copilot/agents", *places.USER_SKILL_FOLDERS),
         endings=(".agent.md", ".chatmode.md"),
         telltales=(Telltale(Kind.AGENT, ".agent.md", "^description:"),),
-        manifests=(plugins.PLUGIN, MARKETPLACES[0]),
+        manifests=(places.PLUGIN, places.MARKETPLACES[0]),
         guides=(
             r"\.github/copilot-instructions\.md",
             r"\.github/instructions/.*\.instructions\.md",
@@ -55,7 +51,8 @@ class Copilot(Host):
         return loader.load(site)
 
     def load_plugins(self, site: Site) -> Loaded:
-        return plugins.load_plugins(site)
+        is_there = site.holders(*places.MARKETPLACES, *places.OWN_MANIFESTS)
+        return plugins.load_plugins(site) if is_there else Loaded()
 
     def member(self, site: Site, file: File) -> Definition | None:
         return loader.member(site, file)
@@ -82,27 +79,31 @@ class Copilot(Host):
         return parts.own_parts(definition)
 
     def configured_parts(self, site: Site) -> Parts:
-        return parts.project_parts(site)
+        return parts.project_parts(site) if site.holders(*places.PART_SIGNS) else Parts()
 
     def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
-        return plugin_parts(site.project, plugin, parts.PLUGINS)
+        return plugin_files.plugin_parts(site.project, plugin, parts.PLUGINS)
 
     def field_faults(self, definition: Definition, config: Config) -> Iterable[FieldFault]:
         # The tools of an agent in `.claude` are Claude Code's, and for that host to judge.
         is_own = definition.kind is Kind.AGENT and "/.claude/" not in f"/{definition.path}"
-        return tool_faults(definition, config) if is_own else ()
+        return tool_faults.tool_faults(definition, config) if is_own else ()
 
     def is_manual(self, definition: Definition) -> bool:
         return definition.document.get("disable-model-invocation") is True
 
     def calls(self, definition: Definition) -> Iterable[ExplicitCall]:
-        return definition.document.fact(explicit_calls) if definition.kind is Kind.AGENT else ()
+        return (
+            definition.document.fact(calls.explicit_calls) if definition.kind is Kind.AGENT else ()
+        )
 
     def access(self, definition: Definition) -> Access:
-        return agent_access(definition.document) if definition.kind is Kind.AGENT else Access()
+        return (
+            access.agent_access(definition.document) if definition.kind is Kind.AGENT else Access()
+        )
 
     def without_tools(self, agent: Definition, spare: Sequence[str]) -> list[Fix]:
-        return without_entries(agent.document, spare, main_alias)
+        return without_entries(agent.document, spare, access.main_alias)
 
 
 HOST = Copilot()

@@ -19,17 +19,13 @@ from rules.hosts.copilot.folders import (
     judge_agent,
     judge_skill,
 )
+from rules.hosts.copilot.places import AGENT_FOLDERS, OWN, SKILL_FOLDERS, USER_SKILL_FOLDERS
 from rules.hosts.markdown import folder_name
 from rules.hosts.site import Site
 from rules.hosts.tree import File, Tree
 from rules.model.definition import SKILL_FILE, Definition, Document, Fault, Kind, Scope, Status
 from rules.model.fleet import Clash, Loaded
 
-OWN = (".github/agents", ".github/agent", ".github/skills")
-# Best first. A better folder wins even if a worse one lies nearer.
-AGENT_FOLDERS = (".github/agents", ".claude/agents")
-SKILL_FOLDERS = (".github/skills", ".agents/skills", ".claude/skills")
-USER_SKILL_FOLDERS = (".copilot/skills", ".agents/skills")
 FINDERS = {
     "agents": find_agents,
     "agent": find_misplaced,

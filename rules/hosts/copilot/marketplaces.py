@@ -11,7 +11,6 @@ from rules.hosts.marketplaces import Offer, hyphenated, inside, offers_in, shape
 from rules.model.definition import Fault
 from rules.model.words import code
 
-MARKETPLACES = (".github/plugin/marketplace.json", ".plugin/marketplace.json")
 NAME = re.compile(r"[A-Za-z0-9.-]+")
 BAD_NAME = "may hold only ASCII letters, digits, `.` and `-`"
 SOURCE_KEYS = {"github": "repo", "url": "url"}

@@ -6,7 +6,7 @@ from typing import Any
 
 from rules.formats.placed import Placed, place
 from rules.hosts.copilot import COPILOT
-from rules.hosts.copilot.plugins import PLUGIN
+from rules.hosts.copilot.places import HOOKS, PART_SIGNS, PLUGIN, SERVERS, SETTINGS
 from rules.hosts.hook_tables import HookDialect, HookTable, unreadable_file, unwrapped_events
 from rules.hosts.jsonc import JsonDialect, read_object
 from rules.hosts.matchers import MatcherSyntax
@@ -23,7 +23,6 @@ from rules.model.paths import join
 from rules.model.snapshot import Unreadable
 from rules.model.words import code
 
-HOOKS, SETTINGS, SERVERS = ".github/hooks", ".github/copilot/settings.json", ".github/mcp.json"
 LENIENT = JsonDialect(comments=True, trailing_commas=True, bom=True)
 MANUAL = "disable-model-invocation"
 NO_HOOKS = "runs no hook of this file"
@@ -69,7 +68,7 @@ DIALECT = HookDialect(
 
 def project_parts(site: Site) -> Parts:
     parts, tree = Parts(), site.project
-    for root in site.holders(HOOKS, ".github/copilot", SERVERS):
+    for root in site.holders(*PART_SIGNS):
         hooks = [file for file in tree.walk(join(root, HOOKS)) if file.name.endswith(".json")]
         files = [(file, _read_hooks) for file in hooks]
         settings = tree.file(join(root, SETTINGS)), _read_settings

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from rules.formats.json_spans import Route
-from rules.hosts.claude.manifests import PLUGIN as CLAUDE_PLUGIN
+from rules.hosts.claude.places import PLUGIN as CLAUDE_PLUGIN
 from rules.hosts.copilot import COPILOT
 from rules.hosts.copilot.folders import judge_agent, judge_skill
-from rules.hosts.copilot.marketplaces import MARKETPLACES, locate, marketplace_refusals, plugin_root
+from rules.hosts.copilot.marketplaces import locate, marketplace_refusals, plugin_root
+from rules.hosts.copilot.places import MARKETPLACES, OWN_MANIFESTS, PLUGIN
 from rules.hosts.manifests import Manifest
 from rules.hosts.markdown import skills_among
 from rules.hosts.marketplaces import (
@@ -39,8 +40,6 @@ from rules.model.paths import join, lies_in, upwards
 from rules.model.plugin import Plugin
 from rules.model.words import code
 
-PLUGIN = ".github/plugin/plugin.json"
-OWN_MANIFESTS = (PLUGIN, ".plugin/plugin.json")
 MANIFESTS = (".plugin/plugin.json", "plugin.json", PLUGIN, CLAUDE_PLUGIN)  # best first
 PORTABLE_AGENTS = "com.github.copilot/agents"
 UNLISTED = Fault(

@@ -4,12 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
-from rules.hosts.gemini import GEMINI, loader, parts
-from rules.hosts.gemini.agents import CARD_KEYS
+from rules.hosts.gemini import GEMINI, agents, loader, parts, places, starts, tools
 from rules.hosts.gemini.form import FORM, suited_model
-from rules.hosts.gemini.settings import MANIFEST, SETTINGS
-from rules.hosts.gemini.starts import start_faults
-from rules.hosts.gemini.tools import agent_tools, current_name, ignored_filters, withheld_tools
 from rules.hosts.host import FieldFault, Flaw, Host, InlineShell, StartFault
 from rules.hosts.launches import standing_privileges
 from rules.hosts.layout import Layout, Telltale
@@ -36,14 +32,14 @@ class GeminiCli(Host):
     id = GEMINI
     rank = 40
     layout = Layout(
-        folders=loader.SIGNS,
-        signs=(*loader.SIGNS, MANIFEST),
+        folders=places.SIGNS,
+        signs=(*places.SIGNS, places.MANIFEST),
         homes={
             Kind.AGENT: (".gemini/agents",),
             Kind.SKILL: SKILL_FOLDERS,
             Kind.COMMAND: (".gemini/commands",),
         },
-        user_paths=(".gemini/agents", ".gemini/commands", SETTINGS, *SKILL_FOLDERS),
+        user_paths=(".gemini/agents", ".gemini/commands", places.SETTINGS, *SKILL_FOLDERS),
         telltales=(
             Telltale(Kind.AGENT, ".md", r"^(?:kind: *(?:local|remote)|max_turns:|timeout_mins:)"),
             Telltale(
@@ -51,7 +47,7 @@ class GeminiCli(Host):
             ),
             Telltale(Kind.COMMAND, ".toml", r"^prompt[ \t]*="),
         ),
-        manifests=(MANIFEST,),
+        manifests=(places.MANIFEST,),
         context=(r"\.gemini/\.env\Z",),
     )
     form = FORM
@@ -76,8 +72,8 @@ class GeminiCli(Host):
             yield FieldFault(Flaw.BAD_VALUE, self._renamed(definition))
         if definition.kind is not Kind.AGENT:
             return
-        yield from ignored_filters(definition)
-        yield from withheld_tools(definition)
+        yield from tools.ignored_filters(definition)
+        yield from tools.withheld_tools(definition)
         model = field_text(definition, "model") or ""
         is_foreign = OTHER_MAKERS.search(model.removeprefix("models/"))
         if is_foreign and model not in config.extra_models:
@@ -96,7 +92,8 @@ class GeminiCli(Host):
         return parts.agent_parts(definition) if definition.kind is Kind.AGENT else Parts()
 
     def configured_parts(self, site: Site) -> Parts:
-        return parts.configured_parts(site)
+        is_there = site.holders(places.HOME, places.MANIFEST)
+        return parts.configured_parts(site) if is_there else Parts()
 
     def inline_shell(self, definition: Definition) -> Sequence[InlineShell]:
         return parts.inline_shell(definition.document) if definition.kind is Kind.COMMAND else ()
@@ -106,9 +103,11 @@ class GeminiCli(Host):
 
     def access(self, definition: Definition) -> Access:
         document = definition.document
-        if definition.kind is not Kind.AGENT or not document.fields.keys().isdisjoint(CARD_KEYS):
+        if definition.kind is not Kind.AGENT or not document.fields.keys().isdisjoint(
+            agents.CARD_KEYS
+        ):
             return Access()
-        return Access(agent_tools(document), standing_privileges(document, "mcp_servers", {}))
+        return Access(tools.agent_tools(document), standing_privileges(document, "mcp_servers", {}))
 
     def model(self, site: Site, agent: Definition) -> ModelChoice:
         if field_text(agent, "model") == "inherit":
@@ -117,10 +116,10 @@ class GeminiCli(Host):
 
     def start_faults(self, fleet: Fleet, definition: Definition) -> Iterable[StartFault]:
         is_run = definition.kind is Kind.COMMAND and definition.is_sound
-        return start_faults(definition) if is_run else ()
+        return starts.start_faults(definition) if is_run else ()
 
     def without_tools(self, agent: Definition, spare: Sequence[str]) -> list[Fix]:
-        return without_entries(agent.document, spare, current_name)
+        return without_entries(agent.document, spare, tools.current_name)
 
 
 def _foreign_model(agent: Definition, model: str) -> Hit:

@@ -16,13 +16,8 @@ from rules.hosts.gemini.folders import (
     judge_agent,
     judge_skill,
 )
-from rules.hosts.gemini.settings import (
-    MANIFEST,
-    is_disabled,
-    read_manifest,
-    read_settings,
-    switches_off,
-)
+from rules.hosts.gemini.places import HOME, MANIFEST, SIGNS, SKILL_HOMES
+from rules.hosts.gemini.settings import is_disabled, read_manifest, read_settings, switches_off
 from rules.hosts.layers import Layer, lose_all, settle, switched_off
 from rules.hosts.marketplaces import describe_plugin, first_manifest
 from rules.hosts.outside import PLAIN_DOCUMENT
@@ -33,12 +28,6 @@ from rules.hosts.verdict import judge_file
 from rules.model.definition import SKILL_FILE, Definition, Kind, Scope, Status
 from rules.model.fleet import Clash, Loaded, ManifestFault
 from rules.model.paths import join
-
-HOME = ".gemini"
-SKILL_HOMES = (".agents", HOME)  # best first
-SIGNS = tuple(
-    f"{HOME}/{name}" for name in ("agents", "agent", "skills", "commands", "settings.json")
-)
 
 
 def load(site: Site) -> Loaded:

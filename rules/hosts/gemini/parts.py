@@ -9,7 +9,8 @@ from functools import cache
 from rules.formats.placed import Placed, place
 from rules.hosts.gemini import GEMINI, facts
 from rules.hosts.gemini.commands import injections
-from rules.hosts.gemini.settings import MANIFEST, SETTINGS, read_manifest
+from rules.hosts.gemini.places import MANIFEST, SETTINGS
+from rules.hosts.gemini.settings import read_manifest
 from rules.hosts.hook_tables import (
     HookDialect,
     HookTable,

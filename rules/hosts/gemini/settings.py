@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from rules.hosts.gemini.places import SETTINGS
 from rules.hosts.jsonc import JsonDialect, JsonObject, read_object
 from rules.hosts.site import Site
 from rules.hosts.tree import Tree
@@ -12,8 +13,6 @@ from rules.model.definition import Definition, Fault, Kind
 from rules.model.paths import join
 from rules.model.words import code
 
-SETTINGS = ".gemini/settings.json"
-MANIFEST = "gemini-extension.json"
 # The setting that switches each kind off as a whole.
 SWITCHES = {Kind.AGENT: ("experimental", "enableAgents"), Kind.SKILL: ("skills", "enabled")}
 

@@ -20,8 +20,7 @@ from rules.hosts.forms import (
     Written,
 )
 from rules.hosts.kin import hex_colour, model_family, model_id
-from rules.hosts.opencode import facts
-from rules.hosts.opencode.permissions import is_offered, permission_rules, rules_for
+from rules.hosts.opencode import facts, permissions
 from rules.hosts.tool_lists import split_tools
 
 # The tools of every MCP server are named `server_tool`.
@@ -71,16 +70,19 @@ class OpenCodeForm(Form):
 
     def with_access(self, agent: NeutralAgent, values: Values) -> NeutralAgent:
         # Whoever writes `Bash: false` means it, though it does nothing here.
-        rules = [r._replace(permission=r.permission.lower()) for r in permission_rules(values)]
+        rules = [
+            r._replace(permission=r.permission.lower())
+            for r in permissions.permission_rules(values)
+        ]
         withheld: dict[Grant, str] = {}
         restrictions = ["disable"] if values.get("disable") else []
         for ability, names in self.tools.items():
             is_denied_by_alias = any(
                 r.permission in names[1:] and r.action == "deny" for r in rules
             )
-            if is_denied_by_alias or not is_offered(rules, names[0]):
+            if is_denied_by_alias or not permissions.is_offered(rules, names[0]):
                 withheld[ability] = names[0]
-            elif any(rule.action != "allow" for rule in rules_for(rules, names[0])):
+            elif any(rule.action != "allow" for rule in permissions.rules_for(rules, names[0])):
                 restrictions.append(f"permission.{names[0]}")
         known = {name for names in self.tools.values() for name in names}
         for rule in (r for r in rules if r.permission not in known and r.action != "allow"):

@@ -5,10 +5,8 @@ from typing import Any
 
 from rules.hosts.host import ExplicitCall, FieldFault, Host, InlineShell, StartFault
 from rules.hosts.layout import Layout, Telltale
-from rules.hosts.opencode import OPENCODE, fields, loader, parts
-from rules.hosts.opencode.access import agent_tools, without_tools
+from rules.hosts.opencode import OPENCODE, access, fields, loader, parts, places, starts
 from rules.hosts.opencode.form import FORM
-from rules.hosts.opencode.starts import start_faults
 from rules.hosts.site import Site
 from rules.hosts.tree import File
 from rules.model.access import Access
@@ -23,31 +21,31 @@ class OpenCode(Host):
     id = OPENCODE
     rank = 50
     layout = Layout(
-        folders=(loader.HOME,),
-        signs=loader.SIGNS,
+        folders=(places.HOME,),
+        signs=places.SIGNS,
         homes={
             Kind.AGENT: (".opencode/agents", ".opencode/agent"),
-            Kind.SKILL: (".opencode/skills", ".opencode/skill", *loader.SHARED_SKILLS),
+            Kind.SKILL: (".opencode/skills", ".opencode/skill", *places.SHARED_SKILLS),
             Kind.COMMAND: (".opencode/commands", ".opencode/command"),
         },
         telltales=(Telltale(Kind.AGENT, ".md", r"""^mode: *["']?(?:subagent|primary|all)\b"""),),
         user_paths=(
             *(
                 f"{home}/{part}"
-                for home in (loader.USER_HOME, loader.HOME)
-                for part in loader.PARTS
+                for home in (places.USER_HOME, places.HOME)
+                for part in places.PARTS
             ),
-            f"{loader.USER_HOME}/config.json",
-            *loader.SHARED_SKILLS,
+            f"{places.USER_HOME}/config.json",
+            *places.SHARED_SKILLS,
         ),
-        settings=(*loader.CONFIGS, *(f"{loader.HOME}/{name}" for name in loader.CONFIGS)),
+        settings=(*places.CONFIGS, *(f"{places.HOME}/{name}" for name in places.CONFIGS)),
     )
     form = FORM
     agent_argument = "subagent_type"
     manual_switch = "Deny it under `permission.skill` in `opencode.json`"
 
     def uses(self, site: Site) -> bool:
-        return bool(loader.packages(site))
+        return _has_traces(site) and bool(loader.packages(site))
 
     def load(self, site: Site) -> Loaded:
         return loader.load(site)
@@ -76,7 +74,7 @@ class OpenCode(Host):
         return parts.agent_parts(definition) if definition.kind is Kind.AGENT else Parts()
 
     def configured_parts(self, site: Site) -> Parts:
-        return parts.configured_parts(site)
+        return parts.configured_parts(site) if _has_traces(site) else Parts()
 
     def inline_shell(self, definition: Definition) -> Sequence[InlineShell]:
         return () if definition.kind is Kind.AGENT else parts.inline_shell(definition.document)
@@ -85,7 +83,7 @@ class OpenCode(Host):
         return Launch(start=definition.root if definition.scope is Scope.PROJECT else None)
 
     def access(self, definition: Definition) -> Access:
-        return Access(agent_tools(definition)) if definition.kind is Kind.AGENT else Access()
+        return Access(access.agent_tools(definition)) if definition.kind is Kind.AGENT else Access()
 
     def is_main_agent(self, fleet: Fleet, agent: Definition) -> bool:
         return not agent.listed
@@ -97,7 +95,7 @@ class OpenCode(Host):
 
     def start_faults(self, fleet: Fleet, definition: Definition) -> Iterable[StartFault]:
         is_run = definition.kind is Kind.COMMAND and definition.is_sound
-        return start_faults(definition) if is_run else ()
+        return starts.start_faults(definition) if is_run else ()
 
     def set_field(
         self, definition: Definition, key: str, value: Any, title: str | None = None
@@ -106,7 +104,11 @@ class OpenCode(Host):
         return [] if definition.role else super().set_field(definition, key, value, title)
 
     def without_tools(self, agent: Definition, spare: Sequence[str]) -> list[Fix]:
-        return [] if agent.role else without_tools(agent.document, spare)
+        return [] if agent.role else access.without_tools(agent.document, spare)
+
+
+def _has_traces(site: Site) -> bool:
+    return bool(site.holders(places.HOME, *places.CONFIGS))
 
 
 HOST = OpenCode()

@@ -19,6 +19,15 @@ from rules.hosts.opencode.folders import (
     judge_skill,
 )
 from rules.hosts.opencode.permissions import PatternRule, action_for, permission_rules
+from rules.hosts.opencode.places import (
+    CONFIGS,
+    HOME,
+    PARTS,
+    SHARED,
+    SHARED_SKILLS,
+    SIGNS,
+    USER_HOME,
+)
 from rules.hosts.outside import PLAIN_DOCUMENT
 from rules.hosts.site import Site
 from rules.hosts.tree import File
@@ -26,13 +35,6 @@ from rules.hosts.verdict import judge_file
 from rules.model.definition import SKILL_FILE, Definition, Kind, Scope
 from rules.model.fleet import Loaded, ManifestFault
 from rules.model.paths import join
-
-HOME, USER_HOME = ".opencode", ".config/opencode"
-CONFIGS = ("opencode.json", "opencode.jsonc")
-PARTS = ("agents", "agent", "modes", "mode", "commands", "command", "skills", "skill", *CONFIGS)
-SIGNS = (*(f"{HOME}/{part}" for part in PARTS), *CONFIGS)
-SHARED = (".claude", ".agents")
-SHARED_SKILLS = tuple(f"{folder}/skills" for folder in SHARED)
 
 # What OpenCode reads, in its order. Each overrides those before it.
 Source = OpenCodeFolder | FoundConfig

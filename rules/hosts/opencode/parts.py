@@ -12,8 +12,9 @@ from rules.hosts.hook_tables import unreadable_file
 from rules.hosts.host import InlineShell
 from rules.hosts.opencode import OPENCODE, facts
 from rules.hosts.opencode.config import read_config
-from rules.hosts.opencode.loader import CONFIGS, HOME, packages
+from rules.hosts.opencode.loader import packages
 from rules.hosts.opencode.permissions import PatternRule, matches, permission_rules
+from rules.hosts.opencode.places import CONFIGS, HOME
 from rules.hosts.part_source import PartSource, environment_of, placed_field
 from rules.hosts.server_tables import server_parts
 from rules.hosts.site import Site

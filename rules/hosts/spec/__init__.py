@@ -3,6 +3,9 @@
 from typing import Any
 
 from rules.formats.packaged import packaged_toml
+from rules.model.late import late_modules
+
+__getattr__ = late_modules(__name__)
 
 SPEC = "agentskills-spec"
 

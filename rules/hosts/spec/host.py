@@ -6,8 +6,7 @@ from rules.hosts.host import Host
 from rules.hosts.markdown import folder_name
 from rules.hosts.site import Site
 from rules.hosts.skill_files import skill_files
-from rules.hosts.spec import SPEC
-from rules.hosts.spec.validator import validate
+from rules.hosts.spec import SPEC, validator
 from rules.hosts.tree import File
 from rules.hosts.verdict import judge_file
 from rules.model.config import matcher
@@ -55,12 +54,12 @@ class Specification(Host):
 
 def _judge(site: Site, file: File, scope: Scope) -> Definition:
     folder = folder_name(file.path, site.sources.name)
-    verdict = judge_file(file, validate, folder, site.config.extra_keys)
+    verdict = judge_file(file, validator.validate, folder, site.config.extra_keys)
     return verdict.define(file, SPEC, Kind.SKILL, scope, "")
 
 
 def _faults(document: Document, folder: str, extra: tuple[str, ...]) -> tuple[Fault, ...]:
-    return validate(document.data, folder, extra).faults
+    return validator.validate(document.data, folder, extra).faults
 
 
 HOST = Specification()
