@@ -25,6 +25,7 @@ from rules.model.sources import Sources
 from rules.model.view import View
 from rules.model.words import code
 from rules.report import impact
+from rules.report.echoes import said_once
 from rules.report.floods import without_floods
 from rules.report.focus import focus_on
 from rules.report.gains import alters_parts, listed_gains
@@ -108,6 +109,7 @@ def _survey(request: Request) -> Report:
     report = _report(request, Bench(index, result), result.findings, cards, shown=None)
     report = replace(
         report,
+        findings=said_once(report.findings, None, request.config),
         overlaps=overlaps_at(view, None),
         suppressed=tuple(result.suppressed),
         files=contents_of(index.fleet, (*report.findings, *report.focus)),
@@ -168,9 +170,10 @@ def _review(request: Request, merge_base: Snapshot) -> Report:
     shown = None if is_whole else after.fleet.with_links(concerned | named)
     bench = Bench(difference.after, audit_after, reached)
     report = _report(request, bench, findings.introduced, cards, shown)
+    distinct = said_once(report.findings, changed, request.config)
     report = replace(
         report,
-        findings=without_floods(report.findings, changed, request.config),
+        findings=without_floods(distinct, changed, request.config),
         change=change,
         overlaps=overlaps.introduced,
         suppressed=wanted(audit_after.suppressed),

@@ -10,10 +10,11 @@ from bot.render.fit import CuttableBlock, Rank, folded
 from rules.model.finding import Finding, Severity
 from rules.model.fix import Fix
 from rules.model.words import clip, count, series
+from rules.report.echoes import MANY_FILES, MOST_NAMED
 from rules.report.model import Report
 
 MAX_MESSAGE_CHARACTERS = 2_000
-MANY_FILES, MAX_PLACES = 3, 20
+MAX_PLACES = 20
 
 
 def by_file(findings: Sequence[Finding]) -> dict[str, list[Finding]]:
@@ -57,7 +58,11 @@ def _places(group: Sequence[Finding]) -> str:
 
 
 def _message(finding: Finding) -> str:
-    return f"{prose(clip(finding.message, MAX_MESSAGE_CHARACTERS))} ({code_span(finding.rule)})"
+    return f"{_words(finding)} ({code_span(finding.rule)})"
+
+
+def _words(finding: Finding) -> str:
+    return prose(clip(finding.message, MAX_MESSAGE_CHARACTERS))
 
 
 def fix_block(report: Report, path: str, fix: Fix) -> str:
@@ -107,8 +112,25 @@ def _of_one_file(
         sharers = [f for f in found if f.fix == finding.fix]
         if finding.fix and finding is sharers[-1] and finding not in suggested:
             text += "\n\n" + fix_block(report, finding.path, finding.fix)
+        if echoes := _echoes(finding, report.echoes.get(finding, ()), suggested):
+            text += "\n\n" + echoes
         yield title + text
         title = ""
+
+
+def _echoes(first: Finding, echoes: Sequence[Finding], suggested: Collection[Finding]) -> str:
+    """The other places that a finding stands for, each with what it has to add."""
+    paragraphs = []
+    if any(echo.message not in first.message for echo in echoes):
+        lines = [f"- {_place(e)} {_words(e)}" for e in echoes[:MAX_PLACES]]
+        if len(echoes) > MAX_PLACES:
+            lines.append(f"- And {len(echoes) - MAX_PLACES:,} more, which `--format json` lists.")
+        paragraphs.append("\n".join(lines))
+    elif len(echoes) > MOST_NAMED:
+        paragraphs.append(f"Those are {_places(echoes)}.")
+    if fixable := sum(bool(echo.fix) and echo not in suggested for echo in echoes):
+        paragraphs.append(f"`reaudit check --fix` mends {count(fixable, 'other place')} too.")
+    return "\n\n".join(paragraphs)
 
 
 def _of_many_files(report: Report, group: Sequence[Finding], suggested: Collection[Finding]) -> str:

@@ -85,7 +85,8 @@ def _problems(report: Report, suggested: Collection[Finding]) -> Iterator[Cuttab
 
 
 def _notices(report: Report) -> Iterator[CuttableBlock]:
-    own, conventions = _apart(f for f in report.findings if f.severity is Severity.NOTICE)
+    notices = (f for f in report.findings if f.severity is Severity.NOTICE)
+    own, conventions = _apart(f for f in notices if f not in report.echoing)
     yield folded_findings(count(len(own), "notice"), own, Rank.NOTICES, "notice")
     title = f"{count(len(conventions), 'notice')} on repository conventions"
     yield folded_findings(title, conventions, Rank.NOTICES, "notice")

@@ -115,12 +115,13 @@ class ReportScreen:
         yield self._closing()
 
     def _findings(self, findings: Sequence[Finding]) -> Iterator[Paragraph]:
-        notices = [f for f in findings if f.severity is Severity.NOTICE]
+        echoing = () if self.everything else self.report.echoing
+        notices = [f for f in findings if f.severity is Severity.NOTICE and f not in echoing]
         serious = [f for f in findings if f.severity is not Severity.NOTICE]
-        echoes: dict[Finding, list[Finding]] = {}  # of the first, in other files
+        twins: dict[Finding, list[Finding]] = {}  # of the first, in other files
         if not self.everything:
-            echoes = {first: others for first, *others in by_message(serious)}
-            serious = list(echoes)
+            twins = {first: others for first, *others in by_message(serious)}
+            serious = list(twins)
         seen: Counter[tuple[str, Severity]] = Counter()
         full, rest = list[Finding](), list[Finding]()
         for finding in serious:
@@ -131,8 +132,10 @@ class ReportScreen:
             else:
                 rest.append(finding)
         for found in by_file(full).values():
-            yield from ([*self.finding(f), *self._echoes(echoes.get(f, []))] for f in found)
-        rest += [echo for finding in rest for echo in echoes.get(finding, [])]
+            for first in found:
+                yield [*self.finding(first), *self._twins(twins.get(first, []))]
+                yield self._echoes(first)
+        rest += [twin for finding in rest for twin in twins.get(finding, [])]
         failing = set(self.report.failing)
         named = [f for f in rest if f.severity is Severity.ERROR or f in failing]
         yield map(self._title, named)
@@ -146,7 +149,16 @@ class ReportScreen:
             if found
         )
 
-    def _echoes(self, findings: Sequence[Finding]) -> Paragraph:
+    def _echoes(self, first: Finding) -> Paragraph:
+        """What the notices that a finding stands for have to add to it."""
+        echoes = () if self.everything else self.report.echoes.get(first, ())
+        telling = [echo for echo in echoes if echo.message not in first.message]
+        for echo in telling[:MAX_ROWS]:
+            yield self.terminal.wrap(f"{echo.path}:{echo.line}: {echo.message}", "  ", hang=2)
+        if len(telling) > MAX_ROWS:
+            yield f"  and {count(len(telling) - MAX_ROWS, 'more place')}."
+
+    def _twins(self, findings: Sequence[Finding]) -> Paragraph:
         """The other places of which a message holds. Each that fails the check is named."""
         if not findings:
             return

@@ -62,8 +62,13 @@ def candidates(audited: Audited) -> list[Suggestion]:
         Suggestion(path, fix, tuple(findings))
         for path, fixes in groups.items()
         for fix, findings in fixes.items()
-        if any(finding.severity in LEVELS for finding in findings)
+        if any(map(_is_serious, findings))
     ]
+
+
+def _is_serious(finding: Finding) -> bool:
+    """Whether it is an error or a warning, or echoes one."""
+    return finding.severity in LEVELS or bool(finding.chorus)
 
 
 def plan_comments(
@@ -102,7 +107,7 @@ def _unsaid(suggestion: Suggestion, said: Collection[Finding]) -> list[Finding]:
     """A file that hosts reach by two paths has its findings twice, and one of each will do."""
     alike = defaultdict(list)
     for finding in suggestion.findings:
-        if finding.severity in LEVELS:
+        if _is_serious(finding):
             alike[finding.rule, finding.subject].append(finding)
     return [found[0] for found in alike.values() if not any(f in said for f in found)]
 

@@ -7,29 +7,39 @@ from functools import partial
 from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.moves import rewriting
 from rules.checks.spots import Spot
+from rules.model.finding import SharedCause
 from rules.model.words import code
 
 MOST_APART = 3
+TAKEN_AWAY = SharedCause("", "This change also breaks paths")
 
 
 def path_spots(
-    data: bytes, found: Sequence[Missing], fault: Callable[[Missing], str]
+    data: bytes,
+    found: Sequence[Missing],
+    fault: Callable[[Missing], str],
+    cause: Callable[[Missing], SharedCause | None],
 ) -> Iterator[Spot]:
     """One fix serves every line that gives a path. Past a few paths, one serves them all."""
     edits = defaultdict(list)
-    for line, written, _, moved in found:
-        if moved:
-            edits[written].append((line, written, moved))
+    for missing in found:
+        if missing.moved:
+            edits[missing.written].append((missing.line, missing.written, missing.moved))
     every_edit = [edit for some in edits.values() for edit in some]
     for missing in found:
-        line, written, _, moved = missing
-        if moved:
-            fixes = partial(rewriting, f"Point at {code(moved)}", data, edits[written])
-            if len(edits) > MOST_APART:
-                fixes = partial(rewriting, "Point each path at its file", data, every_edit)
-            advice = f"It is at {code(moved)}."
-            if moved.replace(" ", "") == written:
-                advice = "The punctuation is taken for part of the path: put a space before it."
-            yield Spot(line, written, f"{fault(missing)} {advice}", fixes)
-        else:
-            yield Spot(line, written, f"{fault(missing)} Add it, or drop the reference.")
+        fixes = None
+        if missing.moved and len(edits) > MOST_APART:
+            fixes = partial(rewriting, "Point each path at its file", data, every_edit)
+        elif missing.moved:
+            title = f"Point at {code(missing.moved)}"
+            fixes = partial(rewriting, title, data, edits[missing.written])
+        message = f"{fault(missing)} {_advice(missing)}"
+        yield Spot(missing.line, missing.written, message, fixes, cause(missing))
+
+
+def _advice(missing: Missing) -> str:
+    if missing.is_stuck:
+        return "The punctuation is taken for part of the path: put a space before it."
+    if missing.moved:
+        return f"It is at {code(missing.moved)}."
+    return "Add it, or drop the reference."

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from rules.model.finding import Hit, Severity, subjects
+from rules.model.finding import Hit, Severity, SharedCause, subjects
 from rules.model.fix import Fix
 from rules.model.words import pair_off, plural, series
 
@@ -17,6 +17,7 @@ class Spot(NamedTuple):
     subject: str
     brief: str  # a message that can stand alone
     fixes: Callable[[], Iterable[Fix]] | None = None
+    cause: SharedCause | None = None
 
 
 def gather(
@@ -30,18 +31,19 @@ def gather(
     for spot in spots:
         if spot.fixes:
             fixable.setdefault(spot.subject, spot)
-    for line, subject, brief, fixes in fixable.values():
-        yield Hit(path, line, line, f"{brief} {advice}".strip(), subject, fixes=fixes)
+    for line, subject, brief, fixes, cause in fixable.values():
+        yield Hit(path, line, line, f"{brief} {advice}".strip(), subject, fixes=fixes, cause=cause)
     rest = [spot for spot in spots if spot.subject not in fixable]
     lead = min(rest, key=lambda spot: spot.subject in old, default=None)
     if lead:
         lines = [str(number) for number in sorted({spot.line for spot in rest} - {lead.line})]
         also = f" See also {plural('line', len(lines))} {series(lines)}." if lines else ""
         subject = subjects(spot.subject for spot in rest)
-        yield Hit(path, lead.line, lead.line, f"{lead.brief} {advice}".strip() + also, subject)
+        message = f"{lead.brief} {advice}".strip() + also
+        yield Hit(path, lead.line, lead.line, message, subject, cause=lead.cause)
     followers = [s for s in spots if s is not lead and s is not fixable.get(s.subject)]
-    for line, subject, brief, _ in followers[:MAX_FOLLOWERS]:
-        yield Hit(path, line, line, brief, subject, severity=Severity.NOTICE)
+    for spot in followers[:MAX_FOLLOWERS]:
+        yield Hit(path, spot.line, spot.line, spot.brief, spot.subject, severity=Severity.NOTICE)
 
 
 def reworded(spots: Sequence[Spot], old: Collection[str]) -> list[Spot]:

@@ -13,7 +13,6 @@ from rules.model.finding import Finding, Hit, Severity
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet
 from rules.model.rule import Rule
-from rules.model.snapshot import Unreadable
 from rules.model.sources import in_project
 from rules.model.view import View
 
@@ -81,7 +80,7 @@ def _finding(rule: Rule, hit: Hit, fleet: Fleet) -> Finding:
     line, end_line = hit.line, max(hit.line, hit.end_line)
     if not definitions and end_line > 1:
         # The parsers of other files also count a bare CR as a line, which git does not.
-        last = _last_line(fleet, hit.path) or end_line
+        last = fleet.sources.last_line(hit.path) or end_line
         line, end_line = min(line, last), min(end_line, last)
     return Finding(
         rule=rule.id,
@@ -94,14 +93,8 @@ def _finding(rule: Rule, hit: Hit, fleet: Fleet) -> Finding:
         definition=definitions[0].label if definitions else "",
         related=hit.related,
         is_guess=bool(fleet.guessed_hosts(hit.path) - fleet.targets),
+        cause=hit.cause,
     )
-
-
-def _last_line(fleet: Fleet, path: str) -> int | None:
-    try:
-        return fleet.sources.read(path).count(b"\n", 0, -1) + 1
-    except Unreadable:
-        return None
 
 
 def _severity(rule: Rule, hit: Hit, fleet: Fleet) -> Severity:

@@ -24,6 +24,13 @@ def subjects(names: Iterable[str]) -> str:
     return "\n".join(sorted(set(names)))
 
 
+class SharedCause(NamedTuple):
+    """Hits of one rule that have an equal one are said once; see `rules.report.echoes`."""
+
+    key: str
+    also: str  # a clause that the other places complete, such as "A count is also stale"
+
+
 class Hit(NamedTuple):
     """What a rule yields. The audit applies the config to it and proves its fixes."""
 
@@ -35,6 +42,7 @@ class Hit(NamedTuple):
     related: tuple[str, ...] = ()
     severity: Severity | None = None  # where it differs from the rule's
     fixes: Callable[[], Iterable[Fix]] | None = None  # candidates, best first
+    cause: SharedCause | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,8 @@ class Finding:
     fix: Fix | None = None  # proven
     suggestible: bool = False  # the fix also holds as a GitHub suggestion, which is LF-only UTF-8
     is_guess: bool = False  # nothing but the file's shape shows its host, so it never fails a check
+    cause: SharedCause | None = None
+    chorus: int = 0  # a finding and the notices that echo it share a number; 0 for all others
 
     @property
     def order(self) -> tuple[int, str, int, str]:

@@ -29,6 +29,13 @@ class Sources:
         snapshot, inner = self.locate(path)
         return snapshot.read(inner)
 
+    def last_line(self, path: str) -> int | None:
+        """The number of a file's last line, as git counts. None if it cannot be read."""
+        try:
+            return self.read(path).count(b"\n", 0, -1) + 1
+        except Unreadable:
+            return None
+
     def parsed(self, path: str, parse: Callable[..., T], *args: Hashable) -> T:
         """`parse(content, *args)`, worked out once for each content. Raises Unreadable."""
         snapshot, inner = self.locate(path)

@@ -37,15 +37,13 @@ def without_floods(
 
 def _likeness(finding: Finding, changed: Container[str], config: Config) -> str | None:
     """What others of its rule must share to be summed up with it. None if it must stand alone."""
-    is_guard = DECLARED[finding.rule].guard
-    if finding.severity is Severity.ERROR and finding.fix is None and not is_guard:
+    if DECLARED[finding.rule].guard:
+        return None  # an author could hide one gain in a crowd of others
+    if finding.severity is Severity.ERROR and finding.fix is None:
         # Each file that the change edits keeps an error of its own.
         return finding.path if finding.path in changed else ""
     if finding.severity is not Severity.WARNING or config.fail_on == "warning":
         return None
-    if is_guard:
-        # An author could hide one gain in a crowd of others, but not among its equals.
-        return None if config.approve_gains else finding.message
     return ""
 
 
@@ -62,4 +60,5 @@ def _summary(rest: Sequence[Finding]) -> Finding:
         related=tuple(paths[1:]),
         fix=None,
         suggestible=False,
+        chorus=0,
     )

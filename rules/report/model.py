@@ -1,6 +1,6 @@
 """The one result that every format and the App are rendered from. Plain data: it is pickled."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -132,6 +132,21 @@ class Report:
         """Old ones too, worst first."""
         old = self.change.old if self.change else ()
         return tuple(sorted((*self.findings, *old), key=lambda finding: finding.order))
+
+    @cached_property
+    def echoes(self) -> Mapping[Finding, list[Finding]]:
+        """For each error or warning that stands for others of its cause, those notices."""
+        firsts = {f.chorus: f for f in self.findings if f.chorus and f.severity != Severity.NOTICE}
+        found = defaultdict(list)
+        for finding in self.findings:
+            if finding.severity is Severity.NOTICE and finding.chorus in firsts:
+                found[firsts[finding.chorus]].append(finding)
+        return dict(found)
+
+    @cached_property
+    def echoing(self) -> frozenset[Finding]:
+        """The notices that are shown with the finding which stands for them."""
+        return frozenset(echo for echoes in self.echoes.values() for echo in echoes)
 
     @property
     def all_overlaps(self) -> tuple[Overlap, ...]:

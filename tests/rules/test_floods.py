@@ -4,7 +4,15 @@ from rules.model.config import Config
 from tests.browser.fleet import crowd
 from tests.support.files import agent, report
 
-TYPO = "tools: Read, Grpe\n"
+TYPOS = ("Grpe", "Gerp", "Grepp", "Glbo", "Golb", "Globb", "Bsah", "Bahs", "Edti", "Wirte")
+
+
+def misspelt(number):
+    """Agents of which each has a warning of its own."""
+    paths = crowd(number)
+    return {
+        p: crowd(number, f"tools: Read, {typo}\n")[p] for p, typo in zip(paths, TYPOS, strict=False)
+    }
 
 
 def levels(result, rule):
@@ -12,22 +20,24 @@ def levels(result, rule):
 
 
 def test_a_flood_of_warnings_is_summed_up_and_loses_no_file_or_fix():
-    files = crowd(10, extra=TYPO)
+    files = misspelt(10)
     result = report(files, before={})
     assert levels(result, "unknown-tool") == ["warning"] * 4 + ["notice"] * 7
     warnings = [f for f in result.findings if f.severity == "warning"]
     assert {path for f in warnings for path in (f.path, *f.related)} == set(files)
-    assert {f.path for f in result.findings if f.fix} == set(files)
+    assert {f.path for f in result.findings if f.fix} == {
+        f.path for f in report(files).findings if f.fix
+    }
     assert "7 more warnings of `unknown-tool`, in 7 files" in warnings[-1].message
 
 
 def test_a_few_warnings_and_a_whole_check_stay_as_they_are():
-    assert levels(report(crowd(5, extra=TYPO), before={}), "unknown-tool") == ["warning"] * 5
-    assert levels(report(crowd(10, extra=TYPO)), "unknown-tool") == ["warning"] * 10
+    assert levels(report(misspelt(5), before={}), "unknown-tool") == ["warning"] * 5
+    assert levels(report(misspelt(10)), "unknown-tool") == ["warning"] * 10
 
 
 def test_warnings_that_fail_the_check_are_each_to_be_answered():
-    result = report(crowd(10, extra=TYPO), before={}, config=Config(fail_on="warning"))
+    result = report(misspelt(10), before={}, config=Config(fail_on="warning"))
     assert len(result.failing) == 10
 
 
@@ -36,8 +46,8 @@ def test_a_gain_cannot_hide_in_a_crowd():
     last = max(after)
     after[last] = crowd(10, "tools: Read, Bash\npermissionMode: bypassPermissions\n")[last]
     result = report(after, before=before)
-    assert levels(result, "privilege-gained") == ["warning"] * 5 + ["notice"] * 6
-    assert any("bypassPermissions" in f.message for f in result.findings[:5])
+    assert levels(result, "privilege-gained") == ["warning"] * 2 + ["notice"] * 8
+    assert any("bypassPermissions" in f.message for f in result.findings[:2])
     assert len(report(after, before=before, config=Config(approve_gains=True)).failing) == 10
 
 
@@ -53,5 +63,5 @@ def test_errors_in_many_files_are_summed_up_only_in_those_that_the_change_leaves
     links = {f".codex/skills/s{n}": {"symlink": f"../../kept/s{n}"} for n in range(10)}
     skills = {f"kept/s{n}/SKILL.md": agent(f"s{n}") for n in range(10)}
     result = report(links, before=links | skills)
-    assert levels(result, "not-loaded") == ["error"] * 4 + ["notice"] * 7
+    assert levels(result, "not-loaded") == ["error"] + ["notice"] * 9
     assert not result.passed

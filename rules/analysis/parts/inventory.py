@@ -47,7 +47,7 @@ def _without_read_files(fleet: Fleet, parts: Parts) -> list[PartFault]:
 
 def _is_sample(owner: Owner, offered: set[str]) -> bool:
     """Whether it is a plugin that shows how to write one, and that no marketplace offers."""
-    is_shown = not SAMPLE_FOLDERS.isdisjoint(owner.root.split("/"))
+    is_shown = not (SAMPLE_FOLDERS | {"templates"}).isdisjoint(owner.root.split("/"))
     return owner.kind == "plugin" and is_shown and owner.root not in offered
 
 

@@ -116,7 +116,8 @@ def _attachment(
         return
     stuck = STUCK.match(page.text, word.offset + len(word.path))
     if way.ends_at_space and stuck and project.exists(path):
-        yield Missing(line, word.path + stuck[0], path + stuck[0], f"{word.path} {stuck[0]}")
+        parted = f"{word.path} {stuck[0]}"
+        yield Missing(line, word.path + stuck[0], path + stuck[0], parted, is_stuck=True)
     others = with_tail(fleet, word.path)
     # `@scope/package.js` has the same shape, and no such folder in the project.
     is_ours = others or project.exists(join(start, word.path.partition("/")[0]))

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Iterator
 from rules.analysis.parts.gains import configured_gains, definition_gains
 from rules.checks.examples import reviewer
 from rules.formats.patterns import late
-from rules.model.definition import Kind
-from rules.model.finding import Hit, Severity, subjects
+from rules.model.definition import Kind, Scope
+from rules.model.finding import Hit, Severity, SharedCause, subjects
 from rules.model.gain import CHANGED_CODE, GAINED, Gain
 from rules.model.rule import Reach, part_of, rule
-from rules.model.snapshot import Unreadable
 from rules.model.view import View
-from rules.model.words import plural, sentences, series
+from rules.model.words import code, plural, sentences, series
 
 # The rules whose errors explain a lost guard.
 EXPLAINING = ("hook-broken", "settings-ignored")
@@ -53,17 +52,23 @@ def _hits(view: View, gains: Iterable[Gain]) -> Iterator[Hit]:
             by_path[gain.path].append(gain)
     for path, found in by_path.items():
         first = min(found, key=lambda gain: gain.is_loss)
-        line = min(first.line, _last_line(view, path))
+        # A loss has its line on the base branch, where the file may have been longer.
+        line = min(first.line, view.fleet.sources.last_line(path) or 1)
         lines = (each for gain in found for each in gain.id.split("\n"))
-        yield Hit(path, line, line, _message(view, found), subjects(lines))
+        cause = _new_plugin(view, first)
+        yield Hit(path, line, line, _message(view, found), subjects(lines), cause=cause)
 
 
-def _last_line(view: View, path: str) -> int:
-    """A loss has its line on the base branch, where the file may have been longer."""
-    try:
-        return view.fleet.sources.read(path).count(b"\n", 0, -1) + 1
-    except Unreadable:
-        return 1
+def _new_plugin(view: View, gain: Gain) -> SharedCause | None:
+    """The cause that the gains of a wholly new plugin share. None for any other gain."""
+    is_shipped = any(d.scope is Scope.PLUGIN for d in view.fleet.by_path.get(gain.path, ()))
+    if view.before is None or not (is_shipped or gain.owner.kind == "plugin"):
+        return None
+    plugin = next((each for each in view.fleet.plugins if each.root == gain.owner.root), None)
+    earlier = view.before.fleet.plugins
+    if plugin is None or any(old.root == plugin.root or old.name == plugin.name for old in earlier):
+        return None
+    return SharedCause(plugin.root, f"The new plugin {code(plugin.name)} also lets things run")
 
 
 def _message(view: View, gains: list[Gain]) -> str:

@@ -10,11 +10,11 @@ from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.moves import destination, left_behind
 from rules.analysis.prompts.paths import locate, relative
 from rules.checks.examples import agent
-from rules.checks.paths import path_spots
+from rules.checks.paths import TAKEN_AWAY, path_spots
 from rules.checks.spots import gather
 from rules.formats.markdown import read_markdown
 from rules.model.definition import Definition, Kind
-from rules.model.finding import Hit, Severity
+from rules.model.finding import Hit, Severity, SharedCause
 from rules.model.fleet import Fleet
 from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
@@ -52,12 +52,22 @@ def check(view: View) -> Iterator[Hit]:
                 found = _in_change(view, view.before.fleet, was, prompt, found)
         found = _joined(found, find_breakage(view, prompt, removed))
         if found:
-            spots = list(path_spots(prompt.document.data, found, partial(_fault, prompt.kind)))
+            fault, cause = partial(_fault, prompt.kind), partial(_cause, view, prompt)
+            spots = list(path_spots(prompt.document.data, found, fault, cause))
             yield from gather(prompt.path, spots, "", old)
 
 
 def _fault(kind: Kind, missing: Missing) -> str:
     return f"This {kind} points at {code(missing.written)}, which the model will not find."
+
+
+def _cause(view: View, prompt: Definition, missing: Missing) -> SharedCause | None:
+    """The change's moves are one cause, and so is a prompt whose paths start in the wrong place."""
+    if view.before:
+        has_moved = view.old_path(prompt.real) != prompt.real
+        if has_moved or view.before.fleet.sources.project.exists(missing.path):
+            return TAKEN_AWAY
+    return SharedCause(prompt.real, "Other paths miss their files") if missing.moved else None
 
 
 def _missing(view: View, prompt: Definition) -> list[Missing]:

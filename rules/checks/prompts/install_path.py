@@ -7,7 +7,7 @@ from rules.checks.examples import agent
 from rules.checks.spots import Spot, gather
 from rules.hosts.registry import host_of
 from rules.model.definition import Definition, Scope
-from rules.model.finding import Hit, Severity
+from rules.model.finding import Hit, Severity, SharedCause
 from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.sources import in_project
 from rules.model.view import View
@@ -75,7 +75,9 @@ def _hits(prompt: Definition, found: list[Stranded], old: set[str]) -> Iterator[
         edits = [(each.line, each.written, each.mended or "") for each in found]
         title = "Start the path at the installed folder"
         lead = lead._replace(fixes=partial(rewriting, title, prompt.document.data, edits))
-    yield lead
+    # Whoever wrote one of a plugin's paths in this way has written the others so too.
+    snags = sorted({each.snag.name for each in found})
+    yield lead._replace(cause=SharedCause(f"{prompt.root} {snags}", "Paths fail in the same way"))
     yield from followers
 
 

@@ -7,7 +7,7 @@ from rules.analysis.releases.counts import StatedCount, stated_counts, true_coun
 from rules.checks.releases.examples import plugin, skill
 from rules.formats.frontmatter import Lines
 from rules.formats.patterns import late
-from rules.model.finding import Hit, Severity
+from rules.model.finding import Hit, Severity, SharedCause
 from rules.model.fix import Fix, decode
 from rules.model.fleet import Fleet
 from rules.model.paths import join
@@ -27,6 +27,7 @@ HOLDS = late(
 )
 LONGEST_LEAD = 120  # characters
 MAX_README_BYTES = 300_000
+RECOUNT = SharedCause("", "A count is also stale")
 TWO = skill("sow", "Use to pick a date for sowing.") | skill("water", "Use to plan the watering.")
 THREE = TWO | skill("prune", "Use to decide which branches to cut.")
 
@@ -146,7 +147,7 @@ def _hit(fleet: Fleet, path: str, stale: list[StaleCount]) -> Hit:
         message += f", and {plural('line', len(others))} {series(others)} too"
     subject = ", ".join(each.stated.phrase for each in first)
     fixes = partial(_recount, fleet, path, stale)
-    return Hit(path, line, line, f"{message}.", subject, fixes=fixes)
+    return Hit(path, line, line, f"{message}.", subject, fixes=fixes, cause=RECOUNT)
 
 
 def _recount(fleet: Fleet, path: str, stale: list[StaleCount]) -> list[Fix]:

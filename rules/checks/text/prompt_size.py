@@ -22,8 +22,8 @@ def _example(lines: int) -> dict[str, str]:
     kinds=SKILLS_AND_COMMANDS,
     what=f"A change grows a skill or a command past {MOST_LINES} lines or {MOST_TOKENS:,} tokens.",
     why="The whole body is sent on each use, and stays in the conversation. The budget is the one "
-    "that the Agent Skills specification advises. It is a warning when the change also doubles "
-    f"a body that was there before. A token is taken to be {CHARACTERS_PER_TOKEN} characters.",
+    "that the Agent Skills specification advises, and no host enforces it. A token is taken to be "
+    f"{CHARACTERS_PER_TOKEN} characters.",
     before=_example(1),
     bad=_example(MOST_LINES + 1),
     good=_example(2),
@@ -43,6 +43,5 @@ def check(view: View) -> Iterator[Hit]:
             f"each use. The budget is {MOST_LINES} lines or {MOST_TOKENS:,} tokens. Move detail "
             "into files that the model reads when it needs them."
         )
-        severity = Severity.WARNING if was and len(body) > 2 * len(old) else None
         line = prompt.document.body_line
-        yield Hit(prompt.path, line, line, message, severity=severity)
+        yield Hit(prompt.path, line, line, message)

@@ -138,7 +138,7 @@ def test_a_host_that_refuses_a_repeated_key_is_not_said_to_take_the_last():
 
 
 @pytest.mark.parametrize(
-    ("lines_before", "levels"), [(1, ["warning"]), (490, ["notice"]), (0, ["notice"]), (501, [])]
+    ("lines_before", "levels"), [(1, ["notice"]), (490, ["notice"]), (0, ["notice"]), (501, [])]
 )
 def test_a_body_that_grows_past_the_budget(lines_before, levels):
     line = "Water the next bed.\n"

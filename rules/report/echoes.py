@@ -1,0 +1,76 @@
+"""Say once what has one cause, however many places show it."""
+
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from rules.model.config import Config
+from rules.model.finding import Finding, Severity
+from rules.model.rule import DECLARED
+from rules.model.words import code, plural, sentences, series
+
+MANY_FILES = 3  # in so many, an equal message is taken to have one cause
+MOST_NAMED = 3
+
+
+def said_once(
+    findings: Iterable[Finding], changed: Container[str] | None, config: Config
+) -> tuple[Finding, ...]:
+    """The findings, worst first, with one of each cause left at its level.
+
+    That one names the places of the others, its echoes, which become notices and keep their
+    fixes. In a whole check, where `changed` is None, every file keeps a finding of its own.
+    """
+    kept, alike = [], defaultdict(list)
+    for finding in findings:
+        if (likeness := _likeness(finding, changed, config)) is None:
+            kept.append(finding)
+        else:
+            alike[finding.rule, finding.severity, finding.is_guess, likeness].append(finding)
+    for number, group in enumerate(alike.values(), 1):
+        is_many = len({finding.path for finding in group}) >= MANY_FILES
+        if is_many or (group[0].cause and len(group) > 1):
+            kept += _joined(group, number, changed or ())
+        else:
+            kept += group
+    return tuple(sorted(kept, key=lambda finding: finding.order))
+
+
+def _likeness(finding: Finding, changed: Container[str] | None, config: Config) -> object:
+    """What the findings of one cause share, or None if this one must stand alone."""
+    rule = DECLARED[finding.rule]
+    if finding.severity is Severity.NOTICE or rule.group:
+        return None
+    if finding.severity is Severity.ERROR:
+        # Each file that the change edits keeps an error of its own.
+        if changed is None or finding.path in changed or rule.guard:
+            return None
+    elif config.fail_on == "warning" or (rule.guard and config.approve_gains):
+        return None  # somebody has to accept each of them
+    return finding.cause or finding.message, finding.path if changed is None else ""
+
+
+def _joined(group: Sequence[Finding], number: int, changed: Container[str]) -> Iterator[Finding]:
+    """The first stands for all. It lies in a file of the change if it can, to show in the diff."""
+    first, *echoes = sorted(group, key=lambda finding: (finding.path not in changed, finding.order))
+    also = first.cause.also if first.cause else "The same holds"
+    places = _places(first, echoes)
+    paths = dict.fromkeys(path for f in (first, *echoes) for path in (f.path, *f.related))
+    yield replace(
+        first,
+        message=sentences(first.message, places and f"{also} {places}"),
+        related=tuple(paths)[1:],
+        chorus=number,
+    )
+    yield from (replace(echo, severity=Severity.NOTICE, chorus=number) for echo in echoes)
+
+
+def _places(first: Finding, echoes: Sequence[Finding]) -> str:
+    lines = sorted({echo.line for echo in echoes if echo.path == first.path})
+    files = dict.fromkeys(code(echo.path, 200) for echo in echoes if echo.path != first.path)
+    places = []
+    if lines:
+        places.append(f"on {plural('line', len(lines))} {series([*map(str, lines)])}")
+    if files:
+        places.append(f"in {series([*files], limit=MOST_NAMED)}")
+    return ", and ".join(places)
