@@ -20,22 +20,26 @@ def plan_advice(
     if not is_as_audited(audited, focus.path):
         return [], set()
     today, path = Today(audited.report), audited.at_head[focus.path].path
-    ours = [t for t in memory.conversation.threads if memory.marker(t.root)]
-    live = [t for t in ours if t.path == path and "`suggestion\n" in t.root.body]
-    taken = [lines for thread in live if (lines := thread.open_lines)]
+    ours = [thread for thread in memory.conversation.threads if memory.marker(thread.root)]
+    suggesting = [t for t in ours if t.path == path and "`suggestion\n" in t.root.body]
+    taken = [lines for thread in suggesting if (lines := thread.open_lines)]
     said = {
         memory.marker(thread.root).get("advice")
         for thread in ours
         if (member := memory.subject_of(thread)) and today.find(member) == focus.path
     }
 
-    def stands(fix: Fix) -> bool:
-        here = (thread for thread in live if thread.open_lines == (fix.line, fix.end_line))
+    def is_offered(fix: Fix) -> bool:
+        here = (thread for thread in suggesting if thread.open_lines == (fix.line, fix.end_line))
         return any(thread.root.body.endswith(suggestion_block(fix)) for thread in here)
 
     drafts = []
     for advice in focus.advice:
-        if (fix := advice.fix) is None or (key := digest(advice.question, fix.title)) in said:
+        fix = advice.fix
+        if fix is None:
+            continue
+        key = digest(advice.question, fix.title)
+        if key in said:
             continue
         marker = {"advice": key, "definition": today.member(focus.path)}
         text = f"**{prose(advice.question)}** {prose(fix.title)}."
@@ -46,4 +50,4 @@ def plan_advice(
             drafts.append(draft)
             taken.append((fix.line, fix.end_line))
     fixes = [a.fix for a in focus.advice] + [f.fix for f in audited.report.findings]
-    return drafts, {fix for fix in fixes if fix and stands(fix)}
+    return drafts, {fix for fix in fixes if fix and is_offered(fix)}

@@ -23,18 +23,19 @@ async def deny(
     repo: Repository, pull: Pull, memory: Memory, comment: PullComment, command: Command
 ) -> Denial | None:
     """Why the command is not carried out, if it is not."""
-    is_enough = comment.author == pull.author and not command.is_decision
-    if not is_enough and not await can_write(repo, comment.author):
+    is_authors_right = comment.author == pull.author and not command.is_decision
+    if not is_authors_right and not await can_write(repo, comment.author):
         return _refusal(memory, comment, command)
-    # One that was heard has passed already: its job is running a second time.
+    # A command that has the App's reaction was let through before, and its job is running again.
     return None if comment.is_heard else _too_many(memory, comment)
 
 
 def _refusal(memory: Memory, comment: PullComment, command: Command) -> Denial:
     refused = memory.having("refused").values()
-    text = "Commands are for the pull request's author and for people with write access."
     if command.is_decision:
         text = f"`/reaudit {command.verb}` needs write access to this repository."
+    else:
+        text = "Commands are for the pull request's author and for people with write access."
     is_said = comment.author in refused or len(refused) >= MAX_REFUSALS
     return Denial("" if is_said else text, {"refused": comment.author})
 
@@ -45,11 +46,16 @@ def _too_many(memory: Memory, comment: PullComment) -> Denial | None:
     taken = {other.id for other in recent if other.is_heard and parse_command(other.body)}
     # An answer still counts when its command has been deleted.
     markers = [memory.marker(other) for other in recent]
-    taken |= {m["answers"] for m in markers if "answers" in m and not {"refused", "limit"} & {*m}}
+    taken |= {
+        marker["answers"]
+        for marker in markers
+        if "answers" in marker and "refused" not in marker and "limit" not in marker
+    }
     if len(taken - {comment.id}) < MAX_COMMANDS:
         return None
     text = (
         f"A pull request gets {MAX_COMMANDS} commands in {MINUTES} minutes, so this one was not "
         "carried out. Send it again later. Pushes are still audited."
     )
-    return Denial("" if any("limit" in marker for marker in markers) else text, {"limit": True})
+    is_said = any("limit" in marker for marker in markers)
+    return Denial("" if is_said else text, {"limit": True})

@@ -17,7 +17,9 @@ from rules.report.rows import Row
 QUOTED = re.compile(r"""(?:`([^`]+)`|"([^"]+)"|'([^']+)'|“([^”]+)”)[,:.]?(?: |$)""")
 PATH = re.compile(r"\.(?:md|toml)$|(?:agents|skills)/", re.IGNORECASE)
 MAX_WORDS = 8  # of a name or a path that has spaces and no quotes
-TYPO = 0.85  # this close to a name, a word is not the start of a reason
+# How alike a word and a name must be, from 0 to 1.
+TYPO = 0.85  # for the word to be a misspelt name, and not the start of a reason
+WORTH_A_HINT = 0.6
 
 
 class NotFound(Exception):
@@ -43,8 +45,8 @@ def resolve(report: Report, words: str, implied: str | None = None) -> tuple[Row
             return _only(here or ours or found, name), rest
     name = splits[-1][0] if splits else ""
     # A reason may well start with code, such as the tool that a warning names.
-    is_meant = PATH.search(name) or _near(rows, name, TYPO)
-    if not is_meant and (found := [row for row in rows if row.path == implied]):
+    is_a_name = PATH.search(name) or _near(rows, name, TYPO)
+    if not is_a_name and (found := [row for row in rows if row.path == implied]):
         return _only(found, found[0].path), words
     if not name:
         raise NotFound("Give the name or the path of an agent or skill after the command.")
@@ -54,7 +56,7 @@ def resolve(report: Report, words: str, implied: str | None = None) -> tuple[Row
                 f"{code_span(stray.path, 300)} is outside any host's folder, so it is not audited. "
                 f"List it under `collections` in `{CONFIG_PATH}`."
             )
-    near = [code_span(each) for each in _near(rows, name, 0.6)]
+    near = [code_span(each) for each in _near(rows, name, WORTH_A_HINT)]
     hint = f" Did you mean {series(near, 'or')}?" if near else ""
     raise NotFound(f"No agent or skill is called {code_span(name)}.{hint}")
 
@@ -101,10 +103,14 @@ def _matching(rows: Sequence[Row], name: str) -> list[Row]:
         lambda row: folded.removeprefix("@") in called(row),
         lambda row: any(f"/{p}".casefold().endswith(f"/{folded}") for p in places(row)),
     ]
-    return next((found for test in tests if (found := [*filter(test, rows)])), [])
+    for test in tests:
+        if found := list(filter(test, rows)):
+            return found
+    return []
 
 
 def _only(found: Sequence[Row], name: str) -> Row:
+    """The one file among these rows. Raises Ambiguous if there are several."""
     found = [*one_per_file(found).values()]
     if len(found) == 1:
         return found[0]
@@ -114,5 +120,8 @@ def _only(found: Sequence[Row], name: str) -> Row:
 
 
 def _near(rows: Sequence[Row], name: str, cutoff: float) -> list[str]:
-    choices = {(each := row.path if "/" in name else row.name).casefold(): each for row in rows}
-    return [choices[c] for c in get_close_matches(name.casefold()[:200], choices, cutoff=cutoff)]
+    """The names that are most like `name`, or the paths if it is one."""
+    spellings = [row.path if "/" in name else row.name for row in rows]
+    by_folded = {spelling.casefold(): spelling for spelling in spellings}
+    matches = get_close_matches(name.casefold()[:200], by_folded, cutoff=cutoff)
+    return [by_folded[match] for match in matches]

@@ -8,15 +8,14 @@ COMMAND = re.compile(
     r"(?:[ \t]*\r?\n)* {0,3}/reaudit(?:[ \t]([^\r\n]*))?(?:[\r\n]|\Z)", re.I | re.A
 )
 MAX_CHARACTERS = 1_000
-RERUN, ALL, AUDIT_ONLY, HELP, KEEP, STALE, ASK = (
-    "",
-    "all",
-    "audit-only",
-    "help",
-    "keep",
-    "stale",
-    "ask",
-)
+# The verbs.
+RERUN = ""
+ALL = "all"
+AUDIT_ONLY = "audit-only"
+HELP = "help"
+KEEP = "keep"
+STALE = "stale"
+ASK = "ask"  # never typed: it stands for `/reaudit NAME`
 
 
 class Command(NamedTuple):
@@ -29,7 +28,7 @@ class Command(NamedTuple):
 
 
 def parse_command(body: str) -> Command | None:
-    """None if the first line is not a command. What is no known verb is taken for a name."""
+    """The command on the comment's first line, if any. An unknown verb is taken for a name."""
     match = COMMAND.match(body)
     if match is None:
         return None

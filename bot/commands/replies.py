@@ -42,7 +42,7 @@ MOVED = (
 
 
 def findings_on(report: Report, row: Row, severity: Severity) -> list[Finding]:
-    """Old ones too, and those that it shares with another file."""
+    """The row's findings of this severity, with old ones and those that it shares with others."""
     paths = aliases(report, row)
     return [f for f in report.all_findings if f.severity is severity and paths & {*paths_of(f)}]
 
@@ -50,10 +50,11 @@ def findings_on(report: Report, row: Row, severity: Severity) -> list[Finding]:
 def kept(report: Report, row: Row) -> str:
     name = code_span(row.name)
     warnings = findings_on(report, row, Severity.WARNING)
-    text = f"Confirmed {name}."
     if warnings:
         rules = ", ".join(dict.fromkeys(f"`{finding.rule}`" for finding in warnings))
         text = f"Confirmed {name}: {tally(warnings)} ({rules}) accepted until the file changes."
+    else:
+        text = f"Confirmed {name}."
     if errors := findings_on(report, row, Severity.ERROR):
         text += f" It still has {tally(errors)}, which `keep` cannot clear."
     return text
@@ -70,6 +71,7 @@ def flagged(audited: Audited, pull: Pull, row: Row, focus: Focus) -> str:
 
 
 def _deletion(audited: Audited, pull: Pull, row: Row) -> str:
+    """A link that deletes the definition, or a sentence on why there can be none."""
     path, entry = code_span(row.path, 300), audited.at_head.get(row.path)
     if not in_project(row.path):
         return f"{path} is in another repository, so delete it there."
@@ -87,9 +89,8 @@ def _deletion(audited: Audited, pull: Pull, row: Row) -> str:
 
 
 def whole_fleet(report: Report, url: str) -> str:
-    definitions = count(
-        len(one_per_file(r for r in report.rows if not r.is_document)), "definition"
-    )
+    files = one_per_file(row for row in report.rows if not row.is_document)
+    definitions = count(len(files), "definition")
     serious = [f for f in report.all_findings if f.severity is not Severity.NOTICE]
     if not serious:
         return f"No problems in {definitions}. [The report]({url}) has their scores."

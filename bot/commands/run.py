@@ -19,7 +19,7 @@ from bot.jobs.model import RunCommand
 from bot.render.cards import render_focus
 from bot.render.escape import code_span, prose
 from bot.review.approvals import Warnings, may_accept, warnings_named
-from bot.review.checks import own_runs
+from bot.review.checks import runs_about
 from bot.review.comments import answer, patches_of, post_review
 from bot.review.identity import Today, content_of
 from bot.review.memory import Decision, Memory, recall
@@ -36,9 +36,7 @@ from rules.report.rows import Row
 LAG = 2  # seconds; a new comment can be missing from the first answer
 MAX_REASON = 200
 
-Audit = Callable[
-    [Pull, str | None], Awaitable[Visit]
-]  # given a focus, as `ChangeReader.audit` takes
+Audit = Callable[[Pull, str | None], Awaitable[Visit]]  # takes a focus, like `ChangeReader.audit`
 Review = Callable[[Pull], Awaitable[None]]  # what a push brings
 
 
@@ -51,20 +49,22 @@ async def run_command(repo: Repository, job: RunCommand, audit: Audit, review: R
     command = parse_command(comment.body) if comment and comment.is_authentic else None
     if comment is None or command is None or comment.author.endswith("[bot]"):
         return
-    order = GivenCommand(repo, pull, memory, comment, command, audit)
+    given = GivenCommand(repo, pull, memory, comment, command, audit)
     if not memory.has_answered(comment):
         if denial := await deny(repo, pull, memory, comment, command):
-            await order.reply(denial.text, **denial.marker)
+            await given.reply(denial.text, **denial.marker)
             return
         await _react(repo, job, comment)
-        if command.verb != RERUN and not await order.carry_out():
-            return
-    elif not (command.is_decision and comment.is_heard):
-        return
-    await review(pull)
+        needs_review = command.verb == RERUN or await given.carry_out()
+    else:
+        # The job is running again, and may have stopped between the reply and the review.
+        needs_review = command.is_decision and comment.is_heard
+    if needs_review:
+        await review(pull)
 
 
 async def _find(repo: Repository, pull: Pull, id: int) -> tuple[Memory, PullComment | None]:
+    """The pull request's comments, and the one with this id if it is still there."""
     memory = await recall(repo, pull)
     if all(comment.id != id for comment in memory.conversation):
         await repo.github.transport.sleep(LAG)
@@ -93,7 +93,10 @@ class GivenCommand:
             await answer(self.repo, self.pull, self.memory, self.comment, text, **marker)
 
     async def carry_out(self) -> bool:
-        """True if the check is now out of date. A failure here never turns the check red."""
+        """Do what the command says, and return whether the check is now out of date.
+
+        A failure here is told in a reply, and never turns the check red.
+        """
         steps = {HELP: self._help, ALL: self._all, AUDIT_ONLY: self._audit_only, ASK: self._ask}
         try:
             await steps.get(self.command.verb, self._decide)()
@@ -112,22 +115,23 @@ class GivenCommand:
 
     async def _all(self) -> None:
         visit = await self.audit(self.pull, "")
-        published = _whole(await publish(visit, everything=True))
+        published = _unless_outage(await publish(visit, everything=True))
         await self.reply(replies.whole_fleet(visit.audited.report, published.url))
 
     async def _audit_only(self) -> None:
         visit = await self.audit(self.pull, None)
-        _whole(await publish(visit, suggest=False))
+        _unless_outage(await publish(visit, suggest=False))
         report = visit.audited.report
         accepted = Record(Today(report), self.memory, self.pull.author).accepted
         await self.reply(replies.proposals(report, accepted))
 
     async def _ask(self) -> None:
-        _, row, _ = await self._named()
+        report = (await self.audit(self.pull, "")).audited.report
+        row, _ = resolve(report, self.command.words, self._implied(report))
         visit, focus = await self._focused(row)
-        patches = (
-            await patches_of(self.repo, self.pull, visit.comparison) if visit.may_suggest else {}
-        )
+        patches: dict[str, str] = {}
+        if visit.may_suggest:
+            patches = await patches_of(self.repo, self.pull, visit.comparison)
         memory = await recall(self.repo, self.pull)
         drafts, suggested = plan_advice(visit.audited, focus, memory, patches)
         text = f"{count(len(drafts), 'suggestion')} for {code_span(row.name)}, as asked."
@@ -152,13 +156,13 @@ class GivenCommand:
         today = Today(report)
         warnings = replies.findings_on(report, row, Severity.WARNING) if is_keep else []
         decision = Decision(
-            "keep" if is_keep else "stale",
-            self.comment.author,
-            clip(reason.lstrip("-—: "), MAX_REASON),
-            today.member(row.path),
-            row.id.role,
-            content_of(row),
-            tuple(map(today.mark, warnings)),
+            verb="keep" if is_keep else "stale",
+            by=self.comment.author,
+            reason=_tidy_reason(reason),
+            definition=today.member(row.path),
+            role=row.id.role,
+            content=content_of(row),
+            warnings=tuple(map(today.mark, warnings)),
         )
         if is_keep:
             text = replies.kept(report, row) + self._own_approval(report, warnings)
@@ -172,15 +176,17 @@ class GivenCommand:
         words = self.command.words
         if is_definition(report, words):
             return None
+        if named := resolve_warnings(report, words):
+            return named
         implied = self._implied(report)
         in_thread = warnings_named(report, implied) if implied else None
-        return resolve_warnings(report, words) or (in_thread and (in_thread, words))
+        return (in_thread, words) if in_thread else None
 
     async def _keep_warnings(self, report: Report, warnings: Warnings, reason: str) -> None:
         if not await self._was_seen():
             await self.reply(replies.MOVED)
             return
-        decision = warnings.kept(self.comment.author, clip(reason.lstrip("-—: "), MAX_REASON))
+        decision = warnings.kept(self.comment.author, _tidy_reason(reason))
         text = replies.kept_warnings(warnings) + self._own_approval(report, warnings.findings)
         await self.reply(text, decision=asdict(decision))
 
@@ -189,20 +195,14 @@ class GivenCommand:
         return "" if all(may_accept(report, f, by, author) for f in findings) else replies.OWN
 
     async def _was_seen(self) -> bool:
-        """A comment names no commit, and a push just after it must not inherit its approval."""
-        runs = await own_runs(self.repo, self.pull.head)
-        here = Subject(self.pull.head, self.pull.number)
-        return any(
-            datetime.fromisoformat(run["started_at"]) <= self.comment.created
-            for run in runs
-            if Subject.parse(here.head, run["external_id"] or "") == here
-        )
+        """Whether the head had a check when the comment was written.
 
-    async def _named(self) -> tuple[Visit, Row, str]:
-        """The definition that the command is about, and what follows its name."""
-        visit = await self.audit(self.pull, "")
-        report = visit.audited.report
-        return visit, *resolve(report, self.command.words, self._implied(report))
+        A comment names no commit, and a push just after it must not inherit its approval.
+        """
+        runs = await runs_about(self.repo, Subject(self.pull.head, self.pull.number))
+        return any(
+            datetime.fromisoformat(run["started_at"]) <= self.comment.created for run in runs
+        )
 
     def _implied(self, report: Report) -> str | None:
         """The path that a decision's thread is about."""
@@ -211,7 +211,7 @@ class GivenCommand:
         return Today(report).find(member) if member else None
 
     async def _focused(self, row: Row) -> tuple[Visit, Focus]:
-        """A second audit, which finds the caches warm."""
+        """A second audit, and its focus on the row. It is quick, as the caches are warm."""
         visit = await self.audit(self.pull, row.id.role or row.path)
         for focus in visit.audited.report.focus:
             if focus.id == row.id:
@@ -219,7 +219,11 @@ class GivenCommand:
         raise AuditFailed(f"{code(row.path)} left the base branch in the meantime")
 
 
-def _whole(published: Published) -> Published:
+def _tidy_reason(reason: str) -> str:
+    return clip(reason.lstrip("-—: "), MAX_REASON)
+
+
+def _unless_outage(published: Published) -> Published:
     if published.outage:
         raise published.outage
     return published

@@ -95,8 +95,9 @@ class Repository:
 
     async def each(self, path: str, key: str = "", /, **values: Any) -> AsyncIterator[Any]:
         """Every item of a paged list. `key` names the list where the page is an object."""
-        url: str | None = self._url(path, values)
-        url = f"{url}{'&' if '?' in str(url) else '?'}per_page={PAGE_SIZE}"
+        first = self._url(path, values)
+        separator = "&" if "?" in first else "?"
+        url: str | None = f"{first}{separator}per_page={PAGE_SIZE}"
         while url:
             reply = await self.github.transport.send(ApiCall("GET", url), self.auth)
             for item in reply.data[key] if key else reply.data:

@@ -29,15 +29,13 @@ async def read_attempts(github: GitHub, cursor: str) -> tuple[list[DeliveryAttem
 
 
 def _attempt(row: dict[str, Any]) -> DeliveryAttempt:
-    at = datetime.fromisoformat(row["delivered_at"]).timestamp()
-    has_arrived = 200 <= (row["status_code"] or 0) < 300
     return DeliveryAttempt(
         id=row["id"],
         guid=row["guid"],
         event=row["event"],
         action=row["action"],
-        at=at,
-        has_arrived=has_arrived,
+        at=datetime.fromisoformat(row["delivered_at"]).timestamp(),
+        has_arrived=200 <= (row["status_code"] or 0) < 300,
     )
 
 

@@ -59,14 +59,14 @@ async def survey(repo: Repository, names: Sequence[str], oids: Sequence[str] = (
                 repo.other(about["nameWithOwner"], about["databaseId"]),
                 about["defaultBranchRef"]["target"]["oid"],
                 is_public=True,
-                config=_intact(about["config"]) if about["config"] else b"",
+                config=_intact_content(about["config"]) if about["config"] else b"",
             )
     own = data.get("own") or {}
     if pulls := own.pop("pullRequests", None):
         heads = {pull["number"]: pull["headRefOid"] for pull in pulls["nodes"]}
         result.recent = RecentPulls(heads, is_all=not pulls["pageInfo"]["hasNextPage"])
     for blob in filter(None, own.values()):
-        if (content := _intact(blob)) is not None:
+        if (content := _intact_content(blob)) is not None:
             result.blobs[blob["oid"]] = content
     return result
 
@@ -84,15 +84,17 @@ async def _ask(repo: Repository, names: Sequence[str], oids: Sequence[str]) -> d
     body = {"query": f"query {{ {' '.join(parts)} }}"}
     call = ApiCall("POST", repo.github.settings.graphql_url, body, attempts=2)
     answer = (await repo.github.transport.send(call, repo.auth)).data or {}
-    # Any other error leaves a null that would pass for "there is no such repository".
-    if not answer.get("data") or any(
-        e.get("type") != "NOT_FOUND" for e in answer.get("errors", ())
-    ):
+    if not answer.get("data") or _has_real_errors(answer):
         raise Unavailable("GitHub's GraphQL API gave an incomplete answer")
     return dict(answer["data"])
 
 
-def _intact(blob: dict[str, Any]) -> bytes | None:
+def _has_real_errors(answer: dict[str, Any]) -> bool:
+    """Whether an error has left a null that would pass for "there is no such repository"."""
+    return any(error.get("type") != "NOT_FOUND" for error in answer.get("errors", ()))
+
+
+def _intact_content(blob: dict[str, Any]) -> bytes | None:
     """The blob's content, or None if GraphQL has re-encoded or cut it, as its id shows."""
     data = (blob.get("text") or "").encode(errors="replace")
     return data if has_id(data, blob["oid"]) else None

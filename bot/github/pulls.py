@@ -40,6 +40,7 @@ class BranchComparison:
 
 async def read_pull(repo: Repository, number: int) -> Pull:
     data = await repo.get("/pulls/{number}", number=number)
+    head_repo = data["head"].get("repo") or {}  # null for a deleted fork
     return Pull(
         number=number,
         head=data["head"]["sha"],
@@ -47,9 +48,9 @@ async def read_pull(repo: Repository, number: int) -> Pull:
         author=(data["user"] or {}).get("login", ""),
         is_open=data["state"] == "open",
         is_draft=bool(data.get("draft")),
-        is_fork=(data["head"].get("repo") or {}).get("id") != data["base"]["repo"]["id"],
+        is_fork=head_repo.get("id") != data["base"]["repo"]["id"],
         head_ref=data["head"]["ref"],
-        head_home=(data["head"].get("repo") or {}).get("html_url"),
+        head_home=head_repo.get("html_url"),
         has_comments=data.get("comments") != 0,
         has_threads=data.get("review_comments") != 0,
     )
@@ -64,7 +65,10 @@ async def pulls_with_head(repo: Repository, head: str) -> list[int]:
 
 
 async def compare(repo: Repository, base: str, head: str) -> BranchComparison:
-    """`base` is a branch or a commit. A fork's head is read through the base repository."""
+    """How `head` differs from `base`, which is a branch or a commit.
+
+    A fork's head is read through the base repository.
+    """
     # In full, or a tag of the branch's name would stand in for it.
     base = base if SHA.fullmatch(base) else f"refs/heads/{base}"
     # The page size applies to the commits, which are not needed.

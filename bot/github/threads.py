@@ -35,7 +35,7 @@ class PullComment:
     body: str
     author: str  # as REST writes it, so a bot's ends in `[bot]`
     created: datetime
-    is_authentic: bool  # nobody but its author has the last word in it
+    is_authentic: bool  # it is unedited, or its author made the last edit
     is_heard: bool  # the App has reacted with eyes
 
 
@@ -113,14 +113,14 @@ def _login(actor: Any) -> str:
 
 def _comment(node: Any) -> PullComment:
     author = _login(node["author"])
+    is_edited_by_another = node["lastEditedAt"] and _login(node["editor"]) != author
     reactions = {g["content"] for g in node["reactionGroups"] or () if g["viewerHasReacted"]}
     return PullComment(
         id=int(node["fullDatabaseId"]),
         body=node["body"],
         author=author,
         created=datetime.fromisoformat(node["createdAt"]),
-        is_authentic=bool(author)
-        and (not node["lastEditedAt"] or _login(node["editor"]) == author),
+        is_authentic=bool(author) and not is_edited_by_another,
         is_heard="EYES" in reactions,
     )
 

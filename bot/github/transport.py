@@ -51,7 +51,7 @@ class Auth(Protocol):
     async def token(self) -> str: ...
 
     def rejected(self, token: str, status: int) -> bool:
-        """Hear of a 401 or a 403, and say whether another attempt may do better."""
+        """Whether another attempt may do better, now that the token has met a 401 or a 403."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,9 @@ class Reply:
     next_url: str | None = None
 
 
-class _Again(Exception):
+class _Retry(Exception):
+    """An attempt failed in a way that another may not. `wait` is what a rate limit asks for."""
+
     def __init__(self, error: GitHubError, wait: float | None = None, unsure: bool = False) -> None:
         self.error, self.wait = error, wait
         self.unsure = unsure  # the request may have taken effect
@@ -94,7 +96,7 @@ class Transport:
         self._session, self._before_write = session, before_write
         self.sleep = sleep
         # When each quota is free again. GitHub may ban an App that keeps asking meanwhile.
-        self._limited: LRUCache[tuple[int, bool], float] = LRUCache(10_000)
+        self._limited_until: LRUCache[tuple[int, bool], float] = LRUCache(10_000)
         self._shares = QuotaShares()
 
     async def send(self, call: ApiCall, auth: Auth) -> Reply:
@@ -105,28 +107,28 @@ class Transport:
         attempt, waited = 0, 0.0
         while True:
             attempt += 1
-            await self._sit_out(quota)
+            await self._wait_for_quota(quota)
             try:
                 return await self._attempt(call, auth, attempt)
-            except _Again as caught:
-                again = caught
-            wait = again.wait or 0.5 * 2 ** (attempt - 1) * random.uniform(1, 1.5)
+            except _Retry as caught:
+                retry = caught
+            wait = retry.wait or 0.5 * 2 ** (attempt - 1) * random.uniform(1, 1.5)
             waited += wait
             until = time.monotonic() + wait
-            if again.wait:
-                self._limited[quota] = max(until, self._limited.get(quota, 0))
-            last = attempt >= call.attempts or waited > MAX_WAIT
-            if not last:
-                log.info("%s; trying again in %.1f s", again.error, wait)
+            if retry.wait:
+                self._limited_until[quota] = max(until, self._limited_until.get(quota, 0))
+            is_last = attempt >= call.attempts or waited > MAX_WAIT
+            if not is_last:
+                log.info("%s; trying again in %.1f s", retry.error, wait)
                 await self._sleep_until(quota, until, wait)
-            if again.unsure and call.look and (made := await call.look()):
+            if retry.unsure and call.look and (made := await call.look()):
                 return Reply(made)
-            if last:
-                raise again.error
+            if is_last:
+                raise retry.error
 
-    async def _sit_out(self, quota: tuple[int, bool]) -> None:
+    async def _wait_for_quota(self, quota: tuple[int, bool]) -> None:
         """Wait for a rate limit that another request has met."""
-        until = self._limited.get(quota, 0)
+        until = self._limited_until.get(quota, 0)
         wait = until - time.monotonic()
         if wait > MAX_WAIT:
             raise RateLimited(wait)
@@ -135,8 +137,8 @@ class Transport:
 
     async def _sleep_until(self, quota: tuple[int, bool], until: float, wait: float) -> None:
         await self.sleep(wait)
-        if self._limited.get(quota) == until:
-            del self._limited[quota]
+        if self._limited_until.get(quota) == until:
+            del self._limited_until[quota]
 
     async def _attempt(self, call: ApiCall, auth: Auth, attempt: int) -> Reply:
         token = await auth.token()
@@ -146,26 +148,28 @@ class Transport:
             response, body = await self._exchange(call, token)
         except (aiohttp.ClientError, TimeoutError) as error:
             cause = "timed out" if isinstance(error, TimeoutError) else "lost its connection"
-            raise _Again(Unavailable(f"the request {call} {cause}"), unsure=True) from None
+            raise _Retry(Unavailable(f"the request {call} {cause}"), unsure=True) from None
         self._shares.count((auth.installation, call.is_graphql), auth.repository, response.headers)
         status = response.status
         data = _decode(body)
         words = _complaint(data)
         if _is_limit(call, status, response.headers, words):
             wait = _limit_wait(response.headers, attempt)
-            raise _Again(RateLimited(wait), wait)
+            raise _Retry(RateLimited(wait), wait)
         is_answer = status < 300 and (data is not None or not body)
         if is_answer and (call.is_usable is None or call.is_usable(data)):
             return Reply(data, _next_page(response))
-        message = f"GitHub answered {status} to {call}" + (f": {code(words, 300)}" if words else "")
+        message = f"GitHub answered {status} to {call}"
+        if words:
+            message += f": {code(words, 300)}"
         if SLOW_DIFF in words:
             raise DiffTooSlow(message, status)
         if status == 404 or (status == 422 and UNKNOWN_COMMIT in words):
             raise NotVisible(message, status)
         if status >= 500 or status < 300:
-            raise _Again(Unavailable(message), unsure=True)
+            raise _Retry(Unavailable(message), unsure=True)
         if status in (401, 403) and auth.rejected(token, status):
-            raise _Again(RequestRefused(message, status))
+            raise _Retry(RequestRefused(message, status))
         raise RequestRefused(message, status)
 
     async def _exchange(self, call: ApiCall, token: str) -> tuple[aiohttp.ClientResponse, bytes]:
@@ -199,8 +203,11 @@ def _complaint(data: Any) -> str:
     errors = data.get("errors") or []
     parts = [data.get("message")]
     for error in errors if isinstance(errors, list) else [errors]:
-        parts.append(error.get("message") or error if isinstance(error, dict) else error)
-        if isinstance(error, dict) and error.get("type") in ("RATE_LIMITED", "RATE_LIMIT"):
+        if not isinstance(error, dict):
+            parts.append(error)
+            continue
+        parts.append(error.get("message") or error)
+        if error.get("type") in ("RATE_LIMITED", "RATE_LIMIT"):
             parts.append("rate limited")
     return "; ".join(str(part) for part in parts if part)
 

@@ -30,9 +30,10 @@ async def _repeat(chore: Callable[[], Awaitable[None]], period: float) -> None:
         pause = max(period, AFTER_FAILURE)
         try:
             await chore()
-            pause = period
         except SQLAlchemyError as error:
             log.warning("the job database does not answer: %s", cause(error))
         except Exception:
             log.exception("%s failed", chore.__qualname__)
+        else:
+            pause = period
         await asyncio.sleep(pause)

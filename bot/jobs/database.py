@@ -72,7 +72,10 @@ def cause(error: Exception) -> str:
 
 
 async def patiently(work: Callable[[], T], threads: Executor) -> T:
-    """Wait out an outage of the database, for work that has nobody to report it to."""
+    """What `work` returns, tried again until the database answers.
+
+    It is for work that has nobody to report an outage to.
+    """
     while True:
         try:
             return await asyncio.get_running_loop().run_in_executor(threads, work)

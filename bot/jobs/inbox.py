@@ -29,7 +29,7 @@ class Waiting:
 
 
 def lane_of(job: model.QueuedJob) -> str:
-    """`INSTALLATION/REPOSITORY/...`, which is all that sharing out the places needs."""
+    """The job's lane as `INSTALLATION/REPOSITORY/...`, the form that `shares.admit` reads."""
     aside = model.ASIDE if isinstance(job, model.AskModel) else ""
     return f"{aside}{job.installation}/{job.lane}"
 
@@ -82,6 +82,7 @@ class Inbox:
                     saved.set_result(None)
 
     async def known(self, deliveries: Collection[str]) -> set[str]:
+        """Those of the deliveries that have been stored before."""
         query = sa.select(inbox.c.delivery).where(inbox.c.delivery.in_(deliveries))
         return {row.delivery for row in await self._database.run(query)}
 
@@ -113,6 +114,7 @@ class Inbox:
         return [Waiting(r.id, r.job, r.coalesces, r.at) for r in await self._database.run(query)]
 
     async def moved_on(self, ids: Collection[str]) -> None:
+        """Note that the engine has these jobs now."""
         await self._database.run(sa.update(inbox).where(inbox.c.id.in_(ids)).values(waits=False))
 
     async def prune(self, age: float) -> None:

@@ -6,7 +6,7 @@ from bot.jobs.database import Database, marks
 
 
 class Marks:
-    """A call waits out an outage of the database, unless it is told not to be patient."""
+    """Each call waits out an outage of the database, unless it is given `patient=False`."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._now = database, database.now
@@ -50,7 +50,7 @@ class Marks:
         return bool(await self._database.run(update.returning(marks.c.name), patient=True))
 
     async def turn(self, name: str, gap: float) -> float:
-        """Book the next of a row of turns, `gap` seconds apart. Returns the time until it comes."""
+        """Book the next turn, `gap` seconds after the last. Returns the seconds until it comes."""
         insert = self._database.upsert(marks).values(name=name, value="", at=self._now)
         at = sa.case((marks.c.at + gap > self._now, marks.c.at + gap), else_=self._now)
         update = insert.on_conflict_do_update(index_elements=["name"], set_={"at": at})

@@ -42,24 +42,25 @@ class Queue:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._loop = asyncio.get_running_loop()
-        self.database = self._database = Database(settings.database_url)
-        self.inbox, self.marks = Inbox(self._database), Marks(self._database)
+        self.database = Database(settings.database_url)
+        self.inbox, self.marks = Inbox(self.database), Marks(self.database)
         self._engine = Engine(self._perform_blocking)
         self._replica = Replica(
-            self._engine, self.marks, settings.lease, is_alone=not self._database.is_shared
+            self._engine, self.marks, settings.lease, is_alone=not self.database.is_shared
         )
         self._handle: Handler
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._open = False
+        self._is_open = False
 
     @asynccontextmanager
     async def running(self, handle: Handler) -> AsyncIterator[None]:
         """Run jobs through `handle` until the block ends. Raises CannotRun."""
         settings, replica = self._settings, self._replica
-        self._handle, self._open = handle, True
+        self._handle = handle
+        self._is_open = True
         async with AsyncExitStack() as stack:
-            stack.callback(self._database.close)
-            await _opening(self._database.open)
+            stack.callback(self.database.close)
+            await _opening(self.database.open)
             await replica.beat()
             stack.push_async_callback(self._leave)
             # The heart beats on through the drain, or the jobs that are ending would be taken.
@@ -72,7 +73,7 @@ class Queue:
             yield
 
     async def _drain(self) -> None:
-        self._open = False
+        self._is_open = False
         drain = self._settings.drain
         wait = math.ceil(drain) + 1 if self._tasks else 0
         stopping = asyncio.create_task(self._engine.stop(wait))
@@ -100,7 +101,7 @@ class Queue:
 
     async def has_room(self) -> bool:
         """Whether the disk can hold more jobs. Raises if the database takes no writes."""
-        if self._database.is_disk_full():
+        if self.database.is_disk_full():
             return False
         await self.marks.set("readiness", patient=False)
         return True
@@ -125,9 +126,14 @@ class Queue:
             # One job at a time, because the engine orders by a clock that can tie.
             if group := _next_job(await self.inbox.waiting_in(lane)):
                 *earlier, last = group
-                stored = {"job": last.job, "earlier": [row.job for row in earlier]}
-                state = {"queued_at": last.at, "attempt": 0, "notes": {}}
-                await self._engine.enqueue(last.id, lane, stored | state)
+                stored = {
+                    "job": last.job,
+                    "earlier": [row.job for row in earlier],
+                    "queued_at": last.at,
+                    "attempt": 0,
+                    "notes": {},
+                }
+                await self._engine.enqueue(last.id, lane, stored)
                 await self.inbox.moved_on([row.id for row in group])
 
     @property
@@ -152,7 +158,7 @@ class Queue:
 
     async def _perform(self, run_id: str, stored: Stored) -> None:
         task = asyncio.current_task()
-        if task is None or not self._open:
+        if task is None or not self._is_open:
             raise asyncio.CancelledError
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -197,7 +203,8 @@ class Queue:
 
     async def _postpone(self, claim: WorkflowStatus, stored: Stored, later: TryLater) -> None:
         await self._replica.confirm(claim)
-        run_id, delays, attempt = claim.workflow_id, self._settings.retry_delays, stored["attempt"]
+        run_id, attempt = claim.workflow_id, stored["attempt"]
+        delays = self._settings.retry_delays
         insists = later.insist and time.time() - stored["queued_at"] < INSIST_FOR
         if not delays or (attempt >= len(delays) and not insists):
             log.error("job %s is given up after %d attempts", run_id, attempt + 1)
@@ -211,15 +218,15 @@ class Queue:
     async def _hand_back(self, claim: WorkflowStatus, stored: Stored) -> None:
         """Queue the same attempt again for any replica. DBOS cannot stop one from taking jobs."""
         await self._replica.confirm(claim)
-        turn = stored.get("handed_back", 0) + 1
-        next_id = f"{claim.workflow_id.partition('+')[0]}+{stored['attempt']}.{turn}"
+        times = stored.get("handed_back", 0) + 1
+        next_id = f"{claim.workflow_id.partition('+')[0]}+{stored['attempt']}.{times}"
         lane = claim.queue_partition_key or ""
-        delay = min(self._settings.poll * turn**2, MAX_HAND_BACK_DELAY)
-        await self._engine.enqueue(next_id, lane, stored | {"handed_back": turn}, delay)
+        delay = min(self._settings.poll * times**2, MAX_HAND_BACK_DELAY)
+        await self._engine.enqueue(next_id, lane, stored | {"handed_back": times}, delay)
 
 
 def _next_job(rows: list[Waiting]) -> list[Waiting]:
-    """The rows that become the next job: the first, and with an audit all later audits."""
+    """The rows that become the next job: the first, or all that coalesce if the first does."""
     return [row for row in rows if row.coalesces] if rows and rows[0].coalesces else rows[:1]
 
 

@@ -18,7 +18,9 @@ BEATS_IN_A_LEASE = 5
 
 class Replica:
     def __init__(self, engine: Engine, marks: Marks, lease: float, *, is_alone: bool) -> None:
-        self._engine, self._marks, self._lease = engine, marks, lease
+        self._engine = engine
+        self._marks = marks
+        self._lease = lease
         self.period = lease / BEATS_IN_A_LEASE
         # DBOS takes up the jobs of its own name as it starts. That suits SQLite, which is locked
         # to one process. Elsewhere a name is never used twice, so none has to be configured.
@@ -32,6 +34,7 @@ class Replica:
         await self._marks.remove(PREFIX + self.name)
 
     async def take_over(self) -> None:
+        """Queue again the jobs of any replica whose heartbeat has stopped."""
         # Jobs first: a replica beats before it takes one, so a newcomer is never thought dead.
         holders = {job.executor_id for job in await self._engine.find(status=RUNNING)}
         names = [name for name in holders if name and name != self.name]
@@ -48,8 +51,10 @@ class Replica:
     async def confirm(self, claim: WorkflowStatus) -> None:
         """Cancel the caller if its job was taken over. Otherwise it keeps the job for a lease."""
         await self.beat()
-        now = await self._engine.status(claim.workflow_id)
+        current = await self._engine.status(claim.workflow_id)
         # The count tells this run from a later one that came back to the same replica.
-        if not (now and self.holds(now) and now.recovery_attempts == claim.recovery_attempts):
+        if not (
+            current and self.holds(current) and current.recovery_attempts == claim.recovery_attempts
+        ):
             log.warning("job %s was taken over, and stops here", claim.workflow_id)
             raise asyncio.CancelledError

@@ -49,11 +49,11 @@ class JobRun:
         self.notes[name] = value
         await self._engine.annotate(self.id, self.notes)
 
-    async def remember(self, value: str) -> None:
-        """Leave a word for the next jobs in this lane, on any replica."""
+    async def set_lane_state(self, value: str) -> None:
+        """Store a value that later jobs in this lane can read, on any replica."""
         await self._marks.set(f"lane/{self.job.lane}", value)
 
-    async def recall(self) -> str:
+    async def lane_state(self) -> str:
         return await self._marks.get(f"lane/{self.job.lane}")
 
     async def announce_check(self, head: str, number: int) -> None:

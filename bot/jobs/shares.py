@@ -18,17 +18,20 @@ def admit(ready: Iterable[str], busy: Collection[str]) -> Iterator[str]:
     repositories = Counter(_repository(lane) for lane in busy)
     waiting = [lane for lane in ready if lane not in busy]
     # In rounds, so that each repository gets a first place before any gets a second.
-    for most in range(1, PER_REPOSITORY + 1):
-        left = []
+    for repository_cap in range(1, PER_REPOSITORY + 1):
+        still_waiting = []
         for lane in waiting:
             installation, repository = _installation(lane), _repository(lane)
-            if installations[installation] < PER_INSTALLATION and repositories[repository] < most:
+            if (
+                installations[installation] < PER_INSTALLATION
+                and repositories[repository] < repository_cap
+            ):
                 installations[installation] += 1
                 repositories[repository] += 1
                 yield lane
             else:
-                left.append(lane)
-        waiting = left
+                still_waiting.append(lane)
+        waiting = still_waiting
 
 
 def _installation(lane: str) -> str:

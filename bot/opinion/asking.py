@@ -20,7 +20,7 @@ REMEDIES = {
 
 
 class Unanswered(Exception):
-    """`Adviser.stopped` says why."""
+    """The model gave no answer to a question. `Adviser.stopped` says why."""
 
 
 class Account(NamedTuple):
@@ -35,7 +35,11 @@ class Adviser:
     def __init__(
         self, settings: OpinionSettings, ledger: Ledger, *, owner: str, pull: str, period: str
     ) -> None:
-        """Answers are shared only under one `owner`. `period` says in words what `pull` counts."""
+        """Cached answers are shared only within one `owner`.
+
+        `pull` names the account that the cap for each pull request applies to, and `period` is how
+        a message says that, such as "in this run".
+        """
         self._client, self._ledger, self._owner = settings.client, ledger, owner
         self._accounts = (
             Account(f"pull/{owner}/{pull}", period, settings.per_pull),
@@ -70,8 +74,8 @@ class Adviser:
         )
 
     async def _call(self, question: Question) -> str | None:
-        asked = _tokens(question.instructions + question.content)
-        reserved = asked + self._client.max_tokens
+        question_tokens = _tokens(question.instructions + question.content)
+        reserved = question_tokens + self._client.max_tokens
         if not await self._reserve(reserved):
             return None
         try:
@@ -81,10 +85,14 @@ class Adviser:
             self.stopped = f"{error}{REMEDIES.get(error.failure, '')}"
             self._may_call = error.failure is ModelFailure.REFUSED
             # A question that timed out may still be billed.
-            await self._settle(reserved, asked if error.failure is ModelFailure.TIMED_OUT else 0)
+            await self._settle(
+                reserved, question_tokens if error.failure is ModelFailure.TIMED_OUT else 0
+            )
             return None
         answer = reply.text[-LONGEST_ANSWER:].encode(errors="replace").decode()
-        used = (reply.input_tokens or asked) + (reply.output_tokens or _tokens(reply.text))
+        used = (reply.input_tokens or question_tokens) + (
+            reply.output_tokens or _tokens(reply.text)
+        )
         await self._settle(reserved, used)
         return answer
 
@@ -100,10 +108,12 @@ class Adviser:
         return True
 
     async def _settle(self, reserved: int, used: int) -> None:
+        """Replace the tokens that were reserved for a call with those that it used."""
         await self._charge(Spending(0, used - reserved))
         self.spent = Spending(self.spent.calls + 1, self.spent.tokens + used)
 
     async def _charge(self, amount: Spending) -> list[Spending]:
+        """Add the amount to each account, and return their totals."""
         return [await self._ledger.charge(account.name, amount) for account in self._accounts]
 
 

@@ -1,7 +1,6 @@
 """One consultation, for the App and the command line alike."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from bot.opinion.asking import Adviser, Unanswered
@@ -28,7 +27,10 @@ class SecondOpinion(NamedTuple):
 async def consult(
     adviser: Adviser, briefs: Sequence[Brief], prove: Prove, *, is_asked_for: bool
 ) -> SecondOpinion:
-    """What the model thinks of each. Wording comes with an overlap, or when it `is_asked_for`."""
+    """What the model thinks of each definition.
+
+    It is asked for new wording only where it sees an overlap, or if the opinion `is_asked_for`.
+    """
     if not briefs:
         return SecondOpinion(stopped=NOTHING_TO_ASK)
     found = []
@@ -50,17 +52,22 @@ async def consult(
 
 
 async def _compare(adviser: Adviser, brief: Brief) -> DefinitionOpinion:
-    overlaps, apart, discarded = [], [], 0
+    """Which of its neighbours the model thinks that the definition overlaps."""
+    overlaps, apart = [], []
+    discarded = 0
     for other in brief.neighbours:
-        with suppress(Unanswered):
+        try:
             answer = await adviser.ask(about_pair(brief.listed, other))
-            try:
-                if overlap := read_pair(answer, brief.listed, other):
-                    overlaps.append(overlap)
-                else:
-                    apart.append(other)
-            except Discarded:
-                discarded += 1
+            overlap = read_pair(answer, brief.listed, other)
+        except Unanswered:
+            continue
+        except Discarded:
+            discarded += 1
+            continue
+        if overlap:
+            overlaps.append(overlap)
+        else:
+            apart.append(other)
     return DefinitionOpinion(brief.listed, tuple(overlaps), tuple(apart), discarded=discarded)
 
 

@@ -45,7 +45,7 @@ class Consultant:
         """Queue an opinion on the head that this job audited, if its base branch wants one."""
         job, head = run.job, run.notes.get(OPINION_DUE)
         if self.settings and head and isinstance(job, PullJob):
-            follower = AskModel(
+            ask_model = AskModel(
                 delivery=job.delivery,
                 installation=job.installation,
                 repository_id=job.repository_id,
@@ -54,7 +54,7 @@ class Consultant:
                 head=head,
                 comment=job.comment if isinstance(job, RunCommand) else 0,
             )
-            await self.queue.add(follower)
+            await self.queue.add(ask_model)
 
     async def handle(self, run: JobRun, job: AskModel) -> None:
         if self.settings is None:
@@ -88,9 +88,9 @@ class Consultant:
             named = (resolve(audited.report, name)[0].path,) if name else ()
         except NotFound:
             return  # the command's own reply has said so
-        audience = OpinionTarget(repo, pull, comparison, audited, asker=comment if name else None)
+        target = OpinionTarget(repo, pull, comparison, audited, asker=comment if name else None)
         if pull.is_fork and not (comment and await can_write(repo, comment.author)):
-            await audience.tell(SecondOpinion(stopped=FORK))
+            await target.tell(SecondOpinion(stopped=FORK))
             return
         adviser = Adviser(
             settings,
@@ -99,11 +99,11 @@ class Consultant:
             pull=str(pull.number),
             period="on this pull request",
         )
-        await _deliver(audience, adviser, change, named)
+        await _deliver(target, adviser, change, named)
 
 
 async def _deliver(
-    audience: OpinionTarget, adviser: Adviser, change: ChangeReader, named: tuple[str, ...]
+    target: OpinionTarget, adviser: Adviser, change: ChangeReader, named: tuple[str, ...]
 ) -> None:
     async def prove(path: str, passages: dict[PassageKind, str]) -> tuple[list[Proposal], int]:
         proof = partial(prove_passages, path=path, passages=passages)
@@ -114,14 +114,14 @@ async def _deliver(
         if not (briefs or named):
             return
         if not named:
-            await audience.tell(SecondOpinion(stopped=WAITING))
+            await target.tell(SecondOpinion(stopped=WAITING))
         opinion = await consult(adviser, briefs, prove, is_asked_for=bool(named))
     except AuditFailed as error:
         opinion = SecondOpinion(stopped=f"Its audit did not finish: {error}.")
     log.info("the model took %d calls and %d tokens", *adviser.spent)
     if adviser.stopped:
         log.warning("the model left %d questions open: %s", adviser.unanswered, adviser.stopped)
-    await audience.tell(opinion)
+    await target.tell(opinion)
 
 
 async def _command(repo: Repository, pull: Pull, id: int) -> PullComment | None:

@@ -27,10 +27,10 @@ class Ledger(Protocol):
 
 
 class FileLedger:
-    """The command line's, in a file of its own. Each call may raise sqlite3.Error."""
+    """The command line's ledger, in a SQLite file. Each call may raise sqlite3.Error."""
 
     def __init__(self, path: Path) -> None:
-        """Raises OSError too."""
+        """Open the file, and drop what has not been used for long. Raises OSError too."""
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         self._database = sqlite3.connect(path, isolation_level=None)
         self._database.executescript(SCHEMA)

@@ -47,7 +47,9 @@ def opinion_output(opinion: SecondOpinion, report: Report, format: str, terminal
         return render_json(report, second_opinion=opinion_json(opinion))
     if format == "markdown":
         return "\n" + opinion_markdown(opinion)
-    return "\n" + opinion_text(opinion, terminal) if format == "text" else ""
+    if format == "text":
+        return "\n" + opinion_text(opinion, terminal)
+    return ""
 
 
 async def _consult(

@@ -10,7 +10,7 @@ from bot.github.threads import PullComment
 from bot.opinion.consult import SecondOpinion
 from bot.opinion.show import TITLE, opinion_markdown
 from bot.render.escape import code_span
-from bot.review.checks import own_runs
+from bot.review.checks import runs_about
 from bot.review.comments import patches_of, post_review
 from bot.review.markers import with_marker
 from bot.review.memory import recall
@@ -35,7 +35,10 @@ class OpinionTarget:
     async def tell(self, opinion: SecondOpinion) -> None:
         suggested = await self._suggest(opinion)
         text = opinion_markdown(opinion, MAX_BYTES, suggested)
-        await (self._reply(self.asker, text) if self.asker else self._add_to_check(text))
+        if self.asker:
+            await self._reply(self.asker, text)
+        else:
+            await self._add_to_check(text)
 
     async def _suggest(self, opinion: SecondOpinion) -> set[Fix]:
         """The edits that a comment now offers. Each kind is offered once for a definition."""
@@ -49,7 +52,9 @@ class OpinionTarget:
         drafts: list[Draft] = []
         suggested: set[Fix] = set()
         for each in edited:
-            new, standing = plan_advice(self._holding(each), _as_focus(each), memory, patches)
+            new, standing = plan_advice(
+                self._audit_with_file(each), _as_focus(each), memory, patches
+            )
             drafts += new
             suggested |= standing
         drafts = drafts[:MAX_COMMENTS]
@@ -62,20 +67,18 @@ class OpinionTarget:
             suggested.update(draft.fix for draft in drafts)
         return suggested
 
-    def _holding(self, opinion: DefinitionOpinion) -> Audited:
+    def _audit_with_file(self, opinion: DefinitionOpinion) -> Audited:
         """The audit, with the file that the edits are for."""
-        audited, path, proposal = self.audited, opinion.listed.path, opinion.proposals[0]
-        report = replace(audited.report, files={path: proposal.data}, withheld={})
+        path, proposal = opinion.listed.path, opinion.proposals[0]
+        report = replace(self.audited.report, files={path: proposal.data}, withheld={})
         at_head = {path: proposal.at_head} if proposal.at_head else {}
-        return replace(audited, report=report, at_head=at_head)
+        return replace(self.audited, report=report, at_head=at_head)
 
     async def _add_to_check(self, text: str) -> None:
-        """As the details below its summary."""
+        """Show the text as the details below the newest check's summary."""
         repo, pull = self.repo, self.pull
-        here = Subject(pull.head, pull.number)
-        runs = await own_runs(repo, pull.head)
-        ours = [run for run in runs if Subject.parse(pull.head, run["external_id"] or "") == here]
-        if check := max(ours, key=lambda run: run["id"], default=None):
+        runs = await runs_about(repo, Subject(pull.head, pull.number))
+        if check := max(runs, key=lambda run: run["id"], default=None):
             # GitHub takes no part of the output without these two.
             output = {name: check["output"][name] for name in ("title", "summary")}
             body = {"output": {**output, "text": text}}

@@ -29,7 +29,7 @@ class OpinionSettings:
 
 
 def read_opinion_settings(environment: Mapping[str, str]) -> OpinionSettings | None:
-    """None if there is no key, whatever else is set. Raises CannotRun."""
+    """The settings, or None if there is no key, whatever else is set. Raises CannotRun."""
     given = {
         name.removeprefix(PREFIX): value.strip()
         for name, value in environment.items()

@@ -19,12 +19,12 @@ LONGEST = 400  # characters of the model's words, which are shorter already
 def opinion_markdown(
     opinion: SecondOpinion, limit: int | None = None, suggested: Collection[Fix] = ()
 ) -> str:
-    """At most `limit` UTF-8 bytes. Edits that are not `suggested` show as diffs."""
+    """The opinion in at most `limit` UTF-8 bytes. Edits that are not `suggested` show as diffs."""
 
-    def section(each: DefinitionOpinion) -> str:
-        blocks = [f"#### {code_span(each.listed.path, 300)}"]
-        blocks.append("\n".join(f"- {prose(line)}" for line in _remarks(each)))
-        for proposal in each.proposals:
+    def section(definition: DefinitionOpinion) -> str:
+        blocks = [f"#### {code_span(definition.listed.path, 300)}"]
+        blocks.append("\n".join(f"- {prose(line)}" for line in _remarks(definition)))
+        for proposal in definition.proposals:
             title = prose(proposal.fix.title)
             if proposal.fix in suggested:
                 blocks.append(f"{title}: see the suggestion.")
@@ -32,9 +32,9 @@ def opinion_markdown(
                 blocks += [f"{title}:", fence("\n".join(_diff(proposal)), "diff")]
         return "\n\n".join(filter(None, blocks))
 
-    sections = [section(each) for each in opinion.definitions]
+    sections = [section(definition) for definition in opinion.definitions]
     parts = [
-        block(Rank.VERDICT, f"### {TITLE}\n\n{prose(_standing(opinion))}"),
+        block(Rank.VERDICT, f"### {TITLE}\n\n{prose(_introduction(opinion))}"),
         CuttableBlock(Rank.FINDINGS, lambda: sections, len(sections), "definition"),
         block(Rank.COUNTS, prose(_cost(opinion))),
     ]
@@ -42,11 +42,11 @@ def opinion_markdown(
 
 
 def opinion_text(opinion: SecondOpinion, terminal: Terminal) -> str:
-    lines = [terminal.paint(TITLE, BOLD), terminal.wrap(_standing(opinion))]
-    for each in opinion.definitions:
-        lines += ["", terminal.paint(printable(each.listed.path), BOLD)]
-        lines += [terminal.wrap(remark, "  ", hang=2) for remark in _remarks(each)]
-        for proposal in each.proposals:
+    lines = [terminal.paint(TITLE, BOLD), terminal.wrap(_introduction(opinion))]
+    for definition in opinion.definitions:
+        lines += ["", terminal.paint(printable(definition.listed.path), BOLD)]
+        lines += [terminal.wrap(remark, "  ", hang=2) for remark in _remarks(definition)]
+        for proposal in definition.proposals:
             lines.append(terminal.wrap(f"{proposal.fix.title}:", "  "))
             lines += [f"    {line}" for line in _diff(proposal)]
     if cost := _cost(opinion):
@@ -57,7 +57,7 @@ def opinion_text(opinion: SecondOpinion, terminal: Terminal) -> str:
 def opinion_json(opinion: SecondOpinion) -> dict[str, Any]:
     return {
         "model": opinion.model or None,
-        "definitions": [_definition_json(each) for each in opinion.definitions],
+        "definitions": [_definition_json(definition) for definition in opinion.definitions],
         "unanswered": opinion.unanswered,
         "stopped": opinion.stopped,
         "calls": opinion.spent.calls,
@@ -66,21 +66,21 @@ def opinion_json(opinion: SecondOpinion) -> dict[str, Any]:
     }
 
 
-def _definition_json(each: DefinitionOpinion) -> dict[str, Any]:
+def _definition_json(definition: DefinitionOpinion) -> dict[str, Any]:
     return {
-        "path": each.listed.path,
+        "path": definition.listed.path,
         "overlaps": [
             {"path": overlap.other.path, "request": overlap.request, "reason": overlap.reason}
-            for overlap in each.overlaps
+            for overlap in definition.overlaps
         ],
-        "apart": [other.path for other in each.apart],
+        "apart": [other.path for other in definition.apart],
         "criteria": {
             found.criterion: {
                 "verdict": found.verdict,
                 "quote": found.quote,
                 "reason": found.reason,
             }
-            for found in each.assessments
+            for found in definition.assessments
         },
         "edits": [
             {
@@ -90,14 +90,14 @@ def _definition_json(each: DefinitionOpinion) -> dict[str, Any]:
                 "end_line": fix.end_line,
                 "replacement": fix.replacement,
             }
-            for fix, file, *_ in each.proposals
+            for fix, file, *_ in definition.proposals
         ],
-        "discarded": each.discarded,
-        "unproven": each.unproven,
+        "discarded": definition.discarded,
+        "unproven": definition.unproven,
     }
 
 
-def _standing(opinion: SecondOpinion) -> str:
+def _introduction(opinion: SecondOpinion) -> str:
     if not opinion.definitions:
         return f"No opinion was had. {opinion.stopped or 'There was nothing to remark on.'}"
     text = f"This is what {code(opinion.model)} thinks. It can be wrong, and it decides nothing."
@@ -106,22 +106,20 @@ def _standing(opinion: SecondOpinion) -> str:
     return text
 
 
-def _remarks(each: DefinitionOpinion) -> Iterator[str]:
-    for other, request, reason in each.overlaps:
+def _remarks(definition: DefinitionOpinion) -> Iterator[str]:
+    for other, request, reason in definition.overlaps:
         fits = f"{code(request, LONGEST)} would fit both"
         yield f"Overlaps {code(other.name)}: {fits}. {_sentence(reason)}"
-    if each.apart:
-        yield f"Does not overlap {series([code(other.name) for other in each.apart], 'or')}."
-    # What it finds wanting comes first.
-    for criterion, verdict, quote, reason in sorted(
-        each.assessments, key=lambda a: a.verdict != "no"
-    ):
+    if definition.apart:
+        yield f"Does not overlap {series([code(other.name) for other in definition.apart], 'or')}."
+    failed_first = sorted(definition.assessments, key=lambda assessment: assessment.verdict != "no")
+    for criterion, verdict, quote, reason in failed_first:
         yield f"{code(criterion)}: {verdict}. {_sentence(reason)} It quotes {code(quote, LONGEST)}."
-    if each.discarded:
-        answers = count(each.discarded, "answer")
+    if definition.discarded:
+        answers = count(definition.discarded, "answer")
         yield f"Discarded {answers}: not in the form asked for, or quoting what is not in the file."
-    if each.unproven:
-        yield f"Left out {count(each.unproven, 'edit')} that could not be proven harmless."
+    if definition.unproven:
+        yield f"Left out {count(definition.unproven, 'edit')} that could not be proven harmless."
 
 
 def _sentence(reason: str) -> str:

@@ -19,11 +19,12 @@ BATCH = 50  # annotations in one request
 RERUN = {"label": "Re-run", "description": "Audit this change again", "identifier": "rerun"}
 AUDIT_ALL = {"label": "Audit all", "description": "Show old findings too", "identifier": "all"}
 # The job's notes.
-OPEN = "open-check"  # a head and an external id
+OPEN = "open-check"  # the head and the external id of a run that is still in progress
 SENT = "sent-check"  # a digest of the last check that it set out to post, and an external id
 
 
 async def own_runs(repo: Repository, head: str) -> list[Any]:
+    """The App's check runs on this commit, earlier ones included."""
     path = "/commits/{head}/check-runs?filter=all{&check_name,app_id}"
     app_id = await repo.github.app_id()
     runs = repo.each(path, "check_runs", head=head, check_name=NAME, app_id=app_id)
@@ -34,6 +35,15 @@ def subjects_of(runs: list[Any]) -> set[Subject]:
     """What these check runs are about."""
     subjects = (Subject.parse(found["head_sha"], found["external_id"] or "") for found in runs)
     return {subject for subject in subjects if subject}
+
+
+async def runs_about(repo: Repository, subject: Subject) -> list[Any]:
+    """The App's check runs for this subject. Its commit may also have some for others."""
+    return [
+        found
+        for found in await own_runs(repo, subject.head)
+        if Subject.parse(subject.head, found["external_id"] or "") == subject
+    ]
 
 
 async def is_green(repo: Repository, head: str) -> bool:
@@ -61,12 +71,13 @@ async def post_check(repo: Repository, run: JobRun, subject: Subject, check: Che
 
 async def _sent_before(repo: Repository, run: JobRun, subject: Subject, digest: str) -> Any:
     """The same check, if this job posted it before a crash or a retry and it is still on show."""
-    noted, _, external_id = run.notes.get(SENT, "").partition(" ")
-    if noted != digest:
+    sent_digest, _, external_id = run.notes.get(SENT, "").partition(" ")
+    if sent_digest != digest:
         return None
     newest = await _newest_run(repo, subject.head)
-    is_ours = newest and newest["external_id"] == external_id
-    return newest if newest and is_ours and newest["conclusion"] != "cancelled" else None
+    if not newest or newest["external_id"] != external_id:
+        return None
+    return None if newest["conclusion"] == "cancelled" else newest
 
 
 async def _create(
@@ -79,9 +90,12 @@ async def _create(
         output = {"title": check.title, "summary": check.summary, "annotations": batches[index]}
         if index < len(batches) - 1:
             return {"status": "in_progress", "output": output}
-        buttons = [AUDIT_ALL, RERUN] if subject.number else [RERUN]
-        end = {"status": "completed", "conclusion": check.conclusion, "actions": buttons}
-        return {**end, "output": output}
+        return {
+            "status": "completed",
+            "conclusion": check.conclusion,
+            "actions": [AUDIT_ALL, RERUN] if subject.number else [RERUN],
+            "output": output,
+        }
 
     async def created() -> Any:
         runs = await own_runs(repo, subject.head)
@@ -105,6 +119,8 @@ async def _create(
 
 
 async def _append(repo: Repository, check_id: int, body: dict[str, Any], already: int) -> None:
+    """Add a batch of annotations to a run that has `already` so many."""
+
     async def grown() -> Any:
         # GitHub appends, so a batch sent twice would show twice.
         found = await repo.get("/check-runs/{id}", id=check_id)

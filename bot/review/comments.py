@@ -20,17 +20,17 @@ async def patches_of(repo: Repository, pull: Pull, comparison: BranchComparison)
 
     Call it before `recall`, which tells whether the head has moved in the meantime.
     """
-    return (
-        dict(comparison.patches) if comparison.is_whole else await read_patches(repo, pull.number)
-    )
+    if comparison.is_whole:
+        return dict(comparison.patches)
+    return await read_patches(repo, pull.number)
 
 
 async def post_review(
     repo: Repository, pull: Pull, memory: Memory, text: str, drafts: Sequence[Draft]
 ) -> bool:
-    """Whether GitHub took the review.
+    """Post the drafts as one review, and return whether GitHub took it.
 
-    One comment can sink them all, and GitHub does not say which.
+    GitHub refuses the whole review for one bad comment, and does not say which.
     """
     earlier = {comment.id for comment in memory.markers}
 
@@ -41,7 +41,7 @@ async def post_review(
         "event": "COMMENT",  # without it the review is a draft, which blocks all later ones
         "commit_id": pull.head,
         "body": text,
-        "comments": [*map(_placed, drafts)],
+        "comments": [_comment_json(draft) for draft in drafts],
     }
     try:
         await repo.write("POST", "/pulls/{number}/reviews", body, look=landed, number=pull.number)
@@ -51,7 +51,7 @@ async def post_review(
     return True
 
 
-def _placed(draft: Draft) -> dict[str, Any]:
+def _comment_json(draft: Draft) -> dict[str, Any]:
     place = {"path": draft.path, "line": draft.fix.end_line, "side": "RIGHT"}
     if draft.fix.line < draft.fix.end_line:
         place |= {"start_line": draft.fix.line, "start_side": "RIGHT"}

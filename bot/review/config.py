@@ -28,6 +28,8 @@ async def owner_defaults(
     if neighbour is None or not (data := await neighbour_config(neighbour, reader)):
         return Config(), ()
     parsed = parse_config(data, vocabulary())
+    if not parsed.messages:
+        return parsed.config, ()
     name = code(neighbour.repo.full_name)
-    notes = [f"The defaults in {name} are broken and were left out. {p}" for p in parsed.messages]
-    return parsed.config, tuple(notes[:1])
+    note = f"The defaults in {name} are broken and were left out. {parsed.messages[0]}"
+    return parsed.config, (note,)

@@ -14,7 +14,7 @@ MARKER = re.compile(rf"<!-- reaudit:v{VERSION} (\{{[^\n]*\}}) -->(?:\r?\n|\Z)")
 
 
 def with_marker(data: dict[str, Any], *blocks: str) -> str:
-    """A comment's body."""
+    """A comment's body: the marker that holds `data`, then the blocks that are not empty."""
     text = json.dumps(data, separators=(",", ":"))
     # These occur only inside strings, where they could end the marker or mention somebody.
     text = re.sub("[<>@]|(?<=-)-", lambda match: f"\\u{ord(match[0]):04x}", text)
@@ -22,7 +22,10 @@ def with_marker(data: dict[str, Any], *blocks: str) -> str:
 
 
 def read_marker(body: str) -> dict[str, Any]:
-    """Only the first line counts, as a suggestion further down holds a user's text."""
+    """The data in the comment's marker, or nothing if it has none.
+
+    Only the first line counts, because a suggestion further down holds a user's text.
+    """
     match = MARKER.match(body)
     try:
         return json.loads(match[1]) if match else {}

@@ -27,12 +27,14 @@ class Posted:
 
 @dataclass(frozen=True)
 class Decision:
+    """What somebody said with `/reaudit keep` or `/reaudit stale`."""
+
     verb: Literal["keep", "stale"]
     by: str
     reason: str
     definition: Member
     role: str  # tells apart the agents that one Codex config declares
-    content: str
+    content: str  # a hash of what was kept; when that changes, `keep` lapses
     warnings: tuple[Mark, ...] = ()  # those that `keep` accepted
 
     @classmethod
@@ -57,6 +59,7 @@ class Memory:
         return self.markers.get(comment, {})
 
     def having(self, key: str) -> dict[PullComment, Any]:
+        """The comments whose markers have this key, each with its value."""
         return {comment: data[key] for comment, data in self.markers.items() if key in data}
 
     @property
@@ -75,8 +78,12 @@ class Memory:
     @property
     def decisions(self) -> list[Decision]:
         """The decisions, in the order of their commands. The replies may be in another."""
-        found = {m["answers"]: m["decision"] for m in self.markers.values() if "decision" in m}
-        return [Decision.load(found[command]) for command in sorted(found)]
+        by_command = {
+            marker["answers"]: marker["decision"]
+            for marker in self.markers.values()
+            if "decision" in marker
+        }
+        return [Decision.load(by_command[command]) for command in sorted(by_command)]
 
     def has_answered(self, command: PullComment) -> bool:
         return command.id in self.having("answers").values()
@@ -90,6 +97,7 @@ class Memory:
 
 
 async def recall(repo: Repository, pull: Pull) -> Memory:
+    """The pull request's comments, and the markers in those that the App wrote."""
     conversation = await read_conversation(repo, pull)
     by_bots = (c for c in conversation if c.is_authentic and c.author.endswith("[bot]"))
     marked = {comment: data for comment in by_bots if (data := read_marker(comment.body))}

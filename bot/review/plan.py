@@ -33,7 +33,7 @@ KEEP = (
 
 @dataclass(frozen=True)
 class Annotation:
-    """The names are GitHub's."""
+    """A note on some lines of a file. The fields have GitHub's names."""
 
     path: str
     start_line: int
@@ -96,18 +96,24 @@ def _annotations(audited: Audited) -> Iterable[Annotation]:
         path = next((p for p in (finding.path, *finding.related) if p in audited.at_head), None)
         if finding.severity not in LEVELS or path is None:
             continue
-        message, start, end = finding.message, 1, 1
+        message = finding.message
+        start = end = 1
         if path != finding.path:
             message = f"In {code(finding.path)} on the base branch: {message}"
         elif is_as_audited(audited, path):
             last = audited.report.files[path].removesuffix(b"\n").count(b"\n") + 1
             start, end = (max(1, min(line, last)) for line in (finding.line, finding.end_line))
-        text = clip(visible(message), MAX_MESSAGE_CHARACTERS)
-        level = LEVELS[finding.severity]
-        yield Annotation(audited.at_head[path].path, start, end, level, finding.rule, text)
+        yield Annotation(
+            path=audited.at_head[path].path,
+            start_line=start,
+            end_line=end,
+            annotation_level=LEVELS[finding.severity],
+            title=finding.rule,
+            message=clip(visible(message), MAX_MESSAGE_CHARACTERS),
+        )
 
 
 def is_as_audited(audited: Audited, path: str) -> bool:
-    """The head holds the very bytes that the finding's line numbers count."""
+    """Whether the head holds the very bytes that were audited, so that line numbers apply."""
     data, entry = audited.report.audited(path), audited.at_head.get(path)
     return data is not None and entry is not None and has_id(data, entry.oid)

@@ -44,11 +44,13 @@ class PoolUnfit(ProcessDied):
 class Pool:
     def __init__(self, size: int, timeout: float) -> None:
         self._size, self._timeout = size, timeout
-        self._places = asyncio.Semaphore(size)
-        self._turns: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
-        self._lines: WeakValueDictionary[int, asyncio.Semaphore] = WeakValueDictionary()
+        self._free_workers = asyncio.Semaphore(size)
+        self._repository_locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self._installation_shares: WeakValueDictionary[int, asyncio.Semaphore] = (
+            WeakValueDictionary()
+        )
         self._idle: list[Process] = []
-        self._warm: LRUCache[int, int] = LRUCache(10_000)  # repository id to process id
+        self._last_worker: LRUCache[int, int] = LRUCache(10_000)  # repository id to process id
         self._deaths = 0  # since a process last answered
 
     @property
@@ -59,11 +61,10 @@ class Pool:
         """After a death, try an empty audit, to learn whether processes can live here."""
         if self._deaths:
             request = Request(Sources(Snapshot((), Blobs())), Config())
+            task = frame((build_report, request, 0, self._timeout))
             with suppress(ProcessDied, AuditFailed):
-                async with self._places:
-                    await self._attempt(
-                        frame((build_report, request, 0, self._timeout)), repository=0
-                    )
+                async with self._free_workers:
+                    await self._attempt(task, repository=0)
 
     async def run(
         self, function: Callable[[Request], T], request: Request, installation: int, repository: int
@@ -74,10 +75,10 @@ class Pool:
         the caller fetches the rest.
         """
         # One worker per repository at a time, or a slow one's pull requests would take them all.
-        turn = self._turns.setdefault(repository, asyncio.Lock())
-        # And a busy installation lines up among its own, so that others wait for one audit at most.
-        line = self._lines.setdefault(installation, asyncio.Semaphore(self._size))
-        async with turn, line, self._places:
+        lock = self._repository_locks.setdefault(repository, asyncio.Lock())
+        # A busy installation queues on its own share first, so others wait for one audit at most.
+        share = self._installation_shares.setdefault(installation, asyncio.Semaphore(self._size))
+        async with lock, share, self._free_workers:
             task = frame((function, request, repository, self._timeout))
             outcome, value = await self._attempt_twice(task, repository)
         if outcome == "needs":
@@ -85,8 +86,9 @@ class Pool:
         if outcome == "over":
             raise AuditFailed(value)
         if outcome == "crashed":
-            log.error("the audit crashed:\n%s", value[1])
-            raise AuditFailed(f"reaudit met a fault of its own ({code(value[0])})")
+            error_name, traceback = value
+            log.error("the audit crashed:\n%s", traceback)
+            raise AuditFailed(f"reaudit met a fault of its own ({code(error_name)})")
         return cast(T, value)
 
     async def _attempt_twice(self, task: bytes, repository: int) -> Any:
@@ -94,7 +96,9 @@ class Pool:
             if self.is_fit:
                 with suppress(ProcessDied):
                     return await self._attempt(task, repository)
-        raise ProcessDied(DIED) if self.is_fit else PoolUnfit("the audit processes keep dying")
+        if self.is_fit:
+            raise ProcessDied(DIED)
+        raise PoolUnfit("the audit processes keep dying")
 
     async def _attempt(self, task: bytes, repository: int) -> Any:
         worker = None
@@ -111,12 +115,13 @@ class Pool:
             raise ProcessDied(DIED) from None
         self._deaths = 0
         self._idle.append(worker)
-        self._warm[repository] = worker.pid
+        self._last_worker[repository] = worker.pid
         return answer
 
     async def _take(self, repository: int) -> Process:
+        """An idle worker, if possible the repository's last one, or else a new one."""
         self._idle = [worker for worker in self._idle if worker.returncode is None]
-        self._idle.sort(key=lambda worker: worker.pid == self._warm.get(repository))
+        self._idle.sort(key=lambda worker: worker.pid == self._last_worker.get(repository))
         if self._idle:
             return self._idle.pop()
         env = {name: os.environ[name] for name in INHERITED if name in os.environ}

@@ -42,7 +42,7 @@ class Visit:
 class Published:
     title: str
     url: str
-    # The verdict stands. Raise this, so that a later attempt brings the comments.
+    # What kept the comments from being posted. The caller raises it, so that the job is retried.
     outage: Unavailable | RateLimited | None
 
 
@@ -52,9 +52,8 @@ async def publish(visit: Visit, *, suggest: bool = True, everything: bool = Fals
     The check goes last, because it must show every fix that no comment carries.
     """
     repo, pull, report = visit.repo, visit.pull, visit.audited.report
-    today = Today(report)
     suggest = suggest and visit.may_suggest and bool(candidates(visit.audited))
-    record = Record(today, Memory(), pull.author)
+    record = Record(Today(report), Memory(), pull.author)
     outage, notes = None, report.notes
     suggested: set[Finding] = set()
     has_comments = pull.has_comments and (report.is_affected or everything)
@@ -69,7 +68,7 @@ async def publish(visit: Visit, *, suggest: bool = True, everything: bool = Fals
             record = Record(today, memory, pull.author)
             # After a push, a retarget or a close, comments would be stale on arrival.
             if not memory.conversation.is_overtaken:
-                await _converse(visit, today, memory, record, patches, suggested)
+                await _update_comments(visit, today, memory, record, patches, suggested)
     except (Unavailable, RateLimited) as error:
         outage = error
         if is_unread:
@@ -90,10 +89,10 @@ async def with_remembered(visit: Visit, memory: Memory) -> Visit:
     marks += [mark for decision in memory.decisions for mark in decision.warnings]
     members = [member for mark in marks for member in mark.members]
     members += [decision.definition for decision in memory.decisions]
-    also = Today(visit.audited.report).left_out(members)
-    if not also or visit.audited.again_with is None:
+    missing = Today(visit.audited.report).missing_from_report(members)
+    if not missing or visit.audited.again_with is None:
         return visit
-    return replace(visit, audited=await visit.audited.again_with(also))
+    return replace(visit, audited=await visit.audited.again_with(missing))
 
 
 async def _passes(visit: Visit, twin: Pull) -> bool:
@@ -109,7 +108,7 @@ async def _passes(visit: Visit, twin: Pull) -> bool:
     return record.accepted.issuperset(report.failing)
 
 
-async def _converse(
+async def _update_comments(
     visit: Visit,
     today: Today,
     memory: Memory,

@@ -49,35 +49,37 @@ class Audited:
 
 
 class ChangeReader:
-    """The state of one audit."""
+    """Reads one change and audits it. It keeps the blobs that it has fetched on the way."""
 
     def __init__(self, repo: Repository, reader: GitHubReader, pool: Pool) -> None:
         self._repo, self._reader, self._pool = repo, reader, pool
         self._blobs = Blobs()
-        self._homes: dict[str, Repository] = {}  # of blobs that are not the project's
+        self._holders: dict[str, Repository] = {}  # where to fetch blobs from other repositories
         self._bytes = 0
-        self.request: Request  # once an audit has needed one
+        self.request: Request  # set by `audit`, unless it skips the change
 
     async def audit(
         self, comparison: BranchComparison, *, author: str | None = None, focus: str | None = None
     ) -> Audited:
-        """The audit of a change. Any focus, even "", audits although the change is unrelated."""
+        """The audit of a change, which is empty if the change cannot affect any definition.
+
+        With a `focus`, even an empty one, it is carried out whatever the change touches.
+        """
         changed = comparison.changed
-        may_skip = focus is None and not any(relevance.is_named(p, Config()) for p in changed)
-        may_skip = may_skip and not await asyncio.to_thread(may_add_a_finding, comparison.patches)
-        base, is_outline = await self._first_look(comparison, may_skip)
-        early = await asyncio.to_thread(_deciding, base, changed, is_outline, may_skip)
-        found = await self._survey(base, author, early)
-        if is_outline and not await self._settle(
+        may_skip = focus is None and await _may_be_unrelated(comparison)
+        base, is_outline = await self._base_or_outline(comparison, may_skip)
+        early = await asyncio.to_thread(_early_files, base, changed, is_outline, may_skip)
+        surveyed = await self._survey(base, author, early)
+        if is_outline and not await self._with_blobs(
             lambda: surroundings.are_enough(base, changed, comparison.patches)
         ):
             base, is_outline = await self._snapshot(comparison.base), False
-        config, notes = await self._configure(base, found)
+        config, notes = await self._read_config(base, surveyed)
         if may_skip and await self._is_unrelated(base, comparison, config, is_outline):
             if is_outline:
                 notes += (OUTLINED,)
             report = Report(config, change=Change(changed), notes=notes)
-            return Audited(report, at_head={}, recent=found.recent)
+            return Audited(report, at_head={}, recent=surveyed.recent)
 
         if is_outline:
             base = await self._snapshot(comparison.base)
@@ -86,11 +88,11 @@ class ChangeReader:
             merge_base = await self._snapshot(comparison.merge_base)
         head = await self._snapshot(comparison.head)
         changes = merge_base.changes_to(head)
-        if may_skip and not await self._settle(
+        if may_skip and not await self._with_blobs(
             lambda: _is_relevant(base, merge_base, head, changes, config)
         ):
             report = Report(config, change=Change(frozenset(changes)), notes=notes)
-            return Audited(report, at_head={}, recent=found.recent)
+            return Audited(report, at_head={}, recent=surveyed.recent)
 
         if changes.keys() == {CONFIG_PATH} and focus is None:
             # Nothing else can be new. This is also how a repository past a limit adds `ignore`.
@@ -101,9 +103,8 @@ class ChangeReader:
         await self._fetch(e for e in files if relevance.likely_read(e.path, config))
         homes = await read_scopes(self._repo, self._reader, config.scopes)
         notes += tuple(homes.notes)
-        sources = self._sources(head, homes)
         request = Request(
-            sources,
+            self._sources(head, homes),
             config,
             merge_base=merge_base,
             base=base,
@@ -112,18 +113,18 @@ class ChangeReader:
             revision=comparison.head,
         )
         self.request = request
-        dotfiles = self._neighbour(found, _dotfiles_of(author))
+        dotfiles = self._neighbour(surveyed, _dotfiles_of(author))
 
         async def audited(also: frozenset[str]) -> Audited:
             report = await self.compute(build_report, replace(request, also=also))
             if dotfiles and config.scopes.author_dotfiles and report.is_affected:
                 report = await self._with_dotfiles(report, request, homes.copy(), dotfiles)
-            at_head = await self._settle(lambda: _locate(report, head))
-            return Audited(report, at_head, again_with=audited, recent=found.recent)
+            at_head = await self._with_blobs(lambda: _entries_at_head(report, head))
+            return Audited(report, at_head, again_with=audited, recent=surveyed.recent)
 
         return await audited(also=frozenset())
 
-    async def _first_look(
+    async def _base_or_outline(
         self, comparison: BranchComparison, may_skip: bool
     ) -> tuple[Snapshot, bool]:
         """The base, and whether it is only an outline: a large tree's part around the change."""
@@ -151,17 +152,19 @@ class ChangeReader:
         self._blobs.known |= found.blobs
         return found
 
-    def _neighbour(self, found: Survey, name: str) -> Neighbour | None:
+    def _neighbour(self, surveyed: Survey, name: str) -> Neighbour | None:
         """That public repository, unless it is this one, which is read from the base branch."""
-        neighbour = found.public.get(name)
+        neighbour = surveyed.public.get(name)
         return neighbour if neighbour and neighbour.repo.id != self._repo.id else None
 
-    async def _configure(self, base: Snapshot, found: Survey) -> tuple[Config, tuple[str, ...]]:
+    async def _read_config(
+        self, base: Snapshot, surveyed: Survey
+    ) -> tuple[Config, tuple[str, ...]]:
         """The config, and notes on it."""
-        owners = self._neighbour(found, defaults_repository(self._repo.full_name))
-        defaults, notes = await owner_defaults(owners, self._reader)
-        config, own = await self._settle(lambda: base_config(base, vocabulary, defaults))
-        return config, notes + own
+        defaults_home = self._neighbour(surveyed, defaults_repository(self._repo.full_name))
+        defaults, default_notes = await owner_defaults(defaults_home, self._reader)
+        config, own_notes = await self._with_blobs(lambda: base_config(base, vocabulary, defaults))
+        return config, default_notes + own_notes
 
     async def _is_unrelated(
         self, base: Snapshot, comparison: BranchComparison, config: Config, is_outline: bool
@@ -174,7 +177,7 @@ class ChangeReader:
         # An outline is kept only for files that have no frontmatter, before the change or after.
         if not is_outline and relevance.may_become_definitions(present, comparison.patches):
             return False
-        return not await self._settle(
+        return not await self._with_blobs(
             lambda: relevance.is_relevant(base, changed, comparison.removed, config)
         )
 
@@ -202,7 +205,10 @@ class ChangeReader:
         return with_notices(report, personal, paths)
 
     async def compute(self, function: Callable[[Request], T], request: Request) -> T:
-        """Run a module-level function of `rules` in a worker, until it has what it reads."""
+        """`function(request)` from a worker, tried again with each batch of blobs that it asks for.
+
+        The function must be at the top level of a module in `rules`.
+        """
         while True:
             try:
                 return await self._pool.run(
@@ -211,8 +217,11 @@ class ChangeReader:
             except BlobsNeeded as needed:
                 await self._fetch(needed.entries)
 
-    async def _settle(self, look: Callable[[], T]) -> T:
-        """What `look` gives once it has what it reads. It runs in a thread, as trees are long."""
+    async def _with_blobs(self, look: Callable[[], T]) -> T:
+        """What `look` returns once the blobs that it reads have been fetched.
+
+        It runs in a thread, because walking a large tree would stall the event loop.
+        """
         while True:
             self._blobs.missing.clear()
             result = await asyncio.to_thread(look)
@@ -226,7 +235,7 @@ class ChangeReader:
     def _sources(self, head: Snapshot, homes: Homes) -> Sources:
         # A blob that the project holds too must not depend on somebody else's repository.
         ours = {entry.oid for entry in head.entries.values()} if homes.holders else set()
-        self._homes = {oid: repo for oid, repo in homes.holders.items() if oid not in ours}
+        self._holders = {oid: repo for oid, repo in homes.holders.items() if oid not in ours}
         name = self._repo.full_name.partition("/")[2]
         return replace(homes.around(head), name=name, today=datetime.now(UTC).date())
 
@@ -239,9 +248,16 @@ class ChangeReader:
             raise AuditFailed(str(error)) from None
         by_home = defaultdict(list)
         for entry in new:
-            by_home[self._homes.get(entry.oid, self._repo)].append(entry)
+            by_home[self._holders.get(entry.oid, self._repo)].append(entry)
         for repo, wanted in by_home.items():
             self._blobs.known |= await self._reader.blobs(repo, wanted)
+
+
+async def _may_be_unrelated(comparison: BranchComparison) -> bool:
+    """Whether neither the changed paths nor the patches call for an audit by themselves."""
+    if any(relevance.is_named(path, Config()) for path in comparison.changed):
+        return False
+    return not await asyncio.to_thread(may_add_a_finding, comparison.patches)
 
 
 def _only_config(snapshot: Snapshot) -> Snapshot:
@@ -252,10 +268,13 @@ def _only_config(snapshot: Snapshot) -> Snapshot:
 
 
 def _dotfiles_of(author: str | None) -> str:
+    """The name of the author's dotfiles repository, or "" for a bot or an unknown author."""
     return f"{author}/dotfiles" if author and not author.endswith("[bot]") else ""
 
 
-def _deciding(base: Snapshot, changed: Set[str], is_outline: bool, may_skip: bool) -> list[Entry]:
+def _early_files(
+    base: Snapshot, changed: Set[str], is_outline: bool, may_skip: bool
+) -> list[Entry]:
     """The files to fetch early. A change that is audited anyway needs only the links."""
     if not may_skip:
         return [base.entries[link] for link in base.links]
@@ -278,7 +297,8 @@ def _is_relevant(
     return is_relevant or relevance.holds_a_definition(head, changes)
 
 
-def _locate(report: Report, head: Snapshot) -> dict[str, Entry]:
+def _entries_at_head(report: Report, head: Snapshot) -> dict[str, Entry]:
+    """The head's entry for each path that the report names. Links are followed if they can be."""
     found = {}
     paths = {path for finding in report.findings for path in (finding.path, *finding.related)}
     for path in filter(in_project, paths.union(focus.path for focus in report.focus)):

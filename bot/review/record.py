@@ -20,7 +20,11 @@ from rules.model.sources import in_project
 from rules.model.words import count
 from rules.report.rows import Row, RowId
 
-UNANSWERED, STALE, CONFIRMED, EDITED = STATES = "unanswered", "flagged stale", "confirmed", "edited"
+UNANSWERED = "unanswered"
+STALE = "flagged stale"
+CONFIRMED = "confirmed"
+EDITED = "edited"
+STATES = (UNANSWERED, STALE, CONFIRMED, EDITED)  # in the order in which they are listed
 BROKEN_CALLS = {"dangling-agent": "agent", "unresolved-skill": "skill"}  # the subject is its name
 
 
@@ -33,7 +37,9 @@ class RecordLine(NamedTuple):
 
 class Record:
     def __init__(self, today: Today, memory: Memory, author: str) -> None:
-        self._today, self._memory, self._author = today, memory, author
+        self._today = today
+        self._memory = memory
+        self._author = author
         change = today.report.change
         shifts = [s for s in change.shifts if s.action != "affected"] if change else []
         # These are all by file, links followed.
@@ -42,15 +48,16 @@ class Record:
         self._present = one_per_file(today.report.rows)
         self._rows = one_per_file(removed) | self._present
         self._removed = {digest(row.path): row.real for row in removed}
-        self._called: dict[tuple[str, str], str] = {  # by the names that they had
-            (was.kind, name): shift.row.real
+        self._paths_by_old_name: dict[tuple[str, str], str] = {
+            (before.kind, name): shift.row.real
             for shift in shifts
-            if (was := shift.before)
-            for definition in was.definitions
+            if (before := shift.before)
+            for definition in before.definitions
             for name in (definition.label, *names_of(definition))
         }
         # The latest decision on a definition replaces the earlier ones.
-        self._decided = {id: d for d in memory.decisions if (id := self._about(d)) in self._rows}
+        latest = {self._decided_row(decision): decision for decision in memory.decisions}
+        self._decided = {id: decision for id, decision in latest.items() if id in self._rows}
         self._approved = accepted_by(today.report, memory.decisions, author)
         self.accepted = frozenset(self._approved) | frozenset(
             finding
@@ -61,7 +68,7 @@ class Record:
             and may_accept(today.report, finding, decision.by, author)
         )
 
-    def _about(self, decision: Decision) -> RowId:
+    def _decided_row(self, decision: Decision) -> RowId:
         path = self._removed.get(decision.definition.path)
         path = path or self._real(self._today.find(decision.definition) or "")
         # Version 1 of the markers gave a role to any agent whose file was called `config.toml`.
@@ -71,6 +78,7 @@ class Record:
         return self._today.rows[path].real if path in self._today.rows else path
 
     def _is_kept(self, id: RowId) -> bool:
+        """Whether somebody has kept the definition, and it has not changed since."""
         decision = self._decided.get(id)
         if decision is None or decision.verb != "keep" or id not in self._present:
             return False
@@ -78,46 +86,59 @@ class Record:
 
     @cached_property
     def entries(self) -> list[RecordLine]:
-        """For every definition that the change touches or that somebody decided about."""
-        found = defaultdict(list)
-        for finding in self._today.report.findings:
-            if finding.severity is not Severity.NOTICE:
-                # A call that a removal or a rename breaks lies elsewhere, and leaves it open too.
-                called = self._called.get((BROKEN_CALLS.get(finding.rule, ""), finding.subject))
-                for path in {*map(self._real, paths_of(finding)), called}:
-                    found[path].append(finding)
+        """A line for every definition that the change touches or that somebody decided about."""
+        findings = self._findings_by_file()
         ids = sorted(id for id in {*self._changed, *self._decided} if in_project(id.path))
         rows = [self._rows[id] for id in ids]
         names = Counter(row.name for row in rows)
-        entries = (
-            self._entry(row, row.name if names[row.name] == 1 else row.path, found[row.real])
+        lines = [
+            self._entry(row, row.name if names[row.name] == 1 else row.path, findings[row.real])
             for row in rows
-        )
-        others = {f.path: by for f, by in self._approved.items() if not f.definition}
-        kept = (RecordLine(path, CONFIRMED, by, "") for path, by in sorted(others.items()))
-        return sorted((*entries, *kept), key=lambda entry: STATES.index(entry.state))
+        ]
+        other_files = {f.path: by for f, by in self._approved.items() if not f.definition}
+        lines += [RecordLine(path, CONFIRMED, by, "") for path, by in sorted(other_files.items())]
+        return sorted(lines, key=lambda line: STATES.index(line.state))
+
+    def _findings_by_file(self) -> defaultdict[str, list[Finding]]:
+        """The errors and warnings that each file has to answer for."""
+        found = defaultdict(list)
+        for finding in self._today.report.findings:
+            if finding.severity is Severity.NOTICE:
+                continue
+            paths = set(map(self._real, paths_of(finding)))
+            # A removed or renamed definition also answers for the calls that it breaks elsewhere.
+            callee = BROKEN_CALLS.get(finding.rule, ""), finding.subject
+            if callee in self._paths_by_old_name:
+                paths.add(self._paths_by_old_name[callee])
+            for path in paths:
+                found[path].append(finding)
+        return found
 
     def _entry(self, row: Row, name: str, findings: Sequence[Finding]) -> RecordLine:
         id = file_of(row)
         decision = self._decided.get(id)
-        left = [finding for finding in findings if finding not in self.accepted]
-        notes = [f"{tally(left)} open"] if left else []
-        if accepted := len(findings) - len(left):
+        still_open = [finding for finding in findings if finding not in self.accepted]
+        notes = [f"{tally(still_open)} open"] if still_open else []
+        if accepted := len(findings) - len(still_open):
             notes.append(f"{count(accepted, 'warning')} accepted")
         if decision and (decision.verb == "stale" or self._is_kept(id)):
-            notes += ["deleted"] if id not in self._present else []
-            notes += [code_span(decision.reason)] if decision.reason else []
+            if id not in self._present:
+                notes.append("deleted")
+            if decision.reason:
+                notes.append(code_span(decision.reason))
             state = STALE if decision.verb == "stale" else CONFIRMED
             return RecordLine(name, state, decision.by, "; ".join(notes))
         if decision:
             notes.append(f"changed since {code_span(decision.by)} kept it")
-        if not left and (by := next(filter(None, map(self._approved.get, findings)), None)):
-            return RecordLine(name, CONFIRMED, by, "; ".join(notes))
-        if left:
-            return RecordLine(name, UNANSWERED, "", "; ".join([*notes, *self._resolvers(left)]))
+        if still_open:
+            return RecordLine(
+                name, UNANSWERED, "", "; ".join([*notes, *self._resolver_notes(still_open)])
+            )
+        if approver := next(filter(None, map(self._approved.get, findings)), None):
+            return RecordLine(name, CONFIRMED, approver, "; ".join(notes))
         return RecordLine(name, EDITED, self._author, "; ".join(notes))
 
-    def _resolvers(self, findings: Sequence[Finding]) -> Iterator[str]:
+    def _resolver_notes(self, findings: Sequence[Finding]) -> Iterator[str]:
         names = {
             comment.thread.resolver
             for comment in self._memory.posted
@@ -128,24 +149,31 @@ class Record:
 
     def _summary(self, comparison: BranchComparison) -> str:
         """The closing line. It leaves out what did not happen."""
+        parts = []
+        if files := len({id.path for id in self._changed}):
+            parts.append(f"{count(files, 'file')} edited")
+        states = Counter(entry.state for entry in self.entries)
+        for state in (CONFIRMED, STALE, UNANSWERED):
+            if states[state]:
+                parts.append(f"{states[state]} {state}")
+        if collisions := self._collisions_resolved(comparison):
+            parts.append(f"{count(collisions, 'collision')} resolved")
+        return ", ".join(parts)
+
+    def _collisions_resolved(self, comparison: BranchComparison) -> int:
+        """How many findings about a group are gone, from the base or from earlier comments."""
         change = self._today.report.change
         resolved = [f for f in change.resolved if f.severity != "notice"] if change else []
-        collisions = sum(all_rules()[finding.rule].group for finding in resolved) + sum(
+        from_base = sum(all_rules()[finding.rule].group for finding in resolved)
+        from_comments = sum(
             len(comment.marks[index].members) > 1
             for comment in self._memory.posted
             for index in find_fixed(self._today, comparison, comment)
         )
-        states = [entry.state for entry in self.entries]
-        files = len({id.path for id in self._changed})
-        parts = [
-            files and f"{count(files, 'file')} edited",
-            *(states.count(s) and f"{states.count(s)} {s}" for s in (CONFIRMED, STALE, UNANSWERED)),
-            collisions and f"{count(collisions, 'collision')} resolved",
-        ]
-        return ", ".join(part for part in parts if part)
+        return from_base + from_comments
 
     def section(self, comparison: BranchComparison) -> CuttableBlock:
-        """For the check: the closing line, which opens to show the entries."""
+        """The record as the check shows it: the closing line, which unfolds to the entries."""
         entries = self.entries
         columns = ["Definition", "State", "By"]
         if any(entry.note for entry in entries):

@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 
 LAG_WAITS = (1, 2, 4)  # seconds; the API can show the old head for a moment after a push
 LAG_ATTEMPTS = 3  # how often the job comes back if it shows it for longer
-QUIET_ATTEMPTS = 3  # how often a passing fault is met before a check reports it
+QUIET_ATTEMPTS = 3  # how often a transient fault is met before a check reports it
 # The job's notes.
 AUDITED = "audited"  # it has audited the pull request once
 OPINION_DUE = "opinion-due"  # a head on which the base branch wants a second opinion
@@ -48,7 +48,9 @@ class Reviewer:
     def __init__(
         self, github: GitHub, pool: Pool, queue: Queue, run_command: CommandRunner
     ) -> None:
-        self._github, self._pool, self._queue = github, pool, queue
+        self._github = github
+        self._pool = pool
+        self._queue = queue
         self._run_command = run_command
         self._reader = GitHubReader()
 
@@ -74,7 +76,7 @@ class Reviewer:
             raise HandBack from None
         except (GitHubError, AuditFailed, ProcessDied) as error:
             log.warning("job %s stopped: %s", run.id, error)
-            if later := _retry(run, error):
+            if later := _retry_after(run, error):
                 raise later from None
 
     async def _audit_pull(self, repo: Repository, run: JobRun, job: AuditPull) -> None:
@@ -87,22 +89,24 @@ class Reviewer:
                     break
                 await self._github.transport.sleep(seconds)
                 pull = await read_pull(repo, job.number)
-        left = replaced if pull.is_open else {*replaced, pull.head}
-        await self._release_twins(run, job, left - {""})
+        heads_left = replaced if pull.is_open else {*replaced, pull.head}
+        await self._requeue_twins(run, job, heads_left - {""})
         if not pull.is_open:
             return
         # Either the API lags, or the branch was pushed back to where it had been.
         may_lag = pull.head in replaced
         # A push, or anything about an older head, is answered by any audit of today's head.
         is_late = not may_lag and all(e.before or e.head != pull.head for e in events)
-        if not ((is_late or AUDITED in run.notes) and await run.recall() == _state(pull)):
+        may_be_done = is_late or AUDITED in run.notes
+        is_done = may_be_done and await run.lane_state() == _audited_state(pull)
+        if not is_done:
             await self._review(repo, run, pull)
         if may_lag and run.attempt < LAG_ATTEMPTS:
             run.notes[AUDITED] = "yes"
             run.notes.pop(EXPLAINED, None)
             raise TryLater
 
-    async def _release_twins(self, run: JobRun, job: AuditPull, heads: set[str]) -> None:
+    async def _requeue_twins(self, run: JobRun, job: AuditPull, heads: set[str]) -> None:
         """Audit again the other pull requests at commits that this one may have kept red."""
         for head in heads:
             for number in set(await run.posters(head)) - {job.number}:
@@ -112,13 +116,13 @@ class Reviewer:
         self, repo: Repository, run: JobRun, pull: Pull, everything: bool = False
     ) -> None:
         async with _reporting_failure(repo, run, Subject(pull.head, pull.number)):
-            visit = await self._visit(repo, run, pull, "" if everything else None)
+            visit = await self._visit(repo, run, pull, focus="" if everything else None)
             published = await publish(visit, everything=everything)
             log.info("job %s: %s#%d: %s", run.id, repo.full_name, pull.number, published.title)
         if published.outage:
             run.notes[EXPLAINED] = "yes"
             raise published.outage
-        await run.remember(_state(pull))
+        await run.set_lane_state(_audited_state(pull))
 
     async def _visit(self, repo: Repository, run: JobRun, pull: Pull, focus: str | None) -> Visit:
         """One audit of the pull request's head.
@@ -126,8 +130,8 @@ class Reviewer:
         Any focus, even an empty one, audits the fleet whether or not the change touches it.
         """
         comparison = await compare(repo, pull.base_ref, pull.head)
-        reading = ChangeReader(repo, self._reader, self._pool)
-        audited = await reading.audit(comparison, author=pull.author, focus=focus)
+        change = ChangeReader(repo, self._reader, self._pool)
+        audited = await change.audit(comparison, author=pull.author, focus=focus)
         is_own = isinstance(run.job, PullJob) and run.job.number == pull.number
         is_read = audited.report.is_affected or focus is not None
         if is_own and is_read and audited.report.config.second_opinion:
@@ -152,8 +156,9 @@ class Reviewer:
             await post_check(repo, run, subject, plan_check(replace(audited, report=report)))
 
     async def _command(self, repo: Repository, run: JobRun, job: RunCommand) -> None:
+        visit = partial(self._visit, repo, run)
         review = partial(self._review, repo, run)
-        await self._run_command(repo, job, partial(self._visit, repo, run), review)
+        await self._run_command(repo, job, visit, review)
 
     async def _recheck(self, repo: Repository, job: Recheck) -> None:
         runs = await own_runs(repo, job.head)
@@ -165,24 +170,25 @@ class Reviewer:
             await self._queue.add(subject.job(origin))
 
 
-def _state(pull: Pull) -> str:
+def _audited_state(pull: Pull) -> str:
+    """All that an audit depends on. While this stays the same, a second audit is not needed."""
     return f"{pull.head} {pull.base_ref} {pull.is_draft}"
 
 
-def _retry(run: JobRun, error: Exception) -> TryLater | None:
+def _retry_after(run: JobRun, error: Exception) -> TryLater | None:
     """How the job comes back after this error, or None if that would not help.
 
     A job that still owes a check insists: without one, a pull request can never merge.
     """
     is_audit = isinstance(run.job, AuditPull | AuditGroup)
-    owes = bool(run.notes.get(OPEN)) or (is_audit and EXPLAINED not in run.notes)
+    owes_check = bool(run.notes.get(OPEN)) or (is_audit and EXPLAINED not in run.notes)
     match error:
         case RateLimited():
             return TryLater(error.seconds, insist=True)
         case Unavailable():
-            return TryLater(insist=owes)
+            return TryLater(insist=owes_check)
         # A suspension, or a key that is being replaced.
-        case RequestRefused(status=401 | 403) if owes:
+        case RequestRefused(status=401 | 403) if owes_check:
             return TryLater(insist=True)
         case NotVisible() | ProcessDied():
             return TryLater()
@@ -193,13 +199,13 @@ async def _may_wait_quietly(
     repo: Repository, run: JobRun, subject: Subject, error: Exception
 ) -> bool:
     """Whether the error gets no check yet, because a retry is due and may well succeed."""
-    will_retry = isinstance(error, PoolUnfit) or (run.has_retries and _retry(run, error))
+    will_retry = isinstance(error, PoolUnfit) or (run.has_retries and _retry_after(run, error))
     if not will_retry:
         return False
     if not subject.number:
         return True  # a failure ejects a merge group, and no later success puts it back
-    is_passing = isinstance(error, NotVisible | ProcessDied) and run.attempt < QUIET_ATTEMPTS
-    if not (is_passing or isinstance(error, PoolUnfit)):
+    is_transient = isinstance(error, NotVisible | ProcessDied) and run.attempt < QUIET_ATTEMPTS
+    if not (is_transient or isinstance(error, PoolUnfit)):
         return False
     # A pass that this commit got against another base must not stand in the meantime.
     return not await is_green(repo, subject.head)
@@ -209,16 +215,16 @@ async def _may_wait_quietly(
 async def _reporting_failure(
     repo: Repository, run: JobRun, subject: Subject, *, is_certain: bool = True
 ) -> AsyncIterator[None]:
-    """Post a failed check for what goes wrong inside, unless it can wait. The error goes on.
+    """Post a failed check for an error in the block, unless it can wait, and raise the error again.
 
-    It is not certain when the subject's head comes from an event, and may be an old one.
+    `is_certain` is False when the subject's head comes from an event, and so may be an old one.
     """
     try:
         yield
     except RateLimited:
         raise  # nothing can be posted now; the job comes back when the limit lifts
     except Exception as error:
-        await run.remember("")
+        await run.set_lane_state("")
         if await _may_wait_quietly(repo, run, subject, error):
             raise
         cause = str(error)

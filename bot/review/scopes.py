@@ -42,6 +42,8 @@ class Homes:
         return Homes(**{name: value.copy() for name, value in vars(self).items()})
 
     def around(self, project: Snapshot) -> Sources:
+        """The sources of an audit: the project, with these files as its other scopes."""
+
         def snapshot(scope: dict[str, Entry]) -> Snapshot | None:
             return Snapshot(scope.values(), project.blobs) if scope else None
 
@@ -49,11 +51,16 @@ class Homes:
 
 
 async def read_scopes(repo: Repository, reader: GitHubReader, scopes: Scopes) -> Homes:
-    """An outage is not caught: it fails the audit, which must not pass on a guess."""
+    """The files of the scopes that the config names, with a note on each that gives none.
+
+    An outage is not caught. It fails the audit, which must not pass on a guess.
+    """
     wanted = [(USER_PREFIX, "user", name) for name in dict.fromkeys(scopes.user)]
-    wanted += [(MANAGED_PREFIX, "managed", scopes.managed)] if scopes.managed else []
+    if scopes.managed:
+        wanted.append((MANAGED_PREFIX, "managed", scopes.managed))
     # As its own scope, every file of a repository would shadow itself.
-    wanted = [each for each in wanted if each[2].lower() != repo.full_name.lower()]
+    own_name = repo.full_name.lower()
+    wanted = [(prefix, kind, name) for prefix, kind, name in wanted if name.lower() != own_name]
     homes = Homes()
     public = (await survey(repo, [name for *_, name in wanted])).public if wanted else {}
     for prefix, kind, name in wanted:
@@ -76,7 +83,7 @@ async def read_scopes(repo: Repository, reader: GitHubReader, scopes: Scopes) ->
 
 
 async def _shared_with(repo: Repository, reader: GitHubReader, name: str) -> Neighbour | None:
-    """A private scope decides for itself, in its own config, who may read it."""
+    """The private repository `name`, if its own config shares it with `repo`."""
     if (found := await private_sibling(repo, name)) is None:
         return None
     config = parse_config(await neighbour_config(found, reader), vocabulary()).config
@@ -95,5 +102,9 @@ def with_notices(report: Report, personal: Report, paths: Set[str]) -> Report:
         if any(f"{path}/".startswith(theirs) and path not in known for path in finding.related)
     ]
     findings = sorted([*report.findings, *notices], key=lambda finding: finding.order)
-    files, withheld = {**personal.files, **report.files}, {**personal.withheld, **report.withheld}
-    return replace(report, findings=tuple(findings), files=files, withheld=withheld)
+    return replace(
+        report,
+        findings=tuple(findings),
+        files={**personal.files, **report.files},
+        withheld={**personal.withheld, **report.withheld},
+    )

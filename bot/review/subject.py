@@ -33,7 +33,9 @@ class Subject:
     @classmethod
     def parse(cls, head: str, external_id: str) -> "Subject | None":
         match = EXTERNAL_ID.fullmatch(external_id)
-        return cls(head, int(match[1] or 0), match[2] or "") if match else None
+        if match is None:
+            return None
+        return cls(head, number=int(match[1] or 0), base=match[2] or "")
 
     def job(self, origin: dict[str, Any]) -> QueuedJob:
         """The job that checks this again."""

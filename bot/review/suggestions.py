@@ -87,16 +87,21 @@ def plan_comments(
     drafts: dict[Suggestion, Draft] = {}
     for suggestion in offered:
         new = _unsaid(suggestion, said)
-        if new and len(drafts) < room:
-            marker = {"head": head, "findings": [today.mark(finding) for finding in new]}
-            body = with_marker(marker, *map(_reason, new), suggestion_block(suggestion.fix))
-            if (draft := Draft(suggestion.path, suggestion.fix, body)).fits(patches):
-                drafts[suggestion] = draft
+        if not new or len(drafts) >= room:
+            continue
+        marker = {"head": head, "findings": [today.mark(finding) for finding in new]}
+        body = with_marker(marker, *map(_reason, new), suggestion_block(suggestion.fix))
+        draft = Draft(suggestion.path, suggestion.fix, body)
+        if draft.fits(patches):
+            drafts[suggestion] = draft
     return drafts
 
 
 def review_text(report: Report, new: Collection[Suggestion], accepted: Collection[Finding]) -> str:
-    """It names what is left, or the author would take the suggestions for all there is to do."""
+    """The review's own text, which counts the suggestions and the findings that have none.
+
+    Without the second count, the author would take the suggestions for all there is to do.
+    """
     settled = {*accepted, *(finding for suggestion in new for finding in suggestion.findings)}
     rest = tally(f for f in report.findings if f.severity in LEVELS and f not in settled)
     fixes = count(len(new), "suggested fix", "suggested fixes")
@@ -104,7 +109,10 @@ def review_text(report: Report, new: Collection[Suggestion], accepted: Collectio
 
 
 def _unsaid(suggestion: Suggestion, said: Collection[Finding]) -> list[Finding]:
-    """A file that hosts reach by two paths has its findings twice, and one of each will do."""
+    """The suggestion's errors and warnings that no comment or decision covers yet.
+
+    A file that hosts reach by two paths has each finding twice, and only one of them is kept.
+    """
     alike = defaultdict(list)
     for finding in suggestion.findings:
         if _is_serious(finding):
@@ -118,8 +126,8 @@ def find_carriers(
     """The earlier comments in which today's fixes can be accepted: for each fix, the newest."""
 
     def carries(comment: Posted, suggestion: Suggestion) -> bool:
-        left = (finding for mark in comment.marks for finding in today.remains(mark))
-        return suggestion.is_at(comment.thread) and any(f in suggestion.findings for f in left)
+        remaining = (finding for mark in comment.marks for finding in today.remains(mark))
+        return suggestion.is_at(comment.thread) and any(f in suggestion.findings for f in remaining)
 
     newest = {s: comment for s in offered for comment in posted if carries(comment, s)}
     return {comment: suggestion for suggestion, comment in newest.items()}
@@ -134,8 +142,8 @@ def revise(today: Today, comparison: BranchComparison, comment: Posted, fix: Fix
     # Without an audit there is no telling a fault that went from one that the base has gained.
     gone = "Fixed" if today.report.totals.paths else "No longer in this pull request"
     for index in fixed - comment.fixed:
-        was = reasons[index].partition("): ")[2]
-        reasons[index] = f"**{gone}** as of {head} (`{comment.marks[index].rule}`): ~~{was}~~"
+        message = reasons[index].partition("): ")[2]
+        reasons[index] = f"**{gone}** as of {head} (`{comment.marks[index].rule}`): ~~{message}~~"
     for index in comment.fixed - fixed:
         finding = today.remains(comment.marks[index])[0]
         reasons[index] = f"**Back** as of {head}. {_reason(finding)}"
@@ -144,7 +152,9 @@ def revise(today: Today, comparison: BranchComparison, comment: Posted, fix: Fix
     elif comment.thread.open_lines or len(fixed) == total:
         block = ""  # a suggestion that can be accepted must be one that today's audit proved
     marker: dict[str, Any] = {"head": comment.head, "findings": comment.marks}
-    return with_marker(marker | ({"fixed": sorted(fixed)} if fixed else {}), *reasons, block)
+    if fixed:
+        marker["fixed"] = sorted(fixed)
+    return with_marker(marker, *reasons, block)
 
 
 def find_fixed(today: Today, comparison: BranchComparison, comment: Posted) -> frozenset[int]:
@@ -161,8 +171,9 @@ def find_fixed(today: Today, comparison: BranchComparison, comment: Posted) -> f
 
 
 def _is_hidden(today: Today, comparison: BranchComparison, comment: Posted, mark: Mark) -> bool:
-    """The audit has no such finding, but only because it could not or did not look."""
-    report, path, paths = today.report, comment.thread.path, today.paths(mark)
+    """Whether the finding is missing only because the audit could not or did not look."""
+    report, path = today.report, comment.thread.path
+    paths = today.paths(mark)
     if report.config.rules.get(mark.rule) == "off":
         return True
     # An ignored file is audited when a link leads a host to it.
@@ -177,11 +188,13 @@ def _is_hidden(today: Today, comparison: BranchComparison, comment: Posted, mark
     # Rules see few of the fields of a file that is not whole, or none.
     if any(hosted and not any(d.is_whole for d in hosted) for hosted in views):
         return True
-    own, *others = (bool(m.likeness) and today.find(m) is None for m in mark.members)
+    own_is_lost, *others_are_lost = (
+        bool(member.likeness) and today.find(member) is None for member in mark.members
+    )
     may_have_changed = path in comparison.changed or not comparison.is_whole
     is_still_there = may_have_changed and path not in comparison.removed
     # A note says that something was not read, such as the scope that held the other file.
-    return (own and is_still_there) or (any(others) and bool(report.notes))
+    return (own_is_lost and is_still_there) or (any(others_are_lost) and bool(report.notes))
 
 
 def _reason(finding: Finding) -> str:

@@ -34,15 +34,16 @@ async def post_verdict(
     if check.conclusion != "success":
         return check, await post_check(repo, run, subject, check)
     proposers = await _proposers(repo, pull.head, recent)
-    posters, url = await _other_posters(run, pull), ""
+    posters = await _other_posters(run, pull)
+    url = ""
     while True:
         if twin := await _failing_twin(repo, pull, {*proposers, *posters}, passes):
             held = _held_back(check, twin)
             return held, await post_check(repo, run, subject, held)
         url = url or await post_check(repo, run, subject, check)
         # A twin may have posted a failure in the meantime, which this pass has just covered.
-        earlier, posters = posters, await _other_posters(run, pull)
-        if posters == earlier:
+        posters_before, posters = posters, await _other_posters(run, pull)
+        if posters == posters_before:
             return check, url
 
 

@@ -25,6 +25,7 @@ MAX_MEMORY = 2 * 2**30
 
 
 def frame(value: object) -> bytes:
+    """The value as it is sent between the processes: its length, then its pickle."""
     data = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     return LENGTH.pack(len(data)) + data
 

@@ -34,8 +34,9 @@ class Workspace:
     def tidy(self, request: Request) -> None:
         """Drop what later audits must not or will not use, and work out `size`."""
         known = self.blobs.known
-        reasons = {oid: why for oid, why in known.items() if isinstance(why, str)}
-        if failed := [oid for oid, why in reasons.items() if why != TOO_LARGE]:
+        # A blob that could not be read is stored as the reason why.
+        failed = [oid for oid, blob in known.items() if isinstance(blob, str) and blob != TOO_LARGE]
+        if failed:
             # The next attempt may be able to read them.
             self.blobs.forget(failed)
             self.indexes = KeptIndexes()
@@ -49,7 +50,7 @@ class Workspace:
 
 
 class Workspaces:
-    """The least recently audited repository goes first, and goes whole."""
+    """One process's workspaces. When they grow too large, the least recently used is dropped."""
 
     def __init__(self, max_bytes: int = MAX_BYTES) -> None:
         self._max_bytes = max_bytes
@@ -66,7 +67,8 @@ class Workspaces:
             workspace.tidy(request)
             total = sum(each.size for each in self._by_repository.values())
             while total > self._max_bytes and len(self._by_repository) > 1:
-                total -= self._by_repository.popitem(last=False)[1].size
+                _, oldest = self._by_repository.popitem(last=False)
+                total -= oldest.size
 
 
 def _scopes(sources: Sources) -> list[Snapshot]:

@@ -26,7 +26,7 @@ ECHOES = {"check_run": ("created", "completed"), "check_suite": ("requested", "c
 
 
 @dataclass(frozen=True)
-class Place:
+class LogPosition:
     """How far the log has been read, by GitHub's clock. It is listed newest first."""
 
     since: float = 0  # all that is older has been read
@@ -54,23 +54,24 @@ class CatchUp:
 
     async def _recover(self) -> None:
         marks = self._queue.marks
-        place = Place(**json.loads(await marks.get(PLACE) or "{}"))
+        position = LogPosition(**json.loads(await marks.get(PLACE) or "{}"))
         try:
-            missed, place = await self._scan(place)
+            missed, position = await self._scan(position)
         except RequestRefused:
-            await marks.set(PLACE, json.dumps({"since": place.since}))  # a cursor may lapse
+            await marks.set(PLACE, json.dumps({"since": position.since}))  # a cursor may lapse
             raise
         for attempt in reversed(missed):  # oldest first, as commands must run
             await self._queue_again(attempt)
-        await marks.set(PLACE, json.dumps(asdict(place)))
+        await marks.set(PLACE, json.dumps(asdict(position)))
 
-    async def _scan(self, place: Place) -> tuple[list[DeliveryAttempt], Place]:
+    async def _scan(self, position: LogPosition) -> tuple[list[DeliveryAttempt], LogPosition]:
+        """The missed deliveries, newest first, and the position from which to go on."""
         failed: dict[str, DeliveryAttempt] = {}
         arrived: set[str] = set()
-        newest, cursor = place.newest, place.cursor
+        newest, cursor = position.newest, position.cursor
         for _ in range(MAX_PAGES):
             page, cursor = await read_attempts(self._github, cursor)
-            fresh = [attempt for attempt in page if attempt.at >= place.since - OVERLAP]
+            fresh = [attempt for attempt in page if attempt.at >= position.since - OVERLAP]
             newest = max([newest, *(attempt.at for attempt in fresh)])
             arrived |= {attempt.guid for attempt in fresh if attempt.has_arrived}
             wanted = {a.guid: a for a in fresh if a.guid not in arrived and self._matters(a)}
@@ -82,8 +83,8 @@ class CatchUp:
                 break
         missed = [attempt for guid, attempt in failed.items() if guid not in arrived]
         if cursor:
-            return missed, Place(place.since, newest, cursor)
-        return missed, Place(max(newest, place.since))
+            return missed, LogPosition(position.since, newest, cursor)
+        return missed, LogPosition(max(newest, position.since))
 
     def _matters(self, attempt: DeliveryAttempt) -> bool:
         return attempt.event in ROUTES and attempt.action not in ECHOES.get(attempt.event, ())

@@ -100,9 +100,8 @@ class Metrics:
             if isinstance(ending, aiohttp.TraceRequestEndParams):
                 code = ending.response.status
                 status = str(code) if code in TELLING_STATUSES else f"{code // 100}xx"
-            self._requests.labels(
-                "graphql" if ending.url.name == "graphql" else "rest", status
-            ).inc()
+            api = "graphql" if ending.url.name == "graphql" else "rest"
+            self._requests.labels(api, status).inc()
             self._reply.observe(time.monotonic() - request.began)
 
         config = aiohttp.TraceConfig()
