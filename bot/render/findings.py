@@ -105,7 +105,9 @@ def problems(
 def _of_one_file(
     report: Report, found: Sequence[Finding], suggested: Collection[Finding]
 ) -> Iterator[str]:
-    title = f"#### {code_span(found[0].path, 300)}\n\n"
+    path, real = found[0].path, report.real(found[0].path)
+    way = f", linked as {code_span(path, 300)}" if real != path else ""
+    title = f"#### {code_span(real, 300)}{way}\n\n"
     for finding in found:
         text = f"**{finding.severity.title()}**, line {finding.line}: {_message(finding)}"
         # Findings can share a fix, which then follows the last of them.

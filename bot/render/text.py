@@ -172,7 +172,9 @@ class ReportScreen:
     def _title(self, finding: Finding) -> str:
         label = f"{finding.severity}[{finding.rule}]"
         painted = self.terminal.paint(label, BOLD, COLOURS[finding.severity])
-        return f"{painted} {visible(finding.path)}:{finding.line}"
+        real = self.report.real(finding.path)
+        way = f" (linked as {visible(finding.path)})" if real != finding.path else ""
+        return f"{painted} {visible(real)}:{finding.line}{way}"
 
     def finding(self, finding: Finding) -> Paragraph:
         terminal = self.terminal

@@ -177,7 +177,8 @@ class _Mender:
 
 
 def _in_block_style(key: str, value: Any, written: str) -> list[str]:
-    if not _is_structured(value):
+    # Unquoted, a template's `{{ name }}` reads as a mapping, which nobody meant.
+    if not _is_structured(value) or "{{" in written:
         return []
     first, *rest = block(key, value)
     comments = [part[0] for part in FLOW_PART.finditer(written) if not part[1]]

@@ -11,7 +11,7 @@ from rules.formats.frontmatter import BOM
 from rules.formats.json_spans import Route
 from rules.hosts.manifests import Json, Manifest, read_manifest
 from rules.hosts.shapes import Mismatch, mismatches
-from rules.hosts.site import Site, is_fixture
+from rules.hosts.site import Site
 from rules.model.definition import SKILL_FILE, Definition, Fault, Status
 from rules.model.fleet import ManifestFault
 from rules.model.paths import join, lies_in
@@ -142,9 +142,8 @@ def listed_paths(manifest: Manifest, *route: str | int) -> Iterator[tuple[Route,
 
 
 def is_audited(site: Site, root: str) -> bool:
-    """Whether a plugin's folder is the project's own, and in sight."""
-    is_left_out = site.config.ignores(root + "/") or is_fixture(posixpath.dirname(root))
-    return not is_left_out and site.project.folder(root) is not None
+    """Whether a plugin's folder is in sight. What a marketplace offers counts even if vendored."""
+    return not site.config.ignores(root + "/") and site.project.folder(root) is not None
 
 
 def is_gone(site: Site, path: str) -> bool:

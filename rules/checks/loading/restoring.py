@@ -6,6 +6,7 @@ from functools import partial
 from itertools import chain
 
 from rules.checks.loading import manifest_fixes
+from rules.checks.loading.templates import unfilled
 from rules.formats.frontmatter import Lines
 from rules.hosts.causes import Cause
 from rules.hosts.registry import host_of
@@ -21,6 +22,8 @@ Fixes = Callable[[], Iterable[Fix]]
 
 def restoring(view: View, definition: Definition, fault: Fault) -> Fault:
     """The fault, with the way back to the base first where the change deleted what is missing."""
+    if template := unfilled(definition, fault):
+        return template
     earlier = view.earlier(definition)
     if earlier is None or not earlier.document.fields or not definition.document.data:
         return fault
@@ -40,6 +43,7 @@ def restoring(view: View, definition: Definition, fault: Fault) -> Fault:
 
 def with_restoring(view: View, cause: Cause) -> Cause:
     (definition, fault), *others = cause.met
+    others = [(other, unfilled(other, own) or own) for other, own in others]
     return cause._replace(met=[(definition, restoring(view, definition, fault)), *others])
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from rules.analysis.fields.keys import near_misses
 from rules.checks.loading.hits import fault_hit, is_published
 from rules.checks.loading.restoring import restoring
+from rules.checks.loading.templates import unfilled
 from rules.hosts.causes import EXTRA_FIELDS, FOLDER_NAME, find_causes, read_by_hosts
 from rules.hosts.places import layouts
 from rules.hosts.registry import specification
@@ -65,6 +66,9 @@ def _severity(view: View, skill: Definition, fault: Fault) -> Severity | None:
     is_moot = skill.path == SKILL_FILE and fault.cause == FOLDER_NAME
     if is_moot or _is_inside_a_skill(fleet, skill.path):
         return Severity.NOTICE
+    earlier = view.earlier(skill)
+    if unfilled(skill, fault) and not (earlier and earlier.is_sound):
+        return Severity.NOTICE  # a template, which nobody installs as it is
     has_host = fleet.targets or fleet.guessed_hosts(skill.path)
     if fault.cause == EXTRA_FIELDS:
         extra = _extra(fleet, skill)

@@ -1,0 +1,71 @@
+"""Files that are templates, emptied, linked, vendored or for no host get advice that fits."""
+
+import json
+
+import pytest
+
+from bot.render.markdown import render_markdown
+from bot.render.outsiders import collection_advice
+from bot.render.text import Terminal, render_text
+from rules.model.fix import apply_fixes
+from tests.support.files import agent, cli, report, write
+
+AGENT = ".claude/agents/reviewer.md"
+
+
+@pytest.mark.parametrize("name", ["{{ name }}", "{{name}}", '"{{ name }}"', "${NAME}"])
+def test_a_template_skill_is_a_notice_with_no_fix(name):
+    (finding,) = report({"skills/template/SKILL.md": agent(name, "Use for anything.")}).findings
+    assert (finding.severity, finding.fix) == ("notice", None)
+    assert "`name` is still a template's" in finding.message
+
+
+def test_a_template_that_a_host_skips_is_not_quoted():
+    files = {AGENT: agent("{{ name }}", "Use to review."), ".github/agents/b.agent.md": agent("b")}
+    (finding,) = report(files).findings
+    assert (finding.severity, finding.fix) == ("error", None)
+    assert "Fill it in" in finding.message
+
+
+@pytest.mark.parametrize("path", [AGENT, ".claude/skills/reviewer/SKILL.md"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_an_emptied_prompt_is_restored(path, ending):
+    whole, empty = (agent("reviewer", body=b).replace("\n", ending) for b in ("Review.\n", "\n"))
+    (finding,) = report({path: empty}, before={path: whole}).findings
+    assert (finding.rule, finding.severity) == ("placeholder", "warning")
+    assert apply_fixes(empty.encode(), [finding.fix]) == whole.encode()
+
+
+def test_a_prompt_that_moves_into_a_preloaded_skill_is_not_missed():
+    skill = {".claude/skills/review/SKILL.md": agent("review")}
+    after = {AGENT: agent("reviewer", extra="skills: [review]\n", body="")}
+    result = report(skill | after, before=skill | {AGENT: agent("reviewer")})
+    assert "placeholder" not in {finding.rule for finding in result.findings}
+
+
+def test_a_finding_behind_a_link_is_shown_at_the_file_to_edit():
+    real = {"shared/reviewer.md": agent("reviewer", extra="tools: Grpe, Read\n")}
+    result = report(real | {AGENT: {"symlink": "../../shared/reviewer.md"}})
+    assert f"#### `shared/reviewer.md`, linked as `{AGENT}`" in render_markdown(result)
+    assert f"shared/reviewer.md:4 (linked as {AGENT})" in render_text(result, Terminal())
+
+
+def test_the_lines_for_a_catalogue_of_skills_alone_make_its_breaches_errors(tmp_path):
+    files = {"skills/sow/SKILL.md": agent("sow"), "skills/reap/SKILL.md": agent("Reap It")}
+    assert cli("check", write(tmp_path, files), "--no-user").code == 0
+    write(tmp_path, {".github/reaudit.yml": collection_advice(report(files)).config})
+    run = cli("check", tmp_path, "--no-user")
+    assert (run.code, "collections:" in run.out) == (1, False)
+
+
+@pytest.mark.parametrize("root", ["vendor/kit", "tests/kit"])
+def test_a_plugin_that_a_marketplace_offers_is_audited_wherever_it_lies(root):
+    files = {
+        f"{root}/.claude-plugin/plugin.json": '{"name": "kit"}',
+        f"{root}/agents/reviewer.md": agent("reviewer", extra="tools: Grpe, Read\n"),
+    }
+    assert not report(files).findings
+    entries = [{"name": "kit", "source": f"./{root}"}]
+    market = json.dumps({"name": "shop", "owner": {"name": "Ann"}, "plugins": entries})
+    result = report(files | {".claude-plugin/marketplace.json": market})
+    assert ([f.rule for f in result.findings], result.left_out) == (["unknown-tool"], ())
