@@ -222,7 +222,7 @@ def _report(
         findings=proven,
         links=links_of(fleet, proven),
         is_whole=shown is None,
-        totals=totals_of(fleet),
+        totals=totals_of(bench.audit.view),
         rows=rows,
         cards=cards,
         conflicts=conflicts_of(fleet, shown),

@@ -60,10 +60,10 @@ class Git:
         return _split(self.run(*args))
 
     def commit(self, ref: str) -> str:
-        self.run("rev-parse", "--git-dir")  # outside a repository, git's own message is the best
         try:
             found = self.run("rev-parse", "--verify", "--end-of-options", ref + "^{commit}")
         except CannotRun:
+            self.run("rev-parse", "--git-dir")  # outside a repository, git's message is the best
             raise CannotRun(
                 f"{ref} is not a branch, tag or commit in {self.folder}. "
                 f"Fetch it first, or try origin/{ref}."
@@ -71,10 +71,11 @@ class Git:
         return found.decode().strip()
 
     def merge_base(self, ref: str) -> str:
-        base, head = self.commit(ref), self.commit("HEAD")
         try:
-            return self.run("merge-base", base, head).decode().strip()
+            return self.run("merge-base", "--end-of-options", ref, "HEAD").decode().strip()
         except CannotRun:
+            for side in (ref, "HEAD"):
+                self.commit(side)  # which says so if that is what is missing
             raise CannotRun(
                 f"{ref} and HEAD share no history. In a shallow clone, run `git fetch --unshallow`."
             ) from None

@@ -86,8 +86,8 @@ class ChangeReader:
         merge_base = base
         if comparison.merge_base != comparison.base:
             merge_base = await self._snapshot(comparison.merge_base)
-        head = await self._snapshot(comparison.head)
-        changes = merge_base.changes_to(head)
+        changes = merge_base.changes_to(await self._snapshot(comparison.head))
+        head = merge_base.changed(changes)  # in this form, a worker is sent only the changes
         if may_skip and not await self._with_blobs(
             lambda: _is_relevant(base, merge_base, head, changes, config)
         ):

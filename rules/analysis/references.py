@@ -84,7 +84,14 @@ def names_of(definition: Definition) -> set[str]:
 
 def known_names(view: View) -> Mapping[Kind, set[str]]:
     """For `View.fact`: by the kind that they are listed with."""
-    return _names_by_kind(view.fleet.definitions)
+    names: dict[Kind, set[str]] = {kind: set() for kind in Kind}
+    for kind, name in view.tally(_count_names):
+        names[kind].add(name)
+    return names
+
+
+def _count_names(readings: Sequence[Definition]) -> list[tuple[tuple[Kind, str], int]]:
+    return [((d.kind.traits.listed_with, name), 1) for d in readings for name in names_of(d)]
 
 
 def installed_names(view: View) -> Mapping[Kind, set[str]]:
@@ -145,7 +152,11 @@ def _by_short_name(view: View) -> Mapping[tuple[str, Kind, str], Sequence[Defini
 
 def plugin_names(view: View) -> set[str]:
     """For `View.fact`: all that stands before a colon in some definition's name."""
-    return {d.label.partition(":")[0] for d in view.fleet.definitions if ":" in d.label}
+    return set(view.tally(_count_prefixes))
+
+
+def _count_prefixes(readings: Sequence[Definition]) -> list[tuple[str, int]]:
+    return [(d.label.partition(":")[0], 1) for d in readings if ":" in d.label]
 
 
 def skills_ordered(document: Document) -> tuple[ExplicitCall, ...]:

@@ -13,7 +13,8 @@ from rules.model.config import Config
 from rules.model.definition import Definition
 from rules.model.snapshot import Changes, Mode
 from rules.model.sources import Sources
-from rules.model.view import View, fact_key
+from rules.model.tallies import Tallies
+from rules.model.view import View, fact_key, tallies
 
 MOST_RELOADED = 1000  # files; past this, loading everything is as quick
 MOST_KEPT = 2  # a repository is audited with and without an author's own files
@@ -29,16 +30,16 @@ class Difference(NamedTuple):
 class FleetIndex:
     """It is never changed: `changed` gives another, which shares all that it can."""
 
-    def __init__(self, load: FleetLoad, overlaps: OverlapPool) -> None:
+    def __init__(self, load: FleetLoad, overlaps: OverlapPool, totals: Tallies) -> None:
         self.fleet, self.consulted = load.fleet, load.consulted
-        self._load, self._overlaps = load, overlaps
+        self._load, self._overlaps, self._totals = load, overlaps, totals
         self._facts: dict[Hashable, Any] = {}
         self.forget_facts()
 
     @classmethod
     def of(cls, sources: Sources, config: Config) -> "FleetIndex":
         load = load_whole(sources, config)
-        return cls(load, OverlapPool.of(load.fleet))
+        return cls(load, OverlapPool.of(load.fleet), Tallies(load.fleet))
 
     def view(self) -> View:
         """Of everything, and of no change."""
@@ -46,7 +47,7 @@ class FleetIndex:
 
     def forget_facts(self) -> None:
         """For when some were worked out while a blob was missing."""
-        self._facts = {fact_key(overlap_pool): self._overlaps}
+        self._facts = {fact_key(overlap_pool): self._overlaps, fact_key(tallies): self._totals}
 
     def changed(self, changes: Changes) -> Difference:
         """What these changes to the project make of the fleet."""
@@ -63,7 +64,8 @@ class FleetIndex:
             for path in paths
             if not _are_same(old.by_path.get(path, ()), new.by_path.get(path, ()))
         )
-        after = FleetIndex(load, self._overlaps.changed(new, touched))
+        overlaps, totals = self._overlaps.changed(new, touched), self._totals.changed(new, touched)
+        after = FleetIndex(load, overlaps, totals)
         return Difference(self, after, changes, touched)
 
     def _load_part(

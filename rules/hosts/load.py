@@ -61,11 +61,10 @@ def load_part(earlier: FleetLoad, sources: Sources, paths: frozenset[str]) -> Fl
     if guess_catalogues(site, old.targets, is_free) != old.catalogues:
         return None
     clashes = [clash for clash in old.clashes if paths.isdisjoint(clash.paths)]
-    clashes += [clash for clash in part.clashes if not paths.isdisjoint(clash.paths)]
+    if fresh := [clash for clash in part.clashes if not paths.isdisjoint(clash.paths)]:
+        clashes = [*_in_order([*clashes, *fresh])]
     hidden = {path: by for path, by in old.hidden.items() if path not in paths} | {**part.hidden}
-    fleet = replace(
-        old, sources=sources, by_path=by_path, clashes=_in_order(clashes), hidden=hidden
-    )
+    fleet = replace(old, sources=sources, by_path=by_path, clashes=tuple(clashes), hidden=hidden)
     consulted = earlier.consulted.joined(site.consulted)
     if all(path in by_path and path in old.by_path for path in paths):
         return FleetLoad(fleet, consulted, earlier.ignored)
@@ -129,6 +128,7 @@ def _load(site: Site, catalogues: tuple[Catalogue, ...] | None = None) -> Fleet:
         marketplaces=tuple(market for part in loaded for market in part.marketplaces),
         catalogues=catalogues,
         hidden=site.project.hidden,
+        links=_links(by_path),
         linked_in=frozenset(site.project.linked_in),
     )
 
@@ -161,6 +161,14 @@ def _by_path(definitions: Iterable[Definition]) -> Mapping[str, Sequence[Definit
     for definition in definitions:
         found[definition.path].append(definition)
     return {path: sorted(found[path], key=_host_order) for path in sorted(found)}
+
+
+def _links(by_path: Mapping[str, Sequence[Definition]]) -> Mapping[str, Sequence[str]]:
+    found = defaultdict(list)
+    for path, readings in by_path.items():
+        if readings[0].real != path:
+            found[readings[0].real].append(path)
+    return dict(found)
 
 
 def _host_order(definition: Definition) -> tuple[bool, int]:

@@ -164,7 +164,7 @@ class Tree:
         paths = self.only
         if paths is None:
             holders = self.snapshot.holders
-            spellings = (other for other in holders if other.lower() == name)
+            spellings = self.snapshot.from_names(_spellings).get(name, ())
             paths = tuple(join(folder, other) for other in spellings for folder in holders[other])
         wanted = (path for path in paths if path.rpartition("/")[2].lower() == name)
         return [file for path in sorted(wanted) if (file := self._file(path))]
@@ -281,3 +281,11 @@ def _may_define(file: File, home: str) -> bool:
     if posixpath.basename(home) in ("skill", "skills"):
         return file.name.lower() == SKILL_FILE.lower()
     return file.name.lower().endswith((".md", ".toml"))
+
+
+def _spellings(snapshot: Snapshot) -> dict[str, list[str]]:
+    """By its lower case, each way in which a name is written in the tree."""
+    found: dict[str, list[str]] = {}
+    for name in snapshot.holders:
+        found.setdefault(name.lower(), []).append(name)
+    return found

@@ -21,7 +21,14 @@ class Audience(NamedTuple):
     start: str
 
 
-class Clash(NamedTuple):
+def audiences_of(definition: Definition) -> list[Audience]:
+    """The lists that offer a definition to the model."""
+    kind = definition.kind.traits.listed_with
+    return [Audience(definition.host, kind, start) for start in definition.starts]
+
+
+@dataclass(frozen=True)
+class Clash:
     """Definitions that want one name."""
 
     host: str
@@ -32,7 +39,7 @@ class Clash(NamedTuple):
     members: tuple[Definition, ...]
     winner: Definition | None  # None when it is undefined, or when the built-in wins
 
-    @property
+    @cached_property
     def paths(self) -> tuple[str, ...]:
         return tuple(member.path for member in self.members)
 
@@ -103,6 +110,8 @@ class Fleet:
     # Ignored files, and folders (with a last `/`), that a host loads all the same. Each has the
     # manifest that names it, or itself if it lies in a folder that the host searches.
     hidden: Mapping[str, str] = field(default_factory=dict)
+    # By real file, the other paths by which hosts reach it.
+    links: Mapping[str, Sequence[str]] = field(default_factory=dict)
     linked_in: frozenset[str] = frozenset()  # ignored files that are audited through a link
 
     def ignores(self, path: str) -> bool:
@@ -124,15 +133,6 @@ class Fleet:
         for (host, kind, start), members in sorted(found.items()):
             offers[Audience(host, kind.traits.listed_with, start)] += members
         return dict(offers)
-
-    @cached_property
-    def links(self) -> Mapping[str, Sequence[str]]:
-        """By real file, the other paths by which hosts reach it."""
-        found = defaultdict(list)
-        for path, (first, *_) in self.by_path.items():
-            if first.real != path:
-                found[first.real].append(path)
-        return dict(found)
 
     def real(self, path: str) -> str:
         """Where a path of the project leads, or the path itself if it leads nowhere."""

@@ -1,6 +1,7 @@
 """A tree listing, and as much of its content as has been fetched."""
 
 import posixpath
+import weakref
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from enum import StrEnum
@@ -114,6 +115,7 @@ class Snapshot:
         # These two follow from names and links alone, so an edited copy shares them.
         self._resolved: dict[str, str | None] = {}
         self._by_names: dict[Hashable, Any] = {}
+        self._origin: tuple[weakref.ref[Snapshot], Changes] | None = None  # of an edited copy
 
     def from_names(self, compute: "Callable[[Snapshot], T]") -> T:
         """`compute(self)`, kept across edits. It may look at paths and modes, not at content."""
@@ -203,6 +205,7 @@ class Snapshot:
         """A copy with entries replaced, added or, for None, removed."""
         copy = Snapshot((), self.blobs)
         copy.entries = self.entries.copy()
+        copy._origin = weakref.ref(self), dict(changes)
         for path, entry in changes.items():
             if entry is None:
                 copy.entries.pop(path, None)
@@ -227,11 +230,16 @@ class Snapshot:
 
     def changes_to(self, other: "Snapshot") -> dict[str, Entry | None]:
         """What `changed` must be given to turn this snapshot into `other`."""
-        paths = {path for path, _ in self.entries.items() ^ other.entries.items()}
-        return {path: other.entries.get(path) for path in sorted(paths)}
+        mine, theirs = self.entries, other.entries
+        if mine == theirs:
+            return {}
+        paths = [path for path, entry in theirs.items() if mine.get(path) != entry]
+        return {path: theirs.get(path) for path in sorted([*paths, *mine.keys() - theirs.keys()])}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickled as plain tuples, which is several times quicker."""
+        """Pickled as a change to its origin, which travels with it, or else as plain tuples."""
+        if self._origin and (origin := self._origin[0]()):
+            return Snapshot.changed, (origin, self._origin[1])
         return _restored, ([*map(tuple, self.entries.values())], self.blobs)
 
 

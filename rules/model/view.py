@@ -1,5 +1,6 @@
 """All that a rule sees."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 
 from rules.model.definition import Definition, Kind
 from rules.model.fleet import Clash, Fleet
+from rules.model.tallies import Count, K, Tallies
 
 T = TypeVar("T")
 
@@ -14,6 +16,11 @@ T = TypeVar("T")
 def fact_key(compute: Callable[..., object], *args: Hashable) -> Hashable:
     """Where `View.facts` keeps a fact."""
     return compute, args
+
+
+def tallies(view: "View") -> Tallies:
+    """For `View.fact`. An index that follows from another brings its own."""
+    return Tallies(view.fleet)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +77,13 @@ class View:
             self.facts[key] = compute(self._everything, *args)
         result: T = self.facts[key]
         return result
+
+    def tally(self, count: Count[K]) -> Counter[K]:
+        """What `count` gives for each file of the fleet, added up by key.
+
+        Unlike a fact, it is not worked out anew after a change. Never change the result.
+        """
+        return self.fact(tallies).of(count)
 
     @cached_property
     def _everything(self) -> "View":

@@ -1,10 +1,9 @@
 """What a change does to the fleet as a whole: to its paths, pairs, listings and folders."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from rules.analysis.listing import listing_size
+from rules.analysis.listing import in_unit, listed_characters
 from rules.analysis.overlap.model import Overlap
 from rules.analysis.overlap.search import overlaps_at
 from rules.analysis.suppressions import suppressions
@@ -91,10 +90,12 @@ def find_listings(before: View, after: View) -> tuple[ListingShift, ...]:
 
 
 def _listed_tokens(view: View) -> Mapping[str, int]:
-    offered: dict[str, set[Definition]] = defaultdict(set)
-    for audience, members in view.fleet.offers.items():
-        offered[audience.host].update(members)
-    return {host.id: listing_size(offered[host.id]) for host in runtimes()}
+    characters = view.tally(_count_characters)
+    return {host.id: in_unit(characters[host.id]) for host in runtimes()}
+
+
+def _count_characters(readings: Sequence[Definition]) -> list[tuple[str, int]]:
+    return [(d.host, listed_characters(d)) for d in readings if d.starts]
 
 
 def new_watched_folders(before: Fleet, shifts: Sequence[Shift]) -> dict[str, str]:

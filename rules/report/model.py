@@ -1,7 +1,7 @@
 """The one result that every format and the App are rendered from. Plain data: it is pickled."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Set
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from rules.analysis.overlap.model import Overlap
 from rules.evals.results.behaviour import Behaviour
 from rules.formats.secrets import KnownSecrets
-from rules.hosts.registry import all_hosts, specification
+from rules.hosts.registry import all_hosts
 from rules.model.config import Config
 from rules.model.definition import Definition, Scope
 from rules.model.finding import Finding, Severity
@@ -20,6 +20,7 @@ from rules.model.fleet import Catalogue, Fleet, Stray
 from rules.model.gain import GAINED, Gain
 from rules.model.snapshot import BrokenLink, Unreadable
 from rules.model.sources import in_project
+from rules.model.view import View
 from rules.report.focus import Focus
 from rules.report.impact import ListingShift
 from rules.report.rows import Cards, Row
@@ -178,14 +179,21 @@ class Report:
         return bool(self.change.resolved or self.change.shifts or self.change.alters_definitions)
 
 
-def totals_of(fleet: Fleet) -> Totals:
-    hosts = Counter(host for host, _ in {(d.host, d.path) for d in fleet.definitions})
-    gate = specification().id
+def totals_of(view: View) -> Totals:
+    files = view.tally(_count_readers)
     return Totals(
-        paths=tuple(fleet.by_path),
-        hosts={host: hosts[host] for host in all_hosts() if hosts[host]},
-        unhosted=len([r for r in fleet.by_path.values() if len(r) == 1 and r[0].host == gate]),
+        paths=tuple(view.fleet.by_path),
+        hosts={host: files[host] for host in all_hosts() if files[host]},
+        unhosted=files[None],
     )
+
+
+def _count_readers(readings: Sequence[Definition]) -> list[tuple[str | None, int]]:
+    """One for each host that reads the file, and one for None if only a specification does."""
+    readers: set[str | None] = {definition.host for definition in readings}
+    if len(readings) == 1 and not readings[0].is_hosted:
+        readers.add(None)
+    return [(reader, 1) for reader in readers]
 
 
 def conflicts_of(fleet: Fleet, paths: Set[str] | None) -> tuple[Conflict, ...]:

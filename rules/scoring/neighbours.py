@@ -1,12 +1,14 @@
 """How a description stands among those that a host lists beside it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from rules.analysis.overlap.members import is_described
 from rules.analysis.overlap.model import BUILT_IN
 from rules.analysis.overlap.search import built_in_profiles, overlap_pool, overlaps_at
-from rules.model.fleet import Audience
+from rules.model.definition import Definition
+from rules.model.fleet import Audience, audiences_of
 from rules.model.view import View
 from rules.model.words import code, series
 from rules.scoring.criteria import lost
@@ -39,7 +41,7 @@ def find_neighbours(view: View, paths: Collection[str] | None) -> Mapping[str, N
 
 
 def _is_compared(view: View, path: str) -> bool:
-    sizes = view.fact(_audience_sizes)
+    sizes = view.tally(_count_audiences)
     return any(
         sizes[audience] > 1 or built_in_profiles(audience.host, audience.kind)
         for member in view.fact(overlap_pool).members([path])
@@ -47,9 +49,10 @@ def _is_compared(view: View, path: str) -> bool:
     )
 
 
-def _audience_sizes(view: View) -> Counter[Audience]:
-    members = view.fact(overlap_pool).members()
-    return Counter(audience for member in members for audience in member.audiences)
+def _count_audiences(readings: Sequence[Definition]) -> list[tuple[Audience, int]]:
+    offered = (d for d in readings if is_described(d))
+    found = {(audience, d.label) for d in offered for audience in audiences_of(d)}
+    return [(audience, 1) for audience, _ in found]
 
 
 def lost_to_rivals(rivals: tuple[str, ...]) -> Criterion:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from rules.analysis.overlap.profile import Profile
 from rules.model.definition import Definition, Document, Kind, Scope
-from rules.model.fleet import Audience
+from rules.model.fleet import Audience, audiences_of
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,6 @@ def contenders(readings: Iterable[Definition]) -> tuple[Contender, ...]:
 
 def _contender(group: list[Definition]) -> Contender:
     first = group[0]
-    kind = first.kind.traits.listed_with
     return Contender(
         path=first.path,
         label=first.label,
@@ -54,7 +53,7 @@ def _contender(group: list[Definition]) -> Contender:
         kind=first.kind,
         scope=first.scope,
         root=first.root,
-        audiences=frozenset(Audience(d.host, kind, start) for d in group for start in d.starts),
+        audiences=frozenset(audience for d in group for audience in audiences_of(d)),
         profile=profile_of(first),
     )
 

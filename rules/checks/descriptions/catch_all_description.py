@@ -1,13 +1,15 @@
 """Descriptions that claim every request."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 
 from rules.analysis.overlap.clauses import split_claims
 from rules.analysis.overlap.members import is_described, own_name
 from rules.formats.patterns import late
 from rules.model.definition import Definition, Document
 from rules.model.finding import Hit, Severity
+from rules.model.fleet import audiences_of
 from rules.model.rule import Reach, rule
 from rules.model.view import View
 from rules.model.words import code
@@ -29,6 +31,10 @@ CLAIM = late(
     rf"(?=[.!;]*$|,? (?:always|no matter|regardless|whatever)\b|,(?: and| or)? {EVERYTHING}\b)"
     r"|^always (?:use|invoke) (?:this|me)(?: agent| skill| subagent)?(?: first)?(?=[.!;]*$)",
     re.I,
+)
+# Every claim has one of these, which are far quicker to look for.
+CLAIM_SIGN = late(
+    rf"(?:any|every)thing|whatever|always\s+(?:use|invoke)|(?:any|all|every)\s[\w\s]{{0,40}}?{WORK}"
 )
 # "In billing/, use for all tasks."
 SCOPE = late(r"^(?:when|if|for|in|inside|within|during) (?!in doubt|doubt|unsure).*, $", re.I)
@@ -77,20 +83,28 @@ def catch_all_description(view: View) -> Iterator[Hit]:
 
 def _greedy(view: View) -> list[list[tuple[Definition, str]]]:
     """For each list that a host offers, those in it that claim everything, with their words."""
-    return [
-        [
-            (definition, claim)
-            for definition in members
-            if (claim := definition.document.fact(_claim, definition.description or ""))
-            and is_described(definition)
-        ]
-        for members in view.fleet.offers.values()
-    ]
+    by_audience = defaultdict(list)
+    found = (d for path in sorted(view.tally(_count_greedy)) for d in view.fleet.by_path[path])
+    for definition in sorted(found, key=lambda d: d.kind):
+        if claim := _claim_of(definition):
+            for audience in audiences_of(definition):
+                by_audience[audience].append((definition, claim))
+    return [by_audience[audience] for audience in sorted(by_audience)]
+
+
+def _count_greedy(readings: Sequence[Definition]) -> list[tuple[str, int]]:
+    return [(definition.path, 1) for definition in readings if _claim_of(definition)]
+
+
+def _claim_of(definition: Definition) -> str:
+    if not (definition.starts and is_described(definition)):
+        return ""
+    return definition.document.fact(_claim, definition.description)
 
 
 def _claim(document: Document, description: str) -> str:
     """The words that claim everything, if any do."""
-    if not re.search(r"any|every|all|always|whatever", description.lower()):
+    if not CLAIM_SIGN.search(description.lower()):
         return ""
     claims, refusals = split_claims(description)
     for match in () if refusals else filter(None, map(CLAIM.search, claims)):

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rules.analysis.fields.faults import hits_for
 from rules.checks.examples import reviewer
@@ -50,5 +50,14 @@ def check_idle_fields(view: View) -> Iterator[Hit]:
 
 
 def _idle_fields(view: View) -> list[tuple[Definition, IdleField]]:
-    agents = (d for d in view.fleet.definitions if d.kind is Kind.AGENT and d.is_sound)
+    paths = sorted(view.tally(_count_idle))
+    return [found for path in paths for found in _idle_in(view.fleet.by_path[path])]
+
+
+def _count_idle(readings: Sequence[Definition]) -> list[tuple[str, int]]:
+    return [(agent.path, 1) for agent, _ in _idle_in(readings)]
+
+
+def _idle_in(readings: Sequence[Definition]) -> list[tuple[Definition, IdleField]]:
+    agents = (d for d in readings if d.kind is Kind.AGENT and d.is_sound)
     return [(agent, idle) for agent in agents for idle in host_of(agent).idle_fields(agent)]

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rules.analysis.references import answering, skills_ordered
 from rules.checks.examples import agent, reviewer
@@ -29,7 +29,7 @@ def _example(*fields: str) -> dict[str, str]:
     good=_example(),
 )
 def check(view: View) -> Iterator[Hit]:
-    hosts = view.fact(_hosts_that_refuse)
+    hosts = view.tally(_count_refused)
     for caller in (d for d in view.sound() if d.host in hosts and in_project(d.path)):
         host, told = host_of(caller), set()
         calls = [c for c in host.calls(caller) if c.form is not CallForm.SLASH]
@@ -41,10 +41,10 @@ def check(view: View) -> Iterator[Hit]:
                 told.add(found[0].path)
 
 
-def _hosts_that_refuse(view: View) -> set[str]:
-    """The hosts that hold some skill back from the model, even when it is asked for by name."""
-    unlisted = (d for d in view.fleet.definitions if not d.listed)
-    return {d.host for d in unlisted if host_of(d).refuses_manual and host_of(d).is_manual(d)}
+def _count_refused(readings: Sequence[Definition]) -> list[tuple[str, int]]:
+    """By host, the skills that it holds back from the model even when asked for them by name."""
+    unlisted = (d for d in readings if not d.listed)
+    return [(d.host, 1) for d in unlisted if host_of(d).refuses_manual and host_of(d).is_manual(d)]
 
 
 def _hit(caller: Definition, call: ExplicitCall, skill: Definition) -> Hit:
