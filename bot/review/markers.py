@@ -2,7 +2,20 @@
 
     <!-- reaudit:v1 {"answers":1234} -->
 
-docs/pull-requests.md lists the keys. Add keys freely; raise the version when one changes meaning.
+Add keys freely, as a reader skips those that it does not know. Raise the version when one changes
+meaning, as a marker of another version is ignored. The keys are:
+
+- `findings`: one `[rule, subjects, files]` for each paragraph of a suggestion.
+- `head`, `fixed`: the commit that it was posted on, and the positions in `findings` that are fixed.
+- `advice`, `definition`: for `/reaudit NAME`, a hash of the edit, and the file.
+- `answers`: the id of the command's comment.
+- `opinion`: the id of the `/reaudit NAME` that a second opinion answers.
+- `decision`: for `keep` and `stale`, its `verb`, `by`, `reason`, `definition`, `role`, `content` (a
+  SHA-256) and `warnings`.
+- `refused`, `limit`: the refused login, and `true` on the notice of the rate limit.
+
+A file is `[path, likeness, twins]`: its path, the traits that outlive a rename, and the other files
+that already shared one. These and the subjects are 16 hex digits of a SHA-256.
 """
 
 import json

@@ -26,7 +26,11 @@ NAMED = late(r"(the (?:pre-approved tool|\w+ rule)) (`[^`]+`)")
     "agent's new write and shell tools, pre-approved tools, load-time shell, hooks, MCP servers "
     "and their scripts, and settings that loosen a host. Rules are compared by what they match, "
     "so narrowing, reordering and read-only grants are quiet. A suppression counts only once it "
-    "is on the base branch.",
+    "is on the base branch. A grant that a deny rule covers is quiet too, while a grant of an "
+    "interpreter, such as `Bash(python3:*)`, counts as the whole shell. Letting the model start a "
+    "manual-only skill that acts is also a gain. Most settings are taken at their word, and three "
+    "are reported although they had no effect on the real CLI: a Copilot skill's `allowed-tools`, "
+    "a Codex agent's `sandbox_mode`, and `bypassPermissions` in a project's Claude Code settings.",
     before=reviewer("tools: Read, Grep"),
     bad=reviewer("tools: Read, Grep, Bash"),
     good=reviewer("tools: Read, Grep, Glob"),

@@ -37,7 +37,8 @@ def _example(path: str) -> dict[str, str]:
     "letter case fails on Linux. Examples, outputs, files of the user's project, files of another "
     "skill that is named, and paths that resolve from the plugin's or the repository's root do "
     "not count. When a change moves or deletes a file, or rewrites a sound path, every mention "
-    "counts, in code too.",
+    "counts, in code too. Only the prompt is read, not the files that it links to. A path outside "
+    "the repository or in a submodule cannot be checked.",
     fix="Writes the path that the file has now.",
     bad=_example("checklist.md"),
     good=_example("references/checklist.md"),

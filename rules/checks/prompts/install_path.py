@@ -40,7 +40,8 @@ def _example(path: str) -> dict[str, str]:
     why="A plugin is copied to a cache without the files around it, and runs in its user's "
     "project. The host replaces a folder's variable only in its braced form, and only in a skill "
     "or a plugin. A path counts when its file is in the repository, and the prompt runs it "
-    "or reads it.",
+    "or reads it. Relative paths are judged in the commands of every host's plugins, and in the "
+    "agents and skills of Claude Code's.",
     fix="Writes the path by way of the variable that the host replaces.",
     bad=_example("../notes/style.md"),
     good=_example("${CLAUDE_PLUGIN_ROOT}/notes/style.md"),

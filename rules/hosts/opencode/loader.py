@@ -1,4 +1,10 @@
-"""OpenCode, started in each package: what it finds, what overrides what, and what stops it."""
+"""OpenCode, started in each package: what it finds, what overrides what, and what stops it.
+
+Namesakes are merged field by field, each of these over those before it: the user's
+`~/.config/opencode/opencode.json`, each `opencode.json` from the repository's root down to where
+OpenCode starts, `~/.config/opencode`, each `.opencode` from there up to the root, and
+`~/.opencode`.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
