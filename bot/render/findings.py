@@ -10,11 +10,11 @@ from bot.render.fit import CuttableBlock, Rank, folded
 from rules.model.finding import Finding, Severity
 from rules.model.fix import Fix
 from rules.model.words import clip, count, series
-from rules.report.echoes import MANY_FILES, MOST_NAMED
+from rules.report.echoes import MOST_NAMED
 from rules.report.model import Report
 
 MAX_MESSAGE_CHARACTERS = 2_000
-MAX_PLACES = 20
+MANY_FILES, MAX_PLACES = 3, 20
 
 
 def by_file(findings: Sequence[Finding]) -> dict[str, list[Finding]]:

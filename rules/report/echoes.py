@@ -9,7 +9,7 @@ from rules.model.finding import Finding, Severity
 from rules.model.rule import DECLARED
 from rules.model.words import code, plural, sentences, series
 
-MANY_FILES = 3  # in so many, an equal message is taken to have one cause
+MANY_PLACES = 3  # in so many, an equal message is taken to have one cause
 MOST_NAMED = 3
 
 
@@ -28,7 +28,7 @@ def said_once(
         else:
             alike[finding.rule, finding.severity, finding.is_guess, likeness].append(finding)
     for number, group in enumerate(alike.values(), 1):
-        is_many = len({finding.path for finding in group}) >= MANY_FILES
+        is_many = len(group) >= MANY_PLACES
         if is_many or (group[0].cause and len(group) > 1):
             kept += _joined(group, number, changed or ())
         else:
@@ -42,9 +42,11 @@ def _likeness(finding: Finding, changed: Container[str] | None, config: Config) 
     if finding.severity is Severity.NOTICE or rule.group:
         return None
     if finding.severity is Severity.ERROR:
-        # Each file that the change edits keeps an error of its own.
-        if changed is None or finding.path in changed or rule.guard:
+        if changed is None or rule.guard:
             return None
+        if finding.path in changed:
+            # Each file that the change edits keeps an error for each kind of fault in it.
+            return finding.path, *finding.message.split("`")[::2]
     elif config.fail_on == "warning" or (rule.guard and config.approve_gains):
         return None  # somebody has to accept each of them
     return finding.cause or finding.message, finding.path if changed is None else ""

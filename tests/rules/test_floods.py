@@ -52,9 +52,9 @@ def test_a_gain_cannot_hide_in_a_crowd():
 
 
 def test_errors_in_one_file_are_summed_up():
-    paths = json.dumps([f"./{n}.md" for n in range(10)])
+    paths = json.dumps([f"./{n}.md" for n in range(10)], indent=2)
     result = report({".claude-plugin/plugin.json": f'{{"name": "k", "commands": {paths}}}'}, {})
-    assert levels(result, "manifest-broken").count("error") == 4
+    assert levels(result, "manifest-broken") == ["error"] + ["notice"] * 9
 
 
 def test_errors_in_many_files_are_summed_up_only_in_those_that_the_change_leaves_alone():

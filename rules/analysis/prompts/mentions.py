@@ -54,6 +54,7 @@ OPTIONAL = late(
     r"|coming soon|planned)\b",
     re.IGNORECASE,
 )
+PROMISED = late(r"\((?:planned|coming soon|to be (?:added|created|written))\)", re.IGNORECASE)
 ELSEWHERE = late(
     r"\b(?:clon(?:e|ed)|checkout|upstream|generate[sd]|creates|produces|outputs?|deliverables"
     r"|(?:your|user's|target|their) (?:project|repo\w*|codebase))\b",
@@ -117,7 +118,8 @@ def linked(page: Markdown) -> tuple[PathMention, ...]:
             written = re.split(r"[#?]", link.target)[0]
             is_path = re.search(r"^\.\.?/|/$|\.[A-Za-z]\w{0,7}$", written)
             is_meant = is_path and not (NOT_A_PATH.search(written) or STAND_IN.search(written))
-            if is_meant and not _is_sample(page, line, link.start, written):
+            is_promised = is_meant and PROMISED.search(line.text, link.end)
+            if is_meant and not is_promised and not _is_sample(page, line, link.start, written):
                 found.append(PathMention(line.number, written, PathForm.LINK, ""))
     return tuple(found)
 

@@ -4,7 +4,7 @@ from rules.analysis.fields.faults import hits_for
 from rules.checks.examples import reviewer
 from rules.hosts.host import Flaw, IdleField
 from rules.hosts.registry import host_of
-from rules.model.definition import Definition, Kind
+from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
 from rules.model.rule import ALL_PROMPTS, Reach, part_of, rule
 from rules.model.sources import in_project
@@ -21,7 +21,8 @@ from rules.model.words import count
     why="Hosts pass over what they do not know without a word. It is a warning when the key is a "
     "near miss of a real one, or a guard that will not hold: a misspelt or malformed hook, `hooks` "
     "or a strict `permissionMode` in a plugin's agent, or a read-only `sandbox_mode` in a Codex "
-    "agent. Any other is a notice. `extra-keys` in the config admits the keys of a newer host.",
+    "agent outside a collection. Any other is a notice. `extra-keys` in the config admits the keys "
+    "of a newer host.",
     fix="Renames a near miss, and gives a hook its proper shape.",
     bad=reviewer("permission-mode: plan"),
     good=reviewer("permissionMode: plan"),
@@ -41,11 +42,13 @@ def check_idle_fields(view: View) -> Iterator[Hit]:
         for agent, idle in found
         if idle.is_guard and (agent.path, idle.key) not in had and in_project(agent.path)
     ]
+    new.sort(key=lambda each: each[0].scope is Scope.COLLECTION)
     for agent, idle in found:
         message, is_first = idle.message, (agent, idle) in new[:1]
         if is_first and len(new) > 1:
             message += f" The same goes for {count(len(new) - 1, 'other agent')}."
-        severity = None if is_first else Severity.NOTICE
+        # Only whoever installs a collection's agent can act on it.
+        severity = None if is_first and agent.scope is not Scope.COLLECTION else Severity.NOTICE
         yield Hit(agent.path, *agent.document.span(idle.key), message, idle.key, severity=severity)
 
 

@@ -13,7 +13,7 @@ from rules.model.words import code, plural, sentences, series
 
 # The rules whose errors explain a lost guard.
 EXPLAINING = ("hook-broken", "settings-ignored")
-NAMED = late(r"(the (?:pre-approved tool|\w+ rule)) (`[^`]+`)")
+NAMED = late(r"(the (?:pre-approved tool|\w+ rule)) (`[^`]+`)(, which can run any command)?")
 
 
 @rule(
@@ -101,15 +101,15 @@ def _message(view: View, gains: list[Gain]) -> str:
 
 def _grouped(phrases: Iterable[str]) -> list[str]:
     """The phrases, joined where only a name differs, as in "the allow rules `a` and `b`"."""
-    names: dict[str, list[str]] = {}
+    names: dict[tuple[str, str], list[str]] = {}
     for phrase in phrases:
         if named := NAMED.fullmatch(phrase):
-            names.setdefault(named[1], []).append(named[2])
+            names.setdefault((named[1], named[3] or ""), []).append(named[2])
         else:
-            names[phrase] = []
+            names[phrase, ""] = []
     return [
-        f"{plural(noun, len(own))} {series(own, limit=6)}" if own else noun
-        for noun, own in names.items()
+        f"{plural(noun, len(own))} {series(own, limit=6)}{tail}" if own else noun
+        for (noun, tail), own in names.items()
     ]
 
 
@@ -122,7 +122,8 @@ def _in_series(phrases: list[str]) -> str:
 
 
 def _opening(view: View, gain: Gain, given: str) -> str:
-    readings = [d for d in view.fleet.by_path.get(gain.path, ()) if d.host in gain.hosts]
+    ways = (*view.fleet.by_path.get(gain.path, ()), *view.fleet.readings_of(gain.path))
+    readings = [d for d in ways if d.host in gain.hosts]
     if not readings:
         return f"This change gives {gain.who} {given}"
     kind, was = readings[0].kind, view.earlier(readings[0])

@@ -1,7 +1,10 @@
 from collections.abc import Iterator
 
+from rules.checks.loading.hits import fault_hit
 from rules.checks.loading.restoring import with_restoring
 from rules.hosts.causes import find_causes, hosts_do
+from rules.hosts.outside import PLAIN_DOCUMENT
+from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
@@ -22,7 +25,7 @@ TEXT = (
     breaks=True,
     what="A file loads, but bad YAML or an early `---` costs it fields.",
     why="It looks as if it works, while a limit such as `tools` or `disable-model-invocation` "
-    "does not hold.",
+    "does not hold. A README that a host takes for an agent is a warning.",
     bad={SKILL: TEXT.format("---")},
     good={SKILL: TEXT.format("and")},
     fix="Repairs the value, and so restores the keys below it.",
@@ -35,5 +38,20 @@ def check(view: View) -> Iterator[Hit]:
         cause = with_restoring(view, cause)
         definition, fault = cause.met[0]
         outcome = f"{hosts_do(cause.losers, 'load')} this {definition.kind} with fields lost"
+        severity = None
+        if fault.cause == "no-frontmatter" and _is_document(view, definition):
+            # It has no field to lose, and costs only a useless entry among the agents.
+            outcome = f"{hosts_do(cause.losers, 'take')} this document for an agent"
+            severity = Severity.WARNING
         message = sentences(f"{outcome}: {fault.reason}", fault.remedy)
-        yield Hit(cause.path, fault.line, fault.end_line, message, cause.subject, fixes=cause.fixes)
+        hit = fault_hit(cause.path, fault, message, severity)
+        yield hit._replace(subject=cause.subject, fixes=cause.fixes)
+
+
+def _is_document(view: View, definition: Definition) -> bool:
+    """Whether it is such as a README among the agents, and never had frontmatter."""
+    if definition.kind is not Kind.AGENT or b"description:" in definition.document.data[:500]:
+        return False
+    was = view.earlier(definition)
+    is_named_so = PLAIN_DOCUMENT.fullmatch(definition.path.rpartition("/")[2])
+    return bool(is_named_so) and not (was and was.document.fields)

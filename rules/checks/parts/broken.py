@@ -133,13 +133,14 @@ def _script_hit(part: Part, fault: ScriptFault) -> Hit:
         _consequence(part, fault),
         fault.remedy,
     )
+    doubted = Severity.NOTICE if part.is_mild else Severity.WARNING  # as a sample's server is
     return Hit(
         fault.path,
         fault.line,
         fault.line,
         masked(message),
         subject=fault.cause,
-        severity=None if fault.is_certain else Severity.WARNING,
+        severity=None if fault.is_certain else doubted,
         fixes=fault.fixes,
     )
 

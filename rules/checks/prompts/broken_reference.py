@@ -38,7 +38,8 @@ def _example(path: str) -> dict[str, str]:
     "skill that is named, and paths that resolve from the plugin's or the repository's root do "
     "not count. When a change moves or deletes a file, or rewrites a sound path, every mention "
     "counts, in code too. Only the prompt is read, not the files that it links to. A path outside "
-    "the repository or in a submodule cannot be checked.",
+    "the repository or in a submodule cannot be checked. In a file that a change only links or "
+    "lists, a dead path is a notice.",
     fix="Writes the path that the file has now.",
     bad=_example("checklist.md"),
     good=_example("references/checklist.md"),
@@ -55,7 +56,14 @@ def check(view: View) -> Iterator[Hit]:
         if found:
             fault, cause = partial(_fault, prompt.kind), partial(_cause, view, prompt)
             spots = list(path_spots(prompt.document.data, found, fault, cause))
-            yield from gather(prompt.path, spots, "", old)
+            for hit in gather(prompt.path, spots, "", old):
+                is_inherited = hit.cause != TAKEN_AWAY and _is_newly_read(view, prompt)
+                yield hit._replace(severity=Severity.NOTICE) if is_inherited else hit
+
+
+def _is_newly_read(view: View, prompt: Definition) -> bool:
+    """Whether the file was there as it is, and a host has only now come to read it."""
+    return bool(view.before) and prompt.real not in view.changed and not view.earlier(prompt)
 
 
 def _fault(kind: Kind, missing: Missing) -> str:

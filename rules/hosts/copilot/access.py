@@ -46,6 +46,8 @@ def _privileges(written: list[str], has_all: bool) -> Iterator[Privilege]:
     if has_all:
         yield Privilege("all", "tools", "every tool")
     for kind, name in CLASSES.items():
-        held = [tool for tool in written if main_alias(tool) == name]
+        # The CLI gives the same tool for `editFiles` as for `edit/editFiles`.
+        names = {name, *map(str.lower, facts()["tool_members"][name])}
+        held = [tool for tool in written if main_alias(tool) in names]
         if held or has_all:
             yield Privilege(kind, "tools", f"the {kind} tool {code((held or [name])[0])}")

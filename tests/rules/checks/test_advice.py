@@ -69,3 +69,53 @@ def test_a_plugin_that_a_marketplace_offers_is_audited_wherever_it_lies(root):
     market = json.dumps({"name": "shop", "owner": {"name": "Ann"}, "plugins": entries})
     result = report(files | {".claude-plugin/marketplace.json": market})
     assert ([f.rule for f in result.findings], result.left_out) == (["unknown-tool"], ())
+
+
+def levels(files, before=None, rule=None):
+    found = report(files, before).findings
+    return [finding.severity for finding in found if rule in (None, finding.rule)]
+
+
+def test_copilots_older_names_are_the_same_grants():
+    def tools(names):
+        return {".github/agents/a.agent.md": agent("a", extra=f"tools: [read, {names}]\n")}
+
+    older, newer = tools("editFiles, runCommands"), tools("edit/editFiles, execute/runInTerminal")
+    assert levels(newer, older, "privilege-gained") == []
+    assert levels(older, tools("search"), "privilege-gained") == ["warning"]
+
+
+def test_a_readme_among_a_plugins_agents_does_not_fail_the_check():
+    files = {
+        "kit/.claude-plugin/plugin.json": '{"name": "kit"}',
+        "kit/agents/README.md": "# Ours\n",
+    }
+    (finding,) = report(files).findings
+    assert finding.severity == "warning"
+    assert "takes this document for an agent" in finding.message
+
+
+def test_a_sample_whose_server_is_yet_to_be_built_is_a_notice():
+    server = {"command": "node", "args": ["${extensionPath}/dist/server.js"]}
+    manifest = json.dumps({"name": "kit", "version": "1.0.0", "mcpServers": {"kit": server}})
+    assert levels({"kit/gemini-extension.json": manifest}) == ["warning"]
+    assert levels({"examples/kit/gemini-extension.json": manifest}, before={}) == ["notice"]
+
+
+def test_a_collection_is_not_warned_of_a_sandbox_that_only_its_users_can_set():
+    def agents(folder):
+        text = 'name = "{0}"\ndescription = "Use for {0}."\ndeveloper_instructions = "Read."\n'
+        text += 'sandbox_mode = "read-only"\n'
+        return {f"{folder}/{name}.toml": text.format(name) for name in ("billing", "search")}
+
+    assert levels(agents(".codex/agents"), rule="ignored-field") == ["warning", "notice"]
+    assert levels(agents("agents"), rule="ignored-field") == ["notice", "notice"]
+
+
+def test_a_dead_link_is_no_warning_if_it_is_promised_or_was_there_before():
+    path = ".claude/skills/sow/SKILL.md"
+    dead = agent("sow", body="Follow [the calendar](calendar.md).\n")
+    assert levels({path: dead}, {}) == ["warning"]
+    assert levels({path: dead.replace(".md).", ".md) (planned).")}, {}) == []
+    before = {"notes/sow.md": dead}
+    assert levels(before | {path: {"symlink": "../../../notes/sow.md"}}, before) == ["notice"]
