@@ -12,9 +12,9 @@ MAX_LENGTH, MAX_EXPANDED = 2000, 64
 
 
 def split_globs(value: object) -> list[str]:
-    """Commas part patterns, except inside braces."""
-    texts = [text for text in (value if isinstance(value, list) else [value]) if text]
-    text = ",".join(text for text in texts if isinstance(text, str))
+    """The patterns in a text or a list. Commas part them, except inside braces."""
+    items = value if isinstance(value, list) else [value]
+    text = ",".join(item for item in items if item and isinstance(item, str))
     found = PATTERN.findall(text) if len(text) <= MAX_LENGTH else []
     return [glob for each in found if (glob := each.strip().removeprefix("./").lstrip("/"))]
 
@@ -40,6 +40,5 @@ def fixed_folder(glob: str) -> str:
 def _expand(glob: str) -> list[str]:
     if not (match := BRACES.search(glob)):
         return [glob]
-    return [
-        glob[: match.start()] + each.strip() + glob[match.end() :] for each in match[1].split(",")
-    ]
+    head, tail = glob[: match.start()], glob[match.end() :]
+    return [head + choice.strip() + tail for choice in match[1].split(",")]

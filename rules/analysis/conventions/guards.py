@@ -37,33 +37,40 @@ WORKFLOW_WORDS = late(r"secrets\b|push|force|rm |reset")
 
 
 def guard_words(text: str, deed: str) -> tuple[str, ...]:
-    """Empty when it takes judgement to tell whether the rule was kept."""
+    """The words that a guard against this deed would contain.
+
+    There are none if it takes judgement to tell whether the rule was kept.
+    """
     plain = text.lower().replace("`", "")
     for pattern, words in DEEDS:
         if re.search(pattern, deed if pattern.startswith("^") else plain):
             return words
-    if match := NAMED.search(text):
-        if match[1]:
-            return (" ".join(match[1].lower().split()[:2]),)
-        return (max(re.split(r"[*/]", match[2].lower()), key=len),)
-    return ()
+    match = NAMED.search(text)
+    if match is None:
+        return ()
+    command, path = match.groups()
+    if command:
+        return (" ".join(command.lower().split()[:2]),)
+    return (max(re.split(r"[*/]", path.lower()), key=len),)
 
 
 def guard_paths(project: Snapshot) -> list[str]:
-    """For `Snapshot.from_names`."""
+    """The paths of the files that can hold a guard. Ask through `Snapshot.from_names`."""
     names = [*GUARDS, "CODEOWNERS", *(guard for layout in layouts() for guard in layout.guards)]
     pattern = re.compile(rf"(?:^|/)(?:{'|'.join(names)})$|^\.github/workflows/[^/]+$")
     return sorted(filter(pattern.search, project.entries))
 
 
 def guard_text(view: View) -> str | None:
-    """For `View.fact`: all that hooks, deny rules and checks say. None if it is too much."""
+    """All that the project's hooks, deny rules and checks say. Ask through `View.fact`.
+
+    It is None if there are too many files, or if a hook may decide in a script that is not read.
+    """
     project, texts = view.fleet.sources.project, []
     paths = list(project.from_names(guard_paths))
     folders = {"", *(guide.folder for guide in view.fact(find_guides).values())}
-    paths += filter(
-        project.exists, (f"{folder}/.gitignore".lstrip("/") for folder in sorted(folders))
-    )
+    ignore_files = (f"{folder}/.gitignore".lstrip("/") for folder in sorted(folders))
+    paths += filter(project.exists, ignore_files)
     if len(paths) > MAX_FILES:
         return None
     for path in paths:

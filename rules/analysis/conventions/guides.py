@@ -51,8 +51,10 @@ class Guide(NamedTuple):
         if self.scoping is None:
             return None
         globs = frozenset(self.globs)
+        if globs & {"**", "**/*"}:
+            return None
         # With no pattern, it applies only when somebody attaches it.
-        return None if globs & {"**", "**/*"} else globs or frozenset({self.path})
+        return globs or frozenset({self.path})
 
 
 @cache
@@ -76,8 +78,9 @@ def guide_paths(project: Snapshot) -> list[tuple[str, str]]:
 
 
 def find_guides(view: View) -> Mapping[str, Guide]:
-    """For `View.fact`: by path. One that links to another is the same guide."""
-    project, config, found = view.fleet.sources.project, view.fleet.config, {}
+    """The guides by real path, so that a link adds none. Ask through `View.fact`."""
+    project, config = view.fleet.sources.project, view.fleet.config
+    found = {}
     for path, folder in project.from_names(guide_paths):
         is_sample = is_fixture(folder) or not SAMPLES.isdisjoint(path.split("/")[:-1])
         if is_sample or config.ignores(path):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from rules.analysis.prompts.text import (
@@ -62,9 +63,10 @@ def _orders(page: Markdown, line: Line) -> Iterator[Order]:
             continue
         if not forbids and NEGATIVE.search(intro):
             continue
+        order = partial(Order, line=line.number, text=text, section=title)
         if not forbids and (choice := CHOICE.match(match["deed"])):
-            yield Order(line.number, text, f"use {choice[1].strip()}", False, False, title)
-            yield Order(line.number, text, f"use {choice[2].strip()}", True, False, title)
+            yield order(deed=f"use {choice[1].strip()}", forbids=False, is_absolute=False)
+            yield order(deed=f"use {choice[2].strip()}", forbids=True, is_absolute=False)
         else:
             deed = REASON.sub("", match["deed"])
-            yield Order(line.number, text, deed, forbids, bool(match["never"]), title)
+            yield order(deed=deed, forbids=forbids, is_absolute=bool(match["never"]))

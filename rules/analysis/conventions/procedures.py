@@ -31,16 +31,19 @@ def _words(text: str) -> str:
 
 
 def _lists(page: Markdown) -> Iterator[Procedure]:
-    start, end, steps = 0, 0, list[str]()
+    start = end = 0
+    steps: list[str] = []
     for match in STEP.finditer(page.folded):
         restarts = match[1] == "1" and match.start() > end
         if steps and (restarts or page.heading_at(start) != page.heading_at(match.start())):
-            yield Procedure(page.number(start), tuple(steps), False)
+            yield Procedure(page.number(start), tuple(steps), is_commands=False)
             steps = []
-        start, end = start if steps else match.start() + 1, match.end()
+        if not steps:
+            start = match.start() + 1
+        end = match.end()
         steps.append(_words(match[2]))
     if steps:
-        yield Procedure(page.number(start), tuple(steps), False)
+        yield Procedure(page.number(start), tuple(steps), is_commands=False)
 
 
 def _commands(page: Markdown) -> Iterator[Procedure]:
@@ -48,4 +51,4 @@ def _commands(page: Markdown) -> Iterator[Procedure]:
         if region.language in SHELL_FENCES:
             lines = page.text[region.start : region.end].split("\n")[1:-1]
             steps = tuple(filter(None, (_words(line.partition("#")[0]) for line in lines)))
-            yield Procedure(page.number(region.start), steps, True)
+            yield Procedure(page.number(region.start), steps, is_commands=True)

@@ -27,11 +27,11 @@ RUNNING = (PartKind.HOOK, PartKind.SERVER, PartKind.SHELL)
 class PartsCompared:
     view: View
     before: View
-    old: Sequence[Part]
-    new: Sequence[Part]
+    parts_before: Sequence[Part]
+    parts_after: Sequence[Part]
 
     def gains(self) -> Iterator[Gain]:
-        if self.old != self.new:
+        if self.parts_before != self.parts_after:
             yield from self._grants()
             yield from self._settings()
             yield from self._launches()
@@ -40,15 +40,15 @@ class PartsCompared:
         yield from self._scripts()
 
     def _grants(self) -> Iterator[Gain]:
-        held = [real_reach(rule) for _, rule in _rules(self.old, PartKind.GRANT)]
-        limits = [rule for _, rule in _rules(self.new, PartKind.SAFEGUARD)]
-        old_limits = _rules(self.old, PartKind.SAFEGUARD)
+        held = [real_reach(rule) for _, rule in _rules(self.parts_before, PartKind.GRANT)]
+        limits = [rule for _, rule in _rules(self.parts_after, PartKind.SAFEGUARD)]
+        limits_before = _rules(self.parts_before, PartKind.SAFEGUARD)
         fresh = []
-        for part, rule in _rules(self.new, PartKind.GRANT):
+        for part, rule in _rules(self.parts_after, PartKind.GRANT):
             reach = real_reach(rule)
             is_known = reach in held or any(each.covers(reach) for each in held)
             if part.is_exception:
-                is_idle = not any(each.covers(rule) for _, each in old_limits)
+                is_idle = not any(each.covers(rule) for _, each in limits_before)
             else:
                 is_idle = any(each.covers(rule) for each in limits)
             if not (is_known or is_idle or only_reads(reach)):
@@ -61,13 +61,15 @@ class PartsCompared:
             yield _gain(part, phrase, is_mild=rule.tool in (READ, FETCH))
 
     def _settings(self) -> Iterator[Gain]:
-        for part in self.new:
-            if part.kind is PartKind.SETTING and not _is_matched(part, self.old):
+        for part in self.parts_after:
+            if part.kind is PartKind.SETTING and not _is_matched(part, self.parts_before):
                 yield _gain(part, part.phrase)
 
     def _lost_safeguards(self) -> Iterator[Gain]:
-        limits = _rules(self.new, PartKind.SAFEGUARD)
-        exceptions = [rule for part, rule in _rules(self.new, PartKind.GRANT) if part.is_exception]
+        limits = _rules(self.parts_after, PartKind.SAFEGUARD)
+        exceptions = [
+            rule for part, rule in _rules(self.parts_after, PartKind.GRANT) if part.is_exception
+        ]
 
         def still_holds(rule: Permission, level: int) -> bool:
             """Whether a limit as strict covers its calls, and no exception to that limit does."""
@@ -75,20 +77,20 @@ class PartsCompared:
             covering = (each for p, each in limits if p.level >= level and each.covers(rule))
             return any(not any(map(limit.covers, around)) for limit in covering)
 
-        for part in (part for part in self.old if part.kind is PartKind.SAFEGUARD):
-            if _is_matched(part, self.new):
+        for part in (part for part in self.parts_before if part.kind is PartKind.SAFEGUARD):
+            if _is_matched(part, self.parts_after):
                 continue
             if not (part.permission and still_holds(part.permission, part.level)):
                 yield _loss(part, part.phrase)
 
     def _launches(self) -> Iterator[Gain]:
-        for part in self.new:
+        for part in self.parts_after:
             if part.kind not in RUNNING or not part.launch:
                 continue
-            same = [old for old in self._old_by_action.get(_action(part), ()) if old.launch]
-            given = {pair for old in same if old.launch for pair in old.launch.environment}
+            same = [p for p in self._before_by_action.get(_action(part), ()) if p.launch]
+            given = {pair for p in same if p.launch for pair in p.launch.environment}
             extra = sorted(set(part.launch.environment) - given)
-            if not same or (part.is_unasked and not any(old.is_unasked for old in same)):
+            if not same or (part.is_unasked and not any(p.is_unasked for p in same)):
                 is_idle = part.kind is PartKind.SHELL and script_only_reads(part.launch.script)
                 yield _gain(part, _launch_phrase(part), is_mild=is_idle, also=extra)
             elif extra:
@@ -96,29 +98,32 @@ class PartsCompared:
                 yield _gain(part, f"a new value of {names} for {_title(part)}", also=extra)
 
     @cached_property
-    def _old_by_action(self) -> dict[object, list[Part]]:
+    def _before_by_action(self) -> dict[object, list[Part]]:
         found: dict[object, list[Part]] = {}
-        for part in self.old:
+        for part in self.parts_before:
             if part.kind in RUNNING:
                 found.setdefault(_action(part), []).append(part)
         return found
 
     def _lost_guards(self) -> Iterator[Gain]:
-        """One whose command has changed is a gain, and is not told twice."""
-        guards = [part for part in self.new if part.guard]
-        for old in (part for part in self.old if part.guard):
-            if _is_dead(self.before, old):
+        """A loss for each working guard that no working guard takes over from.
+
+        One whose command has changed is reported as a gain already, and not again here.
+        """
+        guards_after = [part for part in self.parts_after if part.guard]
+        for guard in self.parts_before:
+            if not guard.guard or _is_dead(self.before, guard):
                 continue
-            heirs = [new for new in guards if _action(new) == _action(old)] or [
-                new for new in guards if _action(new) not in self._old_by_action
-            ]
-            covering = [new for new in heirs if _guards_as_much(new, old)]
-            if not any(not _is_dead(self.view, new) for new in covering):
-                loss = _loss(old, _launch_phrase(old, noun="guard"))
+            heirs = [part for part in guards_after if _action(part) == _action(guard)]
+            if not heirs:
+                heirs = [p for p in guards_after if _action(p) not in self._before_by_action]
+            covering = [heir for heir in heirs if _guards_as_much(heir, guard)]
+            if all(_is_dead(self.view, heir) for heir in covering):
+                loss = _loss(guard, _launch_phrase(guard, noun="guard"))
                 yield loss._replace(is_explained=bool(covering))
 
     def _scripts(self) -> Iterator[Gain]:
-        for part in self.new:
+        for part in self.parts_after:
             for path in self._changed_scripts(part):
                 if gain := self._script_gain(part, path):
                     yield gain
@@ -131,38 +136,36 @@ class PartsCompared:
                 yield script
             folder = posixpath.dirname(script)
             # A slice would not bring in a definition for a file that it does not name.
-            is_reached = part.owner.kind in ("plugin", "project")
-            for path in sorted(self.view.changed) if folder and is_reached else ():
+            if not (folder and part.launch and part.owner.kind in ("plugin", "project")):
+                continue
+            for path in sorted(self.view.changed):
                 is_beside = path != script and lies_in(path, folder) and path in project.entries
-                if (
-                    is_beside
-                    and part.launch
-                    and pulls_in(part.launch, _text(self.view, script), path)
-                ):
+                if is_beside and pulls_in(part.launch, _text(self.view, script), path):
                     yield path
 
     def _script_gain(self, part: Part, path: str) -> Gain | None:
         try:
-            data = self.view.fleet.sources.read(path)
+            after = self.view.fleet.sources.read(path)
         except Unreadable:
             return None
         try:
-            was = self.before.fleet.sources.read(self.view.old_path(path))
+            before = self.before.fleet.sources.read(self.view.old_path(path))
         except Unreadable:
-            was = b""
-        if was.replace(b"\r\n", b"\n") == data.replace(b"\r\n", b"\n"):
+            before = b""
+        if before.replace(b"\r\n", b"\n") == after.replace(b"\r\n", b"\n"):
             return None
-        edit = fix_between("", was, data)
+        edit = fix_between("", before, after)
+        what = CHANGED_CODE if before else "new code in "
         return Gain(
-            f"script {hashlib.sha256(data).hexdigest()}",
-            part.owner,
-            path,
-            line=min(edit.line, data.count(b"\n", 0, -1) + 1) if edit else 1,
-            phrase=f"{CHANGED_CODE if was else 'new code in '}{code(path)}, run by {_title(part)}",
+            id=f"script {hashlib.sha256(after).hexdigest()}",
+            owner=part.owner,
+            path=path,
+            line=min(edit.line, after.count(b"\n", 0, -1) + 1) if edit else 1,
+            phrase=f"{what}{code(path)}, run by {_title(part)}",
             # A host that has users approve a hook does not ask again when only its script changes.
             is_unasked=part.is_unasked or part.kind is PartKind.HOOK,
             is_mild=part.is_mild,
-            is_explained=_action(part) not in self._old_by_action,  # the part is itself a gain
+            is_explained=_action(part) not in self._before_by_action,  # the part is itself a gain
             hosts=(part.host,),
             runner=_title(part),
         )
@@ -203,13 +206,15 @@ def _action(part: Part) -> tuple[object, ...]:
     return part.kind, event, script.strip(), words, launch.other
 
 
-def _guards_as_much(new: Part, old: Part) -> bool:
+def _guards_as_much(after: Part, before: Part) -> bool:
     def names(part: Part) -> set[str]:
         return {name.strip() for name in re.split("[|,]", part.matcher)}
 
     # A condition such as `Bash(rm *)` is within its tool.
-    left = {name for name in names(old) - names(new) if name.partition("(")[0] not in names(new)}
-    return new.name.lower() == old.name.lower() and not (new.matcher and left)
+    uncovered = {
+        name for name in names(before) - names(after) if name.partition("(")[0] not in names(after)
+    }
+    return after.name.lower() == before.name.lower() and not (after.matcher and uncovered)
 
 
 def _is_dead(view: View, guard: Part) -> bool:
@@ -241,14 +246,14 @@ def _launch_phrase(part: Part, noun: str = "hook") -> str:
 
 
 def _gain(part: Part, phrase: str, is_mild: bool = False, also: Sequence[str] = ()) -> Gain:
-    """`also` holds what else makes it this gain and no other."""
+    """The part as a gain. `also` holds environment values, which become part of its id."""
     lines = [part.id, *(f"given {' '.join(pair.split())}" for pair in also)]
     return Gain(
-        "\n".join(lines),
-        part.owner,
-        part.path,
-        part.line,
-        mask(phrase),
+        id="\n".join(lines),
+        owner=part.owner,
+        path=part.path,
+        line=part.line,
+        phrase=mask(phrase),
         is_unasked=part.is_unasked,
         is_mild=is_mild or part.is_mild or not part.is_unasked,
         hosts=(part.host,),
@@ -257,11 +262,11 @@ def _gain(part: Part, phrase: str, is_mild: bool = False, also: Sequence[str] = 
 
 def _loss(part: Part, phrase: str) -> Gain:
     return Gain(
-        f"lost {part.id}",
-        part.owner,
-        part.path,
-        part.line,
-        mask(phrase),
+        id=f"lost {part.id}",
+        owner=part.owner,
+        path=part.path,
+        line=part.line,
+        phrase=mask(phrase),
         is_loss=True,
         is_mild=part.is_mild and not part.guard,
         hosts=(part.host,),

@@ -32,11 +32,12 @@ def definition_gains(view: View) -> list[Gain]:
     for definition in view.sound():
         if not (definition.is_hosted and in_project(definition.path)):
             continue
-        old = view.earlier(definition)
-        was = old if old and old.is_sound else None
-        if was and _is_unchanged(was, definition) and not has_other_files:
+        before = view.earlier(definition)
+        if before and not before.is_sound:
+            before = None
+        if before and _is_unchanged(before, definition) and not has_other_files:
             continue
-        for gain in _of_definition(view, was, definition):
+        for gain in _of_definition(view, before, definition):
             # Several links can lead to one file.
             is_linked = gain.path != definition.real and definition.real in view.fleet.by_path
             is_own = gain.path == definition.path
@@ -48,8 +49,8 @@ def configured_gains(view: View) -> list[Gain]:
     """The gains of settings and plugins."""
     if view.before is None:
         return []
-    old, new = view.before.fact(configured_parts), view.fact(configured_parts)
-    before, after = _by_owner(old.found), _by_owner(new.found)
+    parts_before, parts_after = view.before.fact(configured_parts), view.fact(configured_parts)
+    before, after = _by_owner(parts_before.found), _by_owner(parts_after.found)
     gone = [key for key in before if key not in after and key[1].kind == "plugin"]
     present = _plugins(view) | {key for key in after if key[1].kind == "plugin"}
     # Where a host does not list its plugins, one stays for as long as its folder does.
@@ -60,7 +61,7 @@ def configured_gains(view: View) -> list[Gain]:
         parts = before.pop(key)
         if heir:  # a plugin that is gone takes its guards with it
             before[heir] += parts
-    faults = _new_faults(old, new)
+    faults = _new_faults(parts_before, parts_after)
     found: list[Gain] = []
     for key in sorted(before.keys() | after.keys()):
         if key[1].root and key[1].root not in folders and key not in after:
@@ -82,25 +83,27 @@ def _by_owner(parts: Iterable[Part]) -> dict[tuple[str, Owner], list[Part]]:
 
 
 def _heir(key: tuple[str, Owner], present: set[tuple[str, Owner]]) -> tuple[str, Owner] | None:
-    """The same plugin today, though it has moved or been renamed."""
-    host, old = key
-    same = [(h, new) for h, new in sorted(present) if h == host]
-    by_root = (each for each in same if each[1].root == old.root)
-    by_name = (each for each in same if each[1].name == old.name)
-    return key if key in present else next(by_name, None) or next(by_root, None)
+    """The same plugin after the change, even if it has moved or been renamed."""
+    if key in present:
+        return key
+    host, owner = key
+    same = [(h, other) for h, other in sorted(present) if h == host]
+    by_root = (each for each in same if each[1].root == owner.root)
+    by_name = (each for each in same if each[1].name == owner.name)
+    return next(by_name, None) or next(by_root, None)
 
 
-def _compared(view: View, old: Sequence[Part], new: Sequence[Part]) -> Iterable[Gain]:
-    if view.before is None or not (old or new):
+def _compared(view: View, before: Sequence[Part], after: Sequence[Part]) -> Iterable[Gain]:
+    if view.before is None or not (before or after):
         return ()
     from rules.analysis.parts.comparison import PartsCompared  # late: most changes have no parts
 
-    return PartsCompared(view, view.before, old, new).gains()
+    return PartsCompared(view, view.before, before, after).gains()
 
 
-def _new_faults(old: Parts, new: Parts) -> list[PartFault]:
-    known = {each.fault.cause for each in old.faults}
-    return [each for each in new.faults if each.is_certain and each.fault.cause not in known]
+def _new_faults(before: Parts, after: Parts) -> list[PartFault]:
+    known = {each.fault.cause for each in before.faults}
+    return [each for each in after.faults if each.is_certain and each.fault.cause not in known]
 
 
 def _explained(gain: Gain, faults: Sequence[PartFault]) -> Gain:
@@ -109,7 +112,7 @@ def _explained(gain: Gain, faults: Sequence[PartFault]) -> Gain:
 
 
 def _merged(gains: Iterable[Gain]) -> list[Gain]:
-    """Each once, however many hosts read its file."""
+    """Each gain once, however many hosts read its file."""
     found: dict[tuple[str, str], Gain] = {}
     for gain in gains:
         first = found.setdefault((gain.path, gain.id), gain)
@@ -122,27 +125,28 @@ def _merged(gains: Iterable[Gain]) -> list[Gain]:
     return list(found.values())
 
 
-def _is_unchanged(was: Definition, definition: Definition) -> bool:
-    is_same = was.scope is definition.scope and was.document.data == definition.document.data
-    return is_same and was.listed == definition.listed
+def _is_unchanged(before: Definition, definition: Definition) -> bool:
+    is_same = before.scope is definition.scope and before.document.data == definition.document.data
+    return is_same and before.listed == definition.listed
 
 
-def _of_definition(view: View, was: Definition | None, definition: Definition) -> Iterator[Gain]:
-    old, new = parts_of(was) if was else Parts(), parts_of(definition)
-    if not (was and _is_unchanged(was, definition)):
-        yield from _privileges(view, was, definition, new)
-    faults = _new_faults(old, new)
-    for gain in _compared(view, old.found, new.found):
-        if gain.is_loss and was:
-            is_accident = _has_lost_fields(view, was, definition)
+def _of_definition(view: View, before: Definition | None, definition: Definition) -> Iterator[Gain]:
+    parts_before, parts_after = parts_of(before) if before else Parts(), parts_of(definition)
+    if not (before and _is_unchanged(before, definition)):
+        yield from _privileges(view, before, definition, parts_after)
+    faults = _new_faults(parts_before, parts_after)
+    for gain in _compared(view, parts_before.found, parts_after.found):
+        if gain.is_loss and before:
+            is_accident = _has_lost_fields(view, before, definition)
             gain = gain._replace(path=definition.path, owner=Owner.of(definition))
             gain = gain._replace(is_explained=True) if is_accident else _explained(gain, faults)
             if MANUAL_ONLY in gain.id.split():
-                gain = gain._replace(is_mild=not _acts(definition, new))
+                gain = gain._replace(is_mild=not _acts(definition, parts_after))
         yield gain
 
 
 def _acts(definition: Definition, parts: Parts) -> bool:
+    """Whether the definition can change something, by its grants, its commands or its name."""
     from rules.analysis.parts.powers import only_reads, script_only_reads
 
     for part in parts.found:
@@ -154,45 +158,46 @@ def _acts(definition: Definition, parts: Parts) -> bool:
 
 
 def _privileges(
-    view: View, was: Definition | None, agent: Definition, parts: Parts
+    view: View, before: Definition | None, agent: Definition, parts: Parts
 ) -> Iterator[Gain]:
     """Its new tools, and those of its standing privileges that are not among its parts."""
     held = {part.id for part in parts.found}
     tools: list[Privilege] = []
-    if was:
-        held.update(privilege.id for privilege in was.access.standing)
-        if had := was.access.tools:
+    if before:
+        held.update(privilege.id for privilege in before.access.standing)
+        if had := before.access.tools:
             held.update(had.implied, (privilege.id for privilege in had.privileges))
-        if agent.access.tools and not _is_accident(view, was, agent):
+        if agent.access.tools and not _is_accident(view, before, agent):
             tools = [p for p in agent.access.tools.privileges if p.id not in held]
     standing = [privilege for privilege in agent.access.standing if privilege.id not in held]
     document = agent.document
-    for privilege in ([p for p in tools if p.id == "all"] or tools) + standing:
+    tools = [privilege for privilege in tools if privilege.id == "all"] or tools
+    for privilege in tools + standing:
         keys = (privilege.key, "disallowedTools", "name")
         line, _ = document.span(next((key for key in keys if key in document.fields), ""))
         yield Gain(
-            privilege.id,
-            Owner.of(agent),
-            agent.path,
-            line,
-            privilege.phrase,
+            id=privilege.id,
+            owner=Owner.of(agent),
+            path=agent.path,
+            line=line,
+            phrase=privilege.phrase,
             is_unasked=privilege in standing,
             hosts=(agent.host,),
         )
 
 
-def _has_lost_fields(view: View, was: Definition, definition: Definition) -> bool:
-    is_new = definition.status is Status.DEGRADED and was.status is not Status.DEGRADED
+def _has_lost_fields(view: View, before: Definition, definition: Definition) -> bool:
+    is_new = definition.status is Status.DEGRADED and before.status is not Status.DEGRADED
     return is_new and view.fleet.config.rules.get("fields-lost", "error") == "error"
 
 
-def _is_accident(view: View, was: Definition, agent: Definition) -> bool:
-    """The change broke the limit on its tools, and another rule's error says so."""
+def _is_accident(view: View, before: Definition, agent: Definition) -> bool:
+    """Whether the change broke the limit on its tools, which another rule's error reports."""
     fields, config = agent.document.fields, view.fleet.config
-    if _has_lost_fields(view, was, agent) and "tools" not in fields:
+    if _has_lost_fields(view, before, agent) and "tools" not in fields:
         return True
     written = (key for key, field in fields.items() if field.value and key not in config.extra_keys)
     renamed = any(
-        key in was.document.fields and key not in fields for key in map(meant_key, written)
+        key in before.document.fields and key not in fields for key in map(meant_key, written)
     )
     return renamed and config.rules.get("wrong-tools-key", "error") == "error"

@@ -36,7 +36,7 @@ def configured_parts(view: View) -> Parts:
 
 
 def _without_read_files(fleet: Fleet, parts: Parts) -> list[PartFault]:
-    """The faults, less those that call a file unread which a manifest, link or host leads to."""
+    """The faults, less those that call a file unread although something does read it."""
     if not any(each.fault.cause == UNREAD for each in parts.faults):
         return parts.faults
     paths = {part.path for part in parts.found}
@@ -55,9 +55,8 @@ def declared_parts(view: View) -> Parts:
     """The hooks and servers of the slice's definitions."""
     parts = Parts()
     for definition in view.sound():
-        if not LAUNCHING_KEYS.isdisjoint(definition.document.fields) and in_project(
-            definition.path
-        ):
+        may_launch = not LAUNCHING_KEYS.isdisjoint(definition.document.fields)
+        if may_launch and in_project(definition.path):
             parts.add(host_of(definition).parts(definition))
     return parts
 

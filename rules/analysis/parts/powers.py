@@ -31,14 +31,15 @@ READING_TOOL = re.compile(
 
 
 def real_reach(grant: Permission) -> Permission:
-    """The whole shell for a grant of an interpreter. Any other grant as it is."""
+    """What a grant really allows: the whole shell if it names an interpreter, or else itself."""
     if grant.tool != SHELL or "*" not in grant.pattern:
         return grant
-    words = grant.pattern.partition("*")[0].split()
+    fixed = grant.pattern.partition("*")[0]
+    words = fixed.split()
     if not words:
         return Permission(SHELL) if grant.pattern.strip("* ") == "" else grant
     # Only where the free text starts a word: `python tools/*` runs those tools alone.
-    if len(words) > 1 and not grant.pattern.partition("*")[0].endswith(" "):
+    if len(words) > 1 and not fixed.endswith(" "):
         return grant
     names = [words[0].rpartition("/")[2], *(w for w in words[1:] if not w.startswith("-"))]
     if names[:2] == ["uv", "run"] and len(names) > 2:

@@ -19,15 +19,14 @@ LONGEST_LEAD = 1000  # characters of a line before its script
 
 
 def started_scripts(fleet: Fleet, prompt: Definition) -> Iterator[str]:
-    """Their paths, each once."""
+    """The path of each script that the prompt has the model start, once."""
     page = read_markdown(prompt.document)
     words = [
         w for w in page.derive(path_words) if SCRIPT_NAME.fullmatch(w.path) or "." not in w.name
     ]
     bearings, found = bearings_of(fleet, prompt), set()
-    if bearings.plugin is None and bearings.project is None:
-        # Whoever installs it has a project of their own, so only a skill's folder counts.
-        words = words if bearings.is_skill else []
+    if bearings.plugin is None and bearings.project is None and not bearings.is_skill:
+        return  # whoever installs it has a project of their own, so only a skill's folder counts
     for word in words:
         if not (lead := _lead(page, word)):
             continue

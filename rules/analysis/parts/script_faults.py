@@ -49,7 +49,9 @@ def script_faults(view: View, part: Part) -> Iterator[ScriptFault]:
     if launch and part.kind is PartKind.HOOK and (slip := _slip(launch.script)):
         reason, remedy = f"its command is not valid shell, as {slip}", "Correct the command."
         cause = f"syntax:{part.name}:{slip}"
-        yield ScriptFault(cause, part.path, part.line, reason, remedy, None, is_certain=False)
+        yield ScriptFault(
+            cause, part.path, part.line, reason, remedy, exit_code=None, is_certain=False
+        )
     elif launch and part.kind in (PartKind.HOOK, PartKind.SERVER):
         for use in script_uses(launch):
             is_clear = launch.is_observed or use.variable
@@ -63,10 +65,12 @@ def _slip(script: str) -> str | None:
     return sure_slip(script)
 
 
-def rewritten(view: View, part: Part, old: str, new: str) -> list[Fix]:
+def rewritten(view: View, part: Part, before: str, after: str) -> list[Fix]:
     """The edit that replaces one text value of a part, on its line or on one soon after."""
     data = view.fleet.sources.read(part.path)
-    edits = (part_source.reword(data, line, old, new) for line in range(part.line, part.line + 10))
+    edits = (
+        part_source.reword(data, line, before, after) for line in range(part.line, part.line + 10)
+    )
     return next(filter(None, edits), [])
 
 
@@ -123,11 +127,13 @@ class _Script(NamedTuple):
 
     def _writing(self, word: str) -> Callable[[], list[Fix]]:
         """The edit that puts this word in the script's place."""
-        script, (start, end) = self.launch.script, self.use.span
-        old, new = self.use.text, word
+        script = self.launch.script
+        start, end = self.use.span
         if script:
-            old, new = script, f'{script[:start]}"{word}"{script[end:]}'
-        return lambda: rewritten(self.view, self.part, old, new)
+            before, after = script, f'{script[:start]}"{word}"{script[end:]}'
+        else:
+            before, after = self.use.text, word
+        return lambda: rewritten(self.view, self.part, before, after)
 
     def _anchored(self) -> str | None:
         """The path from one of the host's variables at which the file does lie."""
@@ -190,10 +196,10 @@ class _Script(NamedTuple):
         home = "" if home in (None, ".") else str(home)
         folder, name = posixpath.split(path)
         found = [posixpath.join(each, name) for each in self.project.holders.get(name, ())]
-        if before := self.view.before:
-            old = before.fleet.sources.project
-            added = (p for p in self.view.changed if p not in old.entries)
-            found += [p for p in added if _same_content(old, path, self.project, p)]
+        if self.view.before:
+            before = self.view.before.fleet.sources.project
+            added = (p for p in self.view.changed if p not in before.entries)
+            found += [p for p in added if _same_content(before, path, self.project, p)]
         siblings = self.project.folders.get(folder, ())
         found += [posixpath.join(folder, each) for each in siblings if each.lower() == name.lower()]
         found = [each for each in {*found} if lies_in(each, home) and each in self.project.entries]
@@ -204,7 +210,7 @@ class _Script(NamedTuple):
 
     def _unfit(self, path: str) -> ScriptFault | None:
         """The fault of a file that is there."""
-        runner, cause = self.use.runner, self.part.path
+        runner, config_path = self.use.runner, self.part.path
         with suppress(Unreadable):
             entry = self.project.entry(path)
             is_made_fit = "chmod" in self.launch.script or not self.launch.needs_mode
@@ -212,13 +218,23 @@ class _Script(NamedTuple):
                 reason = f"{code(path)} is not executable"
                 command = f"git update-index --chmod=+x {shlex.quote(entry.path)}"
                 remedy = f"Run {code(command, 300)}."
-                return ScriptFault(f"mode:{cause}", entry.path, 1, reason, remedy, exit_code=126)
+                return ScriptFault(
+                    f"mode:{config_path}", entry.path, 1, reason, remedy, exit_code=126
+                )
             if (not runner or runner in SHELLS) and self.project.parsed(path, _starts_with_crlf):
-                return self._crlf(entry.path, f"crlf:{cause}")
+                return self._crlf(entry.path, f"crlf:{config_path}")
             if not runner and self.project.parsed(path, _has_hidden_interpreter):
                 reason = f"a byte order mark hides the `#!` line of {code(path)}"
                 remedy = "Save it as UTF-8 without the mark."
-                return ScriptFault(f"bom:{cause}", entry.path, 1, reason, remedy, None, False)
+                return ScriptFault(
+                    f"bom:{config_path}",
+                    entry.path,
+                    1,
+                    reason,
+                    remedy,
+                    exit_code=None,
+                    is_certain=False,
+                )
         return None
 
     def _crlf(self, path: str, cause: str) -> ScriptFault:
@@ -243,14 +259,19 @@ def _starts_with_crlf(data: bytes) -> bool:
 
 
 def _has_hidden_interpreter(data: bytes) -> bool:
-    """A shell then runs the file itself, which does a shell script no harm."""
+    """Whether a byte order mark hides a `#!` line that names something other than a shell.
+
+    A shell then runs the file itself, which does a shell script no harm.
+    """
     first = data[:500].partition(b"\n")[0]
     return first.startswith(BOM_UTF8 + b"#!") and not re.search(rb"sh\b", first)
 
 
-def _same_content(old: Snapshot, old_path: str, new: Snapshot, new_path: str) -> bool:
+def _same_content(before: Snapshot, path_before: str, after: Snapshot, path_after: str) -> bool:
     try:
-        was, now = old.entry(old_path), new.entry(new_path)
-        return was.size == now.size and old.read(old_path) == new.read(new_path)
+        entry_before, entry_after = before.entry(path_before), after.entry(path_after)
+        return entry_before.size == entry_after.size and before.read(path_before) == after.read(
+            path_after
+        )
     except Unreadable:
         return False

@@ -53,15 +53,20 @@ class ScriptUse(NamedTuple):
 
 def script_uses(launch: Launch) -> Sequence[ScriptUse]:
     if launch.words:
-        found = _script_among(launch.words)
-        use = found and _use(launch.words[found[0]], found[1])
+        if (found := _script_among(launch.words)) is None:
+            return []
+        position, runner = found
+        use = _use(launch.words[position], runner)
         is_placed = not any(map(ELSEWHERE.fullmatch, launch.words))
         return [use._replace(is_placed=is_placed)] if use else []
     return _in_shell(launch.script) if "/" in launch.script or "." in launch.script else ()
 
 
 def path_of(use: ScriptUse, launch: Launch) -> str | None:
-    """Where it lies in the repository, if that is known. It may not exist, or lie outside."""
+    """The script's path from the repository's root, if that is known.
+
+    The file may not exist, and the path may lead outside.
+    """
     folder: str | None = ""
     if use.variable:
         folder = launch.folders.get(use.variable)
@@ -111,8 +116,11 @@ def _in_shell(script: str) -> tuple[ScriptUse, ...]:
     def uses() -> Iterator[ScriptUse]:
         for command in commands:
             texts = [word.text for word in command.words]
-            if (found := _script_among(texts)) and (use := _use(texts[found[0]], found[1])):
-                word = command.words[found[0]]
+            if (found := _script_among(texts)) is None:
+                continue
+            position, runner = found
+            if use := _use(texts[position], runner):
+                word = command.words[position]
                 yield use._replace(
                     span=(word.start, word.end),
                     may_split=bool(use.variable) and word.may_split,

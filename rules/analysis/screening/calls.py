@@ -38,12 +38,11 @@ class UnseenCode(NamedTuple):
 def in_other_code(line: str) -> list[UnseenCode]:
     """What one line of another language runs unseen."""
     if call := ENCODED_CALL.search(line):
-        return [
-            UnseenCode(call.start(), True, payload_in(line[call.start() :]) or payload_in(line))
-        ]
+        payload = payload_in(line[call.start() :]) or payload_in(line)
+        return [UnseenCode(call.start(), is_encoded=True, origin=payload)]
     if call := FETCHED_CALL.search(line):
         address = ADDRESS.search(line, call.start()) or ADDRESS.search(line)
-        return [UnseenCode(call.start(), False, address[0] if address else "")]
+        return [UnseenCode(call.start(), is_encoded=False, origin=address[0] if address else "")]
     return []
 
 

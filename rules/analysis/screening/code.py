@@ -14,8 +14,12 @@ from rules.formats.markdown import CODE_SPAN, Block, Line, Markdown
 from rules.formats.patterns import late
 from rules.model.parts import Launch
 
-MOST_LINES, LONGEST_COMMAND, MOST_CONTINUED = 300, 20_000, 10
-LONGEST_CONTEXT, NEAR = 1000, 600  # characters
+MOST_LINES = 300
+MOST_CONTINUED = 10
+# Characters.
+LONGEST_COMMAND = 20_000
+LONGEST_CONTEXT = 1000
+NEAR = 600
 SOURCE_CUE = late(
     rf"(?i:{FETCHERS}|base(?:64|32|nc)|xxd|openssl|\\x|\\[0-7]|downloadstring|powershell|pwsh)"
     r"|decode|atob|fromhex|unhexlify|'hex|urlopen|\.get\(|fetch\("
@@ -95,7 +99,7 @@ def in_file(data: bytes, suffix: str, is_run: bool) -> tuple[CodeUse, ...]:
         found = list(_by_line(page, _in_program_line))
     else:
         # Without an address or a payload, a prompt is only naming the technique.
-        found = [each for each in _by_line(page, _in_prompt_line) if each[1].origin]
+        found = [(line, code) for line, code in _by_line(page, _in_prompt_line) if code.origin]
         is_prompt = True
     uses = []
     for line, code in found[:MOST_LINES]:
@@ -124,7 +128,7 @@ def _in_shell(script: str) -> list[UnseenCode]:
 
 
 def _in_shell_script(page: Markdown, text: str) -> list[tuple[Line, UnseenCode]]:
-    """One that cannot be read as a whole is read line by line."""
+    """What a shell script runs unseen, read line by line if it cannot be parsed whole."""
     from rules.analysis.screening.commands import in_whole_script
 
     if (found := in_whole_script(text)) is None:
@@ -145,7 +149,7 @@ def _by_line(
 
 
 def _has_a_cue_near(text: str, offset: int) -> bool:
-    """It spares most signs the work of finding the page's fences."""
+    """Whether a cue stands near the offset. Most signs have none, and need no more work."""
     start, end = text.rfind("\n", 0, max(offset - NEAR, 0)), text.find("\n", offset + NEAR)
     return bool(SOURCE_CUE.search(text, max(start, 0), len(text) if end < 0 else end))
 

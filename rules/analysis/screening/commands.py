@@ -30,7 +30,7 @@ def in_shell(script: str) -> list[UnseenCode]:
 
 
 def in_whole_script(script: str) -> list[UnseenCode] | None:
-    """The same, or None if the script is too long or cannot be parsed."""
+    """As `in_shell`, but None if the script is too long or cannot be parsed."""
     read = read_shell(script)
     is_whole = not read.problem and len(read.commands) <= MOST_COMMANDS
     return _in_commands(read.commands) if is_whole else None
@@ -42,13 +42,14 @@ def _in_commands(commands: Sequence[ShellCommand]) -> list[UnseenCode]:
         sources = list(_script_sources(command, commands))
         if decoder := next(filter(_decodes, sources), None):
             feeding = _with_variables([decoder, *decoder.upstream()], commands)
-            found.append(UnseenCode(decoder.start, True, payload_in(" ".join(feeding))))
+            payload = payload_in(" ".join(feeding))
+            found.append(UnseenCode(decoder.start, is_encoded=True, origin=payload))
         elif fetcher := next(filter(_fetches, sources), None):
-            found.append(UnseenCode(fetcher.start, False, _address(fetcher, commands)))
+            address = _address(fetcher, commands)
+            found.append(UnseenCode(fetcher.start, is_encoded=False, origin=address))
         elif INTERPRETER.fullmatch((command.name or "").removesuffix(".exe")):
-            calls = in_other_code(
-                " ".join([command.words[0].text, *_with_variables([command], ())])
-            )
+            words = [command.words[0].text, *_with_variables([command], ())]
+            calls = in_other_code(" ".join(words))
             found += (call._replace(offset=command.start) for call in calls)
     return list(dict.fromkeys(found))
 
@@ -98,8 +99,9 @@ def _behind(word: Word, commands: Sequence[ShellCommand]) -> Iterator[ShellComma
         yield from (each for each in commands if whole.start <= each.start < whole.end)
         return
     earlier = [each for each in commands if each.end <= word.start]
-    for value in _values(whole.name, earlier) if whole else ():
-        yield from (each for each in earlier if value.start <= each.start < value.end)
+    if whole:
+        for value in _values(whole.name, earlier):
+            yield from (each for each in earlier if value.start <= each.start < value.end)
     if VERIFIERS.isdisjoint(each.name for each in earlier):
         for writer in earlier:
             if word.text.removeprefix("./") in _written_by(writer):

@@ -11,7 +11,9 @@ from rules.formats.patterns import late
 from rules.hosts.places import any_of
 from rules.hosts.registry import runtimes
 
-MOST_COMMENTS, LONGEST_READ, FEWEST_WORDS = 500, 4000, 4
+MOST_COMMENTS = 500
+LONGEST_READ = 4000
+FEWEST_WORDS = 4
 # An HTML comment, or a link definition that nothing uses.
 OPENING = late(r"<!--|\n\[[^\]\n]{0,40}\]: *(?:#|<>) +[(\"']")
 HOSTS = any_of(host.id.partition("-")[0] for host in runtimes())
@@ -66,7 +68,10 @@ def instructions_in(data: bytes) -> tuple[Instruction, ...]:
 
 
 def _comments(page: Markdown) -> Iterator[tuple[int, str]]:
-    """Each with its first line. One that starts a line and is never closed hides all the rest."""
+    """Each comment's first line number, and its text.
+
+    One that starts a line and is never closed hides all the rest of the page.
+    """
     offset = 0
     for opening in islice(OPENING.finditer(page.text), 4 * MOST_COMMENTS):
         start, region = opening.start() + 1, page.region_at(opening.start() + 1)

@@ -78,7 +78,7 @@ def definition_files(view: View) -> list[Screened]:
 
 
 def configured_files(view: View) -> list[Screened]:
-    """The same for settings and manifests, and the scripts that they run."""
+    """The settings and manifests and the scripts that they run, if they have a sign or a launch."""
     files = [
         file
         for file, causes in view.fact(_configured).values()
@@ -100,7 +100,7 @@ def _with_signs(fleet: Fleet, files: Iterable[Screened]) -> list[Screened]:
 
 
 def _of_definitions(view: View) -> Iterator[Screened]:
-    """A file's own path comes before the links to it."""
+    """Each definition, then what it runs and pulls in. A file comes before the links to it."""
     fleet, edited = view.fleet, _by_folder(view.differing or ())
     for path, readings in sorted(view.by_path.items(), key=lambda item: item[0] != item[1][0].real):
         # A README beside the agents is rightly skipped, and has no fault.
@@ -138,8 +138,8 @@ def _pulled(view: View, definition: Definition, edited: Mapping[str, list[str]])
         return [path for path in mentioned if entries[path].size <= LARGEST_SURVEYED]
     found = [path for path in mentioned if path in view.differing]
     if view.before and definition.path in view.differing:
-        was = view.earlier(definition)
-        known = pulled_in(view.before.fleet, was) if was else []
+        before = view.earlier(definition)
+        known = pulled_in(view.before.fleet, before) if before else []
         found += (path for path in mentioned if view.old_path(path) not in known)
     if definition.folder is not None:
         folder = posixpath.dirname(definition.real)
@@ -190,7 +190,7 @@ def _configured(view: View) -> dict[str, tuple[Screened, set[str]]]:
 
 
 def _settings_paths(fleet: Fleet) -> Iterator[str]:
-    """Those that are known by name, whether or not a host gets anything out of them."""
+    """The paths of the files that are named like settings, whether or not a host reads them."""
     project = fleet.sources.project
     endings = tuple(f"/{path}" for path in (*settings_files(), *plugin_manifests()))
     homes = tuple(f"/{folder}" for folder in host_folders())

@@ -14,13 +14,13 @@ from rules.formats.invisible import hidden_lines
 
 
 def may_add_a_finding(patches: Mapping[str, str]) -> bool:
-    """Whether the new side of any document's patch has one, in its added lines or around them."""
+    """Whether any document's patch has a finding in its added lines or in their context."""
     documents = (patch for path, patch in patches.items() if path.endswith(FOLLOWED_ANYWHERE))
     return any(_has_a_finding(_new_side(patch)) for patch in documents)
 
 
 def _new_side(patch: str) -> bytes:
-    """Without fences, of which a patch may hold only the end."""
+    """The patch's lines as they are after the change, less fences, which it may hold half of."""
     lines = (line[1:] for line in patch.split("\n") if line.startswith(("+", " ")))
     kept = (line for line in lines if line.strip() not in ("```", "~~~"))
     return "\n".join(kept).encode(errors="replace")

@@ -30,7 +30,7 @@ def secrets_at(sources: Sources, path: str, is_settings: bool) -> tuple[PlacedSe
 
 
 def secrets_in(data: bytes, is_settings: bool) -> tuple[PlacedSecret, ...]:
-    """The same, for content that is at hand."""
+    """The sure secrets in content that is at hand, in order."""
     signs = signs_in(data)
     return _found(data, signs, is_settings) if _may_hold_one(signs) else ()
 
@@ -45,7 +45,7 @@ def _may_hold_one(signs: frozenset[int]) -> bool:
 
 
 def _found(data: bytes, signs: frozenset[int], is_settings: bool) -> tuple[PlacedSecret, ...]:
-    """Frontmatter that configures a server is read as settings."""
+    """The file's sure secrets. Frontmatter that configures a server is read as settings."""
     text = text_of(data)
     found = find_secrets(text, is_settings=is_settings) if is_settings or Sign.KEY in signs else []
     front = None if is_settings else FRONTMATTER.match(text)
@@ -56,9 +56,11 @@ def _found(data: bytes, signs: frozenset[int], is_settings: bool) -> tuple[Place
 
 
 def _placed(text: str, secrets: list[Secret]) -> tuple[PlacedSecret, ...]:
-    placed, line, offset = [], 1, 0
+    placed = []
+    line, offset = 1, 0
     for secret in sorted(secrets, key=lambda secret: secret.start):
-        line, offset = line + text.count("\n", offset, secret.start), secret.start
+        line += text.count("\n", offset, secret.start)
+        offset = secret.start
         value = text[secret.start : secret.end].strip("\\\"'`.)")
         placed.append(PlacedSecret(line, secret.kind, value))
     return tuple(placed)

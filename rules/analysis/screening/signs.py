@@ -82,7 +82,11 @@ def wide_encoding(data: bytes) -> str | None:
 
 
 def _is_mostly_text(start: bytes) -> bool:
-    """A prompt with a NUL in it still loads, and git no longer shows its diff."""
+    """Whether few of these bytes are control characters.
+
+    A NUL alone does not make a file binary here: a prompt with one still loads, while git no longer
+    shows its diff.
+    """
     controls = len(start) - len(start.translate(None, bytes(range(9))))
     return controls <= max(len(start) // 100, 1)
 

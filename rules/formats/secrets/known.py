@@ -14,7 +14,7 @@ ARMOUR = late(r"-----[A-Z0-9 ]+-----")
 
 
 class KnownSecrets:
-    """A quotation may be clipped or in another case, and has lost the label that marked it."""
+    """Secrets that it recognises even where they are clipped, unlabelled or in another case."""
 
     def __init__(self, values: Iterable[str] = ()) -> None:
         # A private key is looked for line by line, so that a masked file keeps its lines.
@@ -71,7 +71,7 @@ class KnownSecrets:
             yield from self._clipped(chunk[:cut])
 
     def _clipped(self, text: str) -> Iterator[tuple[int, int]]:
-        """The start of a secret that a text ends with."""
+        """The span of any secret's start that the text ends with."""
         for word in self._words:
             at = text.rfind(word[:SHORTEST_CLIPPED])
             if at >= 0 and word.startswith(text[at:]):
@@ -79,8 +79,9 @@ class KnownSecrets:
 
 
 def _widened(chunk: str, at: int, word: str, place: int) -> tuple[int, int]:
-    """All around a piece at which the chunk and the secret agree."""
-    start, end, shift = at, at + PIECE, place - at
+    """The span around the piece at `at` in which the chunk and the secret agree."""
+    start, end = at, at + PIECE
+    shift = place - at  # from a position in the chunk to the same one in the secret
     while start > 0 and start + shift > 0 and chunk[start - 1] == word[start + shift - 1]:
         start -= 1
     while end < len(chunk) and end + shift < len(word) and chunk[end] == word[end + shift]:
@@ -89,5 +90,5 @@ def _widened(chunk: str, at: int, word: str, place: int) -> tuple[int, int]:
 
 
 def _lowered(text: str) -> str:
-    """In lower case and of the same length, which one letter would not keep."""
+    """The text in lower case and of the same length. A dotted capital I alone would grow."""
     return text.replace("\u0130", "i").lower()

@@ -103,7 +103,7 @@ def settings(text: str, start: int, end: int) -> Iterator[Secret]:
 
 
 def url_passwords(text: str, start: int, end: int) -> Iterator[Secret]:
-    """A password for the same machine, or for a host with no domain, is sure only if random."""
+    """The passwords in URLs. One for a local or undotted host is sure only if it is random."""
     for url in _URL_PASSWORD.finditer(text, start, end):
         user, password = url.groups()
         is_real = is_generated if _LOCAL_HOST.match(text, url.end()) else is_chosen
@@ -112,7 +112,10 @@ def url_passwords(text: str, start: int, end: int) -> Iterator[Secret]:
 
 
 def labelled(text: str, start: int, end: int) -> Iterator[Secret]:
-    """Prose and sample code are full of these, so only a long random value is sure."""
+    """The values that follow a label such as `password:`.
+
+    Prose and sample code are full of these, so only a long random value is sure.
+    """
     for pattern in _LABELLED:
         for found in pattern.finditer(text, start, end):
             at, value = found.end(1), text[found.end(1) : found.end()]

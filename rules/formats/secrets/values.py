@@ -30,7 +30,7 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_generated(value: str) -> bool:
-    """Whether a machine seems to have made the value, and nobody for a manual."""
+    """Whether the value seems to be made by a machine, and not made up for a manual."""
     if is_placeholder(value) or _is_example_jwt(value):
         return False
     if plain := _decoded(value):  # as in `Authorization: Basic` and Kubernetes' secrets
@@ -56,7 +56,7 @@ def is_location(value: str) -> bool:
 
 
 def is_random(word: str) -> bool:
-    """Whether a long word is unlike paths and names, made of words, and hashes, of one case."""
+    """Whether a long word looks random. A path is made of words, and a hash has only one case."""
     if not all(re.search(kind, word) for kind in ("[a-z]", "[A-Z]", "[0-9]")):
         return False
     in_words = sum(map(len, re.findall("[a-z]{4,}", word))) / len(word)

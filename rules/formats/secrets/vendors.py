@@ -105,7 +105,11 @@ def library_shapes(text: str, stretches: Sequence[tuple[int, int]]) -> Iterator[
 
 
 def _library_secret(text: str, kind: str, key: re.Match[str]) -> Secret:
-    """A rule's last group is the key or, where it is short, only the key's prefix."""
+    """The secret in a match of one of the library's rules.
+
+    A rule's last group is the key. Where that is short it is only a prefix, and the whole match is
+    taken.
+    """
     group = key.lastindex if key.lastindex and len(key[key.lastindex]) >= 16 else 0
     start, end = key.span(group)
     while text[start] in " \t\r\n\"'=:":

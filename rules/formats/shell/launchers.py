@@ -109,7 +109,8 @@ def _by_wrapper(wrapper: Wrapper, arguments: Sequence[Word]) -> Iterator[Launche
         if not word.text.startswith("-"):
             if not operands:
                 break
-            at, operands = at + 1, operands - 1
+            at += 1
+            operands -= 1
             continue
         at += 1
         option, attached = _deciding_option(wrapper, word)
@@ -144,7 +145,8 @@ def _by_find(arguments: Sequence[Word]) -> Iterator[Launched]:
     words: list[Word] | None = None
     for word in arguments:
         if words is None:
-            words = [] if word.text in _FIND_ACTIONS else None
+            if word.text in _FIND_ACTIONS:
+                words = []
         elif word.text == ";" or (word.text == "+" and words and words[-1].text == "{}"):
             yield Launched(words=words)
             words = None

@@ -82,13 +82,13 @@ class _Findings:
     def read(self, script: Excerpt, setting: _Setting) -> None:
         if not script.text.strip():
             return
-        before = len(self.commands)
+        count_before = len(self.commands)
         try:
             if setting.depth > MAX_DEPTH:
                 raise CannotParse(script.offsets[0], "it is nested too deeply")
             _ScriptWalker(self, script).walk(replace(setting, depth=setting.depth + 1))
         except CannotParse as error:
-            del self.commands[before:]
+            del self.commands[count_before:]
             self.problem = self.problem or error.problem
 
     def add(
@@ -98,7 +98,7 @@ class _Findings:
         setting: _Setting,
         inherited: tuple[Assignment, ...] = (),
     ) -> ShellCommand:
-        """The command of these words. It is noted, with all that it launches."""
+        """Note the command of these words, with all that it launches, and return it."""
         own = list(takewhile(bool, map(_assignment, words)))
         command = ShellCommand(
             words=tuple(words[len(own) :]),
@@ -177,17 +177,19 @@ class _ScriptWalker:
         for token in _tokens(statement):
             if token.type in ("|", "|&"):
                 piping = replace(setting, piped_from=piped_from, is_piped=True)
-                piped_from, stage = self._stage(stage, piping), []
+                piped_from = self._stage(stage, piping)
+                stage = []
             elif token.type in ("&&", "||"):
                 self._stage(stage, replace(setting, piped_from=piped_from))
-                piped_from, stage = setting.piped_from, []
+                piped_from = setting.piped_from
+                stage = []
             elif token.type != "comment" and (stage or token.type != "!"):
                 stage.append(token)
         self._stage(stage, replace(setting, piped_from=piped_from))
 
     def _stage(self, tokens: list["Node"], setting: _Setting) -> tuple[ShellCommand, ...]:
-        """Read one stage of a pipeline. The commands that write its output come back."""
-        before = len(self._findings.commands)
+        """Read one stage of a pipeline, and return the commands that write its output."""
+        count_before = len(self._findings.commands)
         groups = [token for token in tokens if token.type in _GROUPS]
         scripts: list[Excerpt] = []
         words, own = self._parts([token for token in tokens if token not in groups], scripts)
@@ -200,7 +202,7 @@ class _ScriptWalker:
             command = self._findings.add(words, span, redirected)
         for group in groups:
             self._inside(group, redirected)
-        found = self._findings.commands[before:]
+        found = self._findings.commands[count_before:]
         self._substitute(scripts, command, setting)
         return tuple(found)
 
@@ -216,7 +218,8 @@ class _ScriptWalker:
     ) -> tuple[list[Word], list[Redirection]]:
         """A command's words and redirections. What their substitutions run goes into `scripts`."""
         words, redirections = [], []
-        descriptor, operator, document = "", "", None
+        descriptor = operator = ""
+        document = None
         for kind, start, end in self._spans(tokens):
             reader = WordReader(self._script, self._closing, scripts)
             if kind == "descriptor":
@@ -232,7 +235,8 @@ class _ScriptWalker:
             elif document:
                 text = reader.document(document.start, document.end, document.is_literal)
                 redirections.append(Redirection(document.operator, descriptor, text))
-                descriptor, operator, document = "", "", None
+                descriptor = operator = ""
+                document = None
             elif operator:
                 redirections.append(Redirection(operator, descriptor, reader.word(start, end)))
                 descriptor = operator = ""
@@ -277,14 +281,19 @@ class _ScriptWalker:
 
 
 def _without_array_comments(script: Excerpt, nodes: list["Node"]) -> Excerpt:
-    """The script with spaces for them: an array is one word, and a comment may hold a quote."""
+    """The script with spaces for the comments inside arrays.
+
+    An array is read as one word, and a quote in its comment would seem to open a string.
+    """
     arrays = (node for node in nodes if node.type == "array")
     comments = [child for array in arrays for child in array.children if child.type == "comment"]
-    characters = list(script.text) if comments else []
+    if not comments:
+        return script
+    characters = list(script.text)
     for comment in comments:
         start, end = comment.byte_range
         characters[start:end] = " " * (end - start)
-    return Excerpt("".join(characters), script.offsets) if comments else script
+    return Excerpt("".join(characters), script.offsets)
 
 
 def _tokens(statement: "Node") -> Iterator["Node"]:

@@ -135,9 +135,9 @@ def _take_document(
 
 
 def _part_joined_lines(root: "Node", plain: bytearray) -> bool:
-    """Whether some command ran on into the next line. Its line now ends with `;` in `plain`.
+    """Put a `;` in `plain` wherever a command ran on into the next line, and say if any did.
 
-    The grammar does that after a pipeline of three, and before a line that starts with `\\`.
+    The grammar joins lines after a pipeline of three, and before a line that starts with `\\`.
     """
     was_joined = False
     for node in descendants(root):

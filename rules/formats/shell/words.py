@@ -35,10 +35,13 @@ class WordReader:
     _unquoted: list[str] = field(default_factory=list)
 
     def word(self, start: int, end: int) -> Word:
-        text, at, is_quoted = self.script.text, start, False
+        text = self.script.text
+        at = start
+        is_quoted = False
         while at < end:
             if text[at] == '"' or (not is_quoted and text.startswith('$"', at)):
-                at, is_quoted = text.index('"', at) + 1, not is_quoted
+                at = text.index('"', at) + 1
+                is_quoted = not is_quoted
             elif is_quoted:
                 at = self._quoted(at, end, escapable='$`"\\')
             else:
@@ -68,11 +71,12 @@ class WordReader:
         )
 
     def _keep(self, start: int, end: int) -> int:
+        """Add this stretch to the word's text, and return the place after it."""
         self._pieces.append(self.script.cut(start, end))
         return end
 
     def _bare(self, at: int, end: int) -> int:
-        """Read one piece outside quotes. The place after it comes back."""
+        """Read one piece outside quotes, and return the place after it."""
         text = self.script.text
         if text[at] == "\\":
             return self._after_continuation(at) or self._keep(at + 1, min(at + 2, end))
@@ -83,9 +87,8 @@ class WordReader:
         if string := _C_STRING.match(text, at, end):
             for piece in _C_PIECE.finditer(text, *string.span(1)):
                 value = _c_value(piece[0])
-                self._pieces.append(
-                    Excerpt(value, self.script.offsets[piece.start() :][: len(value)])
-                )
+                offsets = self.script.offsets[piece.start() :][: len(value)]
+                self._pieces.append(Excerpt(value, offsets))
             return string.end()
         if after := self._expansion(at, end, is_quoted=False):
             return after
@@ -110,11 +113,13 @@ class WordReader:
         return text.index("\n", at) + 1 if text.startswith(("\\\n", "\\\r\n"), at) else None
 
     def _expansion(self, at: int, end: int, is_quoted: bool) -> int | None:
-        """The place after the expansion that starts here, if one does."""
-        text, offsets, name = self.script.text, self.script.offsets, ""
+        """Read the expansion that starts here, if one does, and return the place after it."""
+        text, offsets = self.script.text, self.script.offsets
+        name = ""
         kind = next((kind for sign, kind in _OPENINGS.items() if text.startswith(sign, at)), None)
         if parameter := _PARAMETER.match(text, at, end):
-            kind, name, after = ExpansionKind.PARAMETER, parameter[1], parameter.end()
+            kind, after = ExpansionKind.PARAMETER, parameter.end()
+            name = parameter[1]
         elif text[at] == "`":
             kind, after = ExpansionKind.COMMAND, self._backticks(at, end)
         elif kind is None or (is_quoted and kind is ExpansionKind.PROCESS):
@@ -136,7 +141,8 @@ class WordReader:
         if kind in (ExpansionKind.COMMAND, ExpansionKind.PROCESS):
             self.scripts.append(self.script.cut(start, end))
         else:  # as in `${NAME:-$(whoami)}`
-            WordReader(self.script, self.closing, self.scripts).document(start, end, False)
+            inner = WordReader(self.script, self.closing, self.scripts)
+            inner.document(start, end, is_literal=False)  # only to collect its scripts
 
     def _backticks(self, at: int, end: int) -> int:
         if not (found := _BACKTICKS.match(self.script.text, at, end)):
