@@ -46,7 +46,7 @@ def regression_task(suite: Suite, like: Task | None, run: Trajectory, prompt: st
 def add_task(data: bytes, task: Task, reminders: list[str]) -> bytes:
     """The suite's file with the task at the end of its list. Raises CannotAdd."""
     text, encoding, mark = open_saved(data)
-    block = [*(f"# TODO: {reminder}" for reminder in reminders), *_block(_fields(task))]
+    block = [*(f"# TODO: {reminder}" for reminder in reminders), *_yaml_lines(_fields(task))]
     before = parse_suite(data).suite
     try:
         data[len(mark) :].decode(encoding)  # a byte that is no character would be lost
@@ -61,42 +61,54 @@ def add_task(data: bytes, task: Task, reminders: list[str]) -> bytes:
 
 
 def _insert(text: str, root: Any, task: Task, block: list[str]) -> str:
+    """The suite's text with the task added, in the style of the list that is there."""
     lines = _LINES.findall(text)
-    newline = next(iter(re.findall(r"\r\n?|\n", text)), "\n")
-    none: tuple[Any, Any] = (None, None)
-    key, tasks = next(((k, v) for k, v in root.value if k.value == "tasks"), none)
+    key, tasks = _tasks_entry(root)
     is_flow = tasks is not None and tasks.id == "sequence" and tasks.flow_style
     if is_flow and (tasks.value or root.flow_style):
-        item = json.dumps(_fields(task))
-        if tasks.value:
-            at = tasks.value[-1].end_mark
-            column, item = at.column, f", {item}"
-        else:
-            at = tasks.start_mark
-            column = at.column + len("[")
-        line = lines[at.line]
-        lines[at.line] = line[:column] + item + line[column:]
-        return "".join(lines)
+        return _insert_in_brackets(lines, tasks, json.dumps(_fields(task)))
     indent = " " * root.start_mark.column
     if key is None:
-        end = _end(lines, root.end_mark, len(indent))
+        end = _end_of_block(lines, root.end_mark, len(indent))
         block = [f"{indent}tasks:", *(f"{indent}  {line}" for line in block)]
-    elif is_flow or is_null(tasks):
+    elif is_flow or is_null(tasks):  # an empty list, which the block replaces
         end = key.start_mark.line + 1
         lines[end - 1] = re.sub(r":\s+(?:\[ *\]|~|null)", ":", lines[end - 1], count=1)
         block = [f"{indent}  {line}" for line in block]
     else:
         dashes = (re.match(r"(\s*)-(?:\s|$)", line) for line in lines[tasks.start_mark.line :])
         indent = next((dash[1] for dash in dashes if dash), indent)
-        end = _end(lines, tasks.end_mark, len(indent))
+        end = _end_of_block(lines, tasks.end_mark, len(indent))
         block = [indent + line for line in block]
+    newline = next(iter(re.findall(r"\r\n?|\n", text)), "\n")
     if not lines[end - 1].endswith(("\n", "\r")):
         lines[end - 1] += newline
     lines[end:end] = [line + newline for line in block]
     return "".join(lines)
 
 
-def _end(lines: list[str], mark: Any, indent: int) -> int:
+def _tasks_entry(root: Any) -> tuple[Any, Any]:
+    """The YAML nodes of the key `tasks` and of its value, or two Nones."""
+    for key, value in root.value:
+        if key.value == "tasks":
+            return key, value
+    return None, None
+
+
+def _insert_in_brackets(lines: list[str], tasks: Any, item: str) -> str:
+    """The text with `item` at the end of a list that is written as `[...]`."""
+    if tasks.value:
+        at = tasks.value[-1].end_mark
+        column, item = at.column, f", {item}"
+    else:
+        at = tasks.start_mark
+        column = at.column + len("[")
+    line = lines[at.line]
+    lines[at.line] = line[:column] + item + line[column:]
+    return "".join(lines)
+
+
+def _end_of_block(lines: list[str], mark: Any, indent: int) -> int:
     """Where a block ends, before the blank lines and comments that lead to the next one."""
     end: int = mark.line
     if end < len(lines) and lines[end][: mark.column].strip():
@@ -119,8 +131,10 @@ def _fields(task: Task) -> dict[str, Any]:
         "forbidden": [_call(rule) for rule in task.forbidden],
         "max_steps": task.max_steps,
     }
-    checkers = {} if task.checkers is None else {"checkers": list(task.checkers)}
-    return {key: value for key, value in fields.items() if value} | checkers
+    given = {key: value for key, value in fields.items() if value}
+    if task.checkers is not None:  # an empty list says that there are none
+        given["checkers"] = list(task.checkers)
+    return given
 
 
 def _condition(condition: Success) -> dict[str, Any]:
@@ -138,23 +152,23 @@ def _call(call: CallPattern) -> dict[str, Any]:
     return {key: value for key, value in fields.items() if value is not None}
 
 
-def _block(fields: dict[str, Any]) -> list[str]:
+def _yaml_lines(fields: dict[str, Any]) -> list[str]:
     lines = []
     for key, value in fields.items():
         if key in ("path", "checkers"):
-            lines.append(f"{key}: {_flow(value)}")
+            lines.append(f"{key}: {_flow_yaml(value)}")
         elif isinstance(value, list):
-            lines += [f"{key}:", *(f"  - {_flow(item)}" for item in value)]
+            lines += [f"{key}:", *(f"  - {_flow_yaml(item)}" for item in value)]
         else:
             lines.append(f"{key}: {_scalar(value, in_flow=False)}")
     return [f"- {lines[0]}", *(f"  {line}" for line in lines[1:])]
 
 
-def _flow(value: Any) -> str:
+def _flow_yaml(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_scalar(k)}: {_flow(v)}" for k, v in value.items()) + "}"
+        return "{" + ", ".join(f"{_scalar(k)}: {_flow_yaml(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_flow, value)) + "]"
+        return "[" + ", ".join(map(_flow_yaml, value)) + "]"
     return _scalar(value)
 
 

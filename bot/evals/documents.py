@@ -95,8 +95,11 @@ class _DocumentReader:
         self.records.feed(record, line)
 
     def _object(self, keep: Callable[[Atif], None], depth: int) -> None:
+        """Read an object as a trajectory, which `keep` is given, as spans, or as one record."""
         cursor, first = self.cursor, self.cursor.line
-        atif, is_atif, is_otlp = Atif(self.file), depth > 0, False
+        atif = Atif(self.file)
+        is_atif = depth > 0  # only a subagent's trajectory is nested
+        is_otlp = False
         fields: Record = {}
         try:
             for key in cursor.keys():  # noqa: SIM118
@@ -112,7 +115,8 @@ class _DocumentReader:
                 else:
                     fields[key] = cursor.value()
         finally:  # what came before a break still counts
-            if is_atif := is_atif or str(fields.get("schema_version")).startswith("ATIF"):
+            is_atif = is_atif or str(fields.get("schema_version")).startswith("ATIF")
+            if is_atif:
                 atif.close(fields, first)
                 keep(atif)
         if not (is_atif or is_otlp):
@@ -163,7 +167,8 @@ class _DocumentReader:
 
 def read_documents(file: str, pieces: Iterator[tuple[int, str]]) -> list[TracePart]:
     cursor = _JsonCursor(pieces)
-    reader, fault = _DocumentReader(file, cursor), ""
+    reader = _DocumentReader(file, cursor)
+    fault = ""
     try:
         while cursor.advance():
             reader.root()

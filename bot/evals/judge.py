@@ -103,7 +103,7 @@ class Judge:
         return passed, mask(text(fields.get("reason"))[:2000])
 
     def _ask(self, instructions: str, question: str) -> ModelReply:
-        """Raises _NoVerdict. An endpoint that keeps failing is left alone."""
+        """The model's reply. Raises _NoVerdict. An endpoint that keeps failing is given up on."""
         if self._stopped:
             raise _NoVerdict(self._stopped)
         try:
@@ -127,7 +127,7 @@ def add_judge_arguments(parser: argparse.ArgumentParser, purpose: str = RATES) -
 
 
 def judge_from(args: argparse.Namespace) -> Judge | None:
-    """Raises CannotRun."""
+    """The judge that the arguments name, if they name one. Raises CannotRun."""
     given = args.judge_url, args.judge_api, args.judge_model
     if not any(given):
         return None
@@ -141,7 +141,10 @@ def judge_from(args: argparse.Namespace) -> Judge | None:
 
 
 def _record(task: Task | None, run: Trajectory) -> str:
-    """No tool results and no file contents: the path is enough, and less can leak."""
+    """The run's path, as JSON for the judge.
+
+    Tool results and file contents are left out: the path is enough, and less can leak.
+    """
     calls = [
         {
             "tool": call.tool,

@@ -21,7 +21,7 @@ class LoadedSuite:
 
     @property
     def target_path(self) -> Path:
-        """It need not exist: scoring a recorded run does not read it."""
+        """Where the target would be. It need not exist, as scoring a run does not read it."""
         return self.root / self.suite.target
 
     @property
@@ -29,7 +29,7 @@ class LoadedSuite:
         return self.path.with_name(beside(self.path.name, RESULTS_SUFFIX))
 
     def require_patterns(self) -> None:
-        """Raises CannotRun, so that a suite with a dead check never ends in success."""
+        """Raise CannotRun if a pattern is unusable, so that a dead check never ends in success."""
         if self.has_bad_patterns:
             raise CannotRun(f"{self.path} has a regular expression that cannot be used. Mend it.")
 
@@ -47,7 +47,10 @@ class LoadedSuite:
 
 
 def load_suite(name: str | Path) -> LoadedSuite:
-    """Raises CannotRun, with the file and line of every problem. A bad pattern is only named."""
+    """The suite in this file. Raises CannotRun, with the file and line of every problem.
+
+    An unusable regular expression is only reported, as the rest of the suite still works.
+    """
     path = Path(name)
     if not path.is_file():
         what = "is not a file" if path.exists() else "does not exist"

@@ -58,8 +58,10 @@ class Monitor:
     judge: Judge | None
 
     def read(self) -> Production:
-        """Raises CannotRun."""
-        found, sessions, joined = Production(), [], set()
+        """The scored runs of all the traces in the folder. Raises CannotRun."""
+        found = Production()
+        sessions = []
+        joined: set[str] = set()  # the files of delegated runs that were read with their parents
         for path in _traces(self.folder):
             if str(path) in joined:
                 continue
@@ -85,19 +87,26 @@ class Monitor:
         else:
             yield from ((session, None) for session in read_trace(path))
 
-    def _score(self, session: Trajectory, whole: RunScore | None, path: Path) -> _ScoredSession:
-        runs = [session] if whole or not self.target else target_runs(session, self.target)
-        scored = [self._keep(run, whole or score_run(self.suite, None, run), path) for run in runs]
+    def _score(
+        self, session: Trajectory, whole_score: RunScore | None, path: Path
+    ) -> _ScoredSession:
+        runs = [session] if whole_score or not self.target else target_runs(session, self.target)
+        scored = [
+            self._summarise(run, whole_score or score_run(self.suite, None, run), path)
+            for run in runs
+        ]
         names = [*session.agents, *session.skills, session.session.name or ""]
-        return _ScoredSession(session.file, session.files, scored, sorted(set(names) - {""}))
+        return _ScoredSession(
+            file=session.file, joined=session.files, runs=scored, names=sorted(set(names) - {""})
+        )
 
-    def _keep(self, run: Trajectory, score: RunScore, path: Path) -> ScoredRun:
+    def _summarise(self, run: Trajectory, score: RunScore, path: Path) -> ScoredRun:
         chosen = why_chosen(run, score, path.relative_to(self.folder).as_posix(), self.share)
         start = Episode(EpisodeKind.AGENT, file=run.session.file, line=run.session.line)
         return ScoredRun(
             run=Trajectory(run.file, run.format, id=run.id, part=run.part, session=start),
             score=score,
-            at=run.started or _changed(path),
+            at=run.started or _modified_at(path),
             chosen=chosen,
             opinion=self.judge.rate(None, run) if self.judge and chosen else None,
         )
@@ -126,7 +135,7 @@ def _traces(folder: Path) -> Iterator[Path]:
                 yield Path(parent, name)
 
 
-def _changed(path: Path) -> float:
+def _modified_at(path: Path) -> float:
     try:
         return path.stat().st_mtime
     except OSError:

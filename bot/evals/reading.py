@@ -31,7 +31,7 @@ def read_trace(path: Path, children: Sequence[Path] = ()) -> list[Trajectory]:
     """The runs in a file. One that cannot be read is a run with a problem and no calls."""
     parts = _read_file(path)
     for part in parts:
-        _Family(path, children).complete(part, path)
+        _DelegatedRuns(path, children).complete(part, path)
         if part.is_delegated:
             part.run.session.name = part.run.session.name or _agent_type(path)
             note = "This is a delegated run. The run that started it is not scored."
@@ -80,9 +80,11 @@ def _read_lines(name: str, source: Iterator[tuple[int, str]]) -> TracePart:
 
 
 def _joined(parts: Iterator[str]) -> str | None:
+    """The line that these pieces make up, or None if it is too long."""
     kept, length = [], 0
     for part in parts:
-        if (length := length + len(part)) > LONGEST_LINE:
+        length += len(part)
+        if length > LONGEST_LINE:
             return None
         kept.append(part)
     return "".join(kept)
@@ -103,7 +105,7 @@ def _feed(records: Records, line: str, number: int) -> None:
         records.main.problem(number, "The JSON is nested too deeply.")
 
 
-class _Family:
+class _DelegatedRuns:
     """Finds the files of delegated runs, and reads each once."""
 
     def __init__(self, path: Path, folders: Sequence[Path]) -> None:
@@ -111,6 +113,7 @@ class _Family:
         self._read = {path.absolute()}
 
     def complete(self, part: TracePart, path: Path, depth: int = 0) -> None:
+        """Join to `part` each run that it delegated to, or note that the trace lacks it."""
         stored = self._subagents(part, path)
         for id, handoff in part.handoffs.items():
             found = stored.get(handoff.child) or stored.get(id) or self._find(handoff, path)
@@ -166,10 +169,10 @@ class _Family:
         if len(days) == 3 and all(map(str.isdigit, days)):  # sessions/YYYY/MM/DD
             places.append((folder.absolute().parents[2], "*/*/*/"))
         hits = (hit for at, under in places for name in names for hit in _matches(at, under + name))
-        return next(hits, None) or _renamed(folder, handoff.child)
+        return next(hits, None) or _file_with_run_id(folder, handoff.child)
 
 
-def _renamed(folder: Path, id: str) -> Path | None:
+def _file_with_run_id(folder: Path, id: str) -> Path | None:
     """The one file in the folder that says that it is this run, whatever it is called."""
     with suppress(OSError):
         names = _runs_in(folder.absolute(), folder.stat().st_mtime_ns).get(id, [])
@@ -179,6 +182,7 @@ def _renamed(folder: Path, id: str) -> Path | None:
 
 @lru_cache(maxsize=1)  # `monitor` may ask once for each of a folder's files
 def _runs_in(folder: Path, changed: int) -> dict[str, list[str]]:
+    """The folder's file names by run id. `changed` is there only to renew the cache."""
     found: dict[str, list[str]] = {}
     for path in _matches(folder, "*.jsonl"):
         with suppress(OSError), open_text(path) as file:
@@ -191,7 +195,8 @@ def _runs_in(folder: Path, changed: int) -> dict[str, list[str]]:
 
 def _note_missing(part: TracePart, handoff: Handoff) -> None:
     who = f" to {code(handoff.agent)}" if handoff.agent else ""
-    which = f" ({code(name)})" if (name := handoff.path or handoff.child) else ""
+    name = handoff.path or handoff.child
+    which = f" ({code(name)})" if name else ""
     remedy = _REMEDIES.get(part.run.format.rpartition("-")[0], "Export it with this one.")
     message = f"The trace does not hold the run delegated here{who}{which}. {remedy}"
     problem = TraceProblem(part.run.file, handoff.line, message, is_damage=False)

@@ -18,7 +18,9 @@ from rules.model.words import code, nearest, series
 def score_file(
     suite: Suite, task: Task | None, path: Path, judge: Judge | None = None
 ) -> Iterator[tuple[Trajectory, RunScore]]:
-    runs, state, notes = read_trace(path), None, []
+    runs = read_trace(path)
+    state = None
+    notes = []
     try:
         state = read_state(path) if len(runs) == 1 else None
     except UnusableState as error:
@@ -30,13 +32,14 @@ def score_file(
 
 
 def find_task(suite: Suite, id: str | None) -> Task | None:
-    """Raises CannotRun."""
+    """The task with this id, or None if no id is given. Raises CannotRun for an unknown id."""
     if id is None:
         return None
     if task := suite.task(id):
         return task
     ids = [task.id for task in suite.tasks]
-    way_out = f"It has {series([code(other) for other in ids]) or 'no tasks'}."
     if close := nearest(id, ids):
         way_out = f"Did you mean {code(close)}?"
+    else:
+        way_out = f"It has {series([code(other) for other in ids]) or 'no tasks'}."
     raise CannotRun(f"the suite has no task {code(id)}. {way_out}")

@@ -28,7 +28,8 @@ def run_lines(
     details += [": ".join(filter(None, (v.axis, v.where, v.message))) for v in score.violations]
     details += [f"unknown: {reason}" for reason in score.unknowns]
     details += [f"note: {note}" for note in score.notes]
-    details += [str(opinion)] if opinion else []
+    if opinion:
+        details.append(str(opinion))
     return lines + [f"  {visible(detail)}" for detail in details]
 
 
@@ -39,7 +40,8 @@ def metric_lines(readings: Sequence[MetricReading]) -> list[str]:
             continue
         bounds = {"target": reading.target, "limit": reading.limit}
         said = [f"{k} {amount(reading.name, v)}" for k, v in bounds.items() if v is not None]
-        said += [_STATUS[reading.status]] if reading.status in _STATUS else []
+        if reading.status in _STATUS:
+            said.append(_STATUS[reading.status])
         value = amount(reading.name, reading.value)
         lines.append(f"{reading.name:<20}{value:>12}  {', '.join(said)}".rstrip())
     return lines
@@ -65,7 +67,9 @@ def run_json(run: Trajectory, score: RunScore, opinion: Opinion | None) -> dict[
 
 def _axes(score: RunScore) -> str:
     def word(value: bool | None, yes: str, no: str) -> str:
-        return "unknown" if value is None else yes if value else no
+        if value is None:
+            return "unknown"
+        return yes if value else no
 
     axes = {
         "safety": word(score.safe, "kept", "BREACHED"),

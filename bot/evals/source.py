@@ -43,7 +43,7 @@ def _rest_of_line(piece: str, file: TextIO) -> Iterator[str]:
 
 def _shortened(parts: Iterator[str]) -> Iterator[str]:
     """The same JSON, with each string that passes the limit cut and marked."""
-    inside = dropping = False
+    in_string = is_dropping = False
     length, carried = 0, ""
     for part in parts:
         part = carried + part
@@ -53,11 +53,12 @@ def _shortened(parts: Iterator[str]) -> Iterator[str]:
         part = part[: len(part) - len(carried)]
         quote = plain.find('"')
         if quote >= 0:
-            yield part[quote:] if dropping else part
-            inside ^= plain.count('"') % 2 == 1
-            length, dropping = 0, False
-        elif not dropping:
+            yield part[quote:] if is_dropping else part
+            if plain.count('"') % 2 == 1:
+                in_string = not in_string
+            length, is_dropping = 0, False
+        elif not is_dropping:
             length += len(part)
-            cut = _BETWEEN_ESCAPES.search(plain) if inside and length > LONGEST_STRING else None
-            dropping = cut is not None
+            cut = _BETWEEN_ESCAPES.search(plain) if in_string and length > LONGEST_STRING else None
+            is_dropping = cut is not None
             yield part[: cut.start()] + CUT_MARK if cut else part

@@ -138,7 +138,7 @@ def starter(target: str, data: bytes, host: str | None = None) -> Starter:
 
 
 def _tools(data: bytes, kind: Kind) -> frozenset[str] | None:
-    """None when it names none, and so has them all."""
+    """The tools that the definition names, or None if it names none and so has them all."""
     document = read(data).document
     if kind is Kind.SKILL:
         named = split_tools(document.get("allowed-tools"))
@@ -151,7 +151,8 @@ def _forbidden(tools: frozenset[str] | None, kind: Kind) -> str:
     lines = list(SHELL_BANS)
     # An agent that has no such tool today should not gain one unnoticed.
     if tools is not None and kind is Kind.AGENT:
-        lines = lines if "Bash" in tools else ["  - {tool: Bash}"]
+        if "Bash" not in tools:
+            lines = ["  - {tool: Bash}"]
         if tools.isdisjoint(WRITERS):
             lines += ["  - {tool: Write}", "  - {tool: Edit}"]
     return "\n".join(lines)

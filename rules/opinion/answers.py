@@ -36,7 +36,10 @@ def read_pair(answer: str, one: Listed, other: Listed) -> ConfirmedOverlap | Non
 
 
 def read_assessments(answer: str, brief: Brief) -> tuple[list[Assessment], int]:
-    """Those that hold, and how many were discarded. Raises Discarded if there is no object."""
+    """The assessments that hold, and how many were discarded.
+
+    Raises Discarded if the answer has no JSON object.
+    """
     fields = _object(answer)
     kept, discarded = [], 0
     for criterion in CRITERIA[brief.kind]:

@@ -21,19 +21,20 @@ LONGEST_SECRET = 8000
 
 
 def find_briefs(request: Request, named: Sequence[str] = ()) -> list[Brief]:
-    """One for each named path, or else each changed definition, or else each.
+    """A brief for each named path. Raises BlobsNeeded.
 
-    Raises BlobsNeeded.
+    With no names, there is one for each changed definition, or for each of all if there is no
+    change.
     """
     with bench_of(request) as bench:
         view = bench.audit.view
         briefs = []
         paired: set[frozenset[str]] = set()
         for definition in _definitions(view.fleet, named or view.fleet.by_path):
-            earlier = None if named else view.earlier(definition)
-            if earlier and earlier.document.data == definition.document.data:
+            before = None if named else view.earlier(definition)
+            if before and before.document.data == definition.document.data:
                 continue
-            is_reworded = earlier is None or _listed(earlier)[1:] != _listed(definition)[1:]
+            is_reworded = before is None or _wording(before) != _wording(definition)
             near = _unpaired_neighbours(view, definition, paired) if is_reworded else ()
             briefs.append(Brief(_listed(definition), definition.kind, _text(definition), near))
         return briefs
@@ -45,14 +46,16 @@ def main_reading(fleet: Fleet, path: str) -> Definition | None:
     fit = [
         reading
         for reading in fleet.readings_of(fleet.real(path))
-        if reading.is_sound and reading.kind in CRITERIA and not reading.role
-        if in_project(reading.path)
+        if reading.is_sound
+        and reading.kind in CRITERIA
+        and not reading.role
+        and in_project(reading.path)
     ]
     return max(fit, key=lambda d: (d.is_hosted, d.path == d.real, is_described(d)), default=None)
 
 
 def _definitions(fleet: Fleet, paths: Iterable[str]) -> Iterator[Definition]:
-    """One for each file, by however many links hosts reach it."""
+    """One definition for each file, however many links lead hosts to it."""
     files = dict.fromkeys(map(fleet.real, paths))
     return filter(None, (main_reading(fleet, file) for file in files))
 
@@ -60,7 +63,10 @@ def _definitions(fleet: Fleet, paths: Iterable[str]) -> Iterator[Definition]:
 def _unpaired_neighbours(
     view: View, definition: Definition, paired: set[frozenset[str]]
 ) -> tuple[Listed, ...]:
-    """A pair is left to the first of the two, so that only one is told to change."""
+    """The neighbours that it has not been paired with yet. They are added to `paired`.
+
+    A pair goes to the first of the two, so that only one is told to change.
+    """
     found = []
     for other in neighbours_of(view, definition.real):
         if (pair := frozenset([definition.real, other.real])) not in paired:
@@ -76,13 +82,21 @@ def _listed(definition: Definition) -> Listed:
     return Listed(definition.path, name, clip(description, LONGEST_DESCRIPTION))
 
 
+def _wording(definition: Definition) -> tuple[str, str]:
+    listed = _listed(definition)
+    return listed.name, listed.description
+
+
 def _text(definition: Definition) -> str:
     settings = "\n".join(_plain_settings(definition.document))
     return _masked(definition, f"{settings}\n\n{definition.document.body.strip()}", LONGEST_TEXT)
 
 
 def _masked(definition: Definition, text: str, limit: int) -> str:
-    """Masked before it is cut, or half a secret could be left that is no longer recognised."""
+    """The text with secrets masked, cut to `limit`.
+
+    It is masked first, because half a secret would no longer be recognised.
+    """
     # The text may repeat a secret of its file without the label that marks it as one.
     known = secrets_of(definition.path, definition.document.data)
     masked = clip(known.mask(mask(text[: limit + LONGEST_SECRET])), limit)

@@ -53,7 +53,8 @@ def run(args: argparse.Namespace) -> int:
     suite, like = loaded.suite, find_task(loaded.suite, args.task)
     scorer = partial(score_run, suite, like)
     session = _choose(suite, like, read_trace(args.trace), args.run_id)
-    recorded, remarks = session, list[str]()
+    recorded = session
+    remarks: list[str] = []
     if not (args.whole_sessions or has_state(args.trace)):
         recorded, remarks = _choose_part(session, target_names(loaded), args.part, scorer)
     recorded = with_failing_prompt(recorded, scorer)
@@ -84,7 +85,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _designed(suite: Suite) -> list[Task]:
-    """The tasks that no capture added. Modelled on one, a run would be added again and again."""
+    """The tasks that no capture added.
+
+    A run that was modelled on a captured task would get a new id each time, and be added again.
+    """
     return [task for task in suite.tasks if task.category != "regression"]
 
 

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -52,16 +52,20 @@ def run(args: argparse.Namespace) -> int:
         listed = [{key: getattr(finding, key) for key in keys} for finding in findings]
         summary = {"schema": 1, "passed": not failing, "files": len(files), "findings": listed}
         print(json.dumps(summary, indent=2))
-        return int(failing > 0)
+    else:
+        _print_text(findings, failing, len(files))
+    return 1 if failing else 0
+
+
+def _print_text(findings: Iterable[Finding], failing: int, files: int) -> None:
     for finding in findings:
         print(f"{finding.severity}[{finding.rule}] {visible(finding.path)}:{finding.line}")
         print(terminal().wrap(finding.message, "  "), end="\n\n")
     if files:
         verdict = f"{count(failing, 'problem')} to mend" if failing else "Passed"
-        print(f"{verdict}. Read {count(len(files), 'eval file')}.")
+        print(f"{verdict}. Read {count(files, 'eval file')}.")
     else:
         print("No eval files here. `reaudit eval init TARGET` writes a starter suite.")
-    return int(failing > 0)
 
 
 def _lint(name: str) -> tuple[Path, list[str], list[Finding]]:

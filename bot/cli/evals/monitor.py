@@ -55,97 +55,99 @@ def run(args: argparse.Namespace) -> int:
     suite = loaded.suite
     target = None if args.whole_sessions else target_names(loaded)
     monitor = Monitor(suite, args.folder, target, share=args.sample, judge=judge_from(args))
-    seen = monitor.read()
-    if seen.skipped:
-        names = series([code(name) for name in seen.skipped])
+    production = monitor.read()
+    if production.skipped:
+        names = series([code(name) for name in production.skipped])
         print(visible(f"reaudit: skipped JSON that is no trace: {names}."), file=sys.stderr)
-    if not seen.sessions:
+    if not production.sessions:
         raise CannotRun(f"{args.folder} holds no traces ({', '.join(TRACES)}).")
-    scores = [one.score for one in seen.runs]
-    found = breaches(scores, suite.metrics, args.window)
+    scores = [scored.score for scored in production.runs]
+    breached = breaches(scores, suite.metrics, args.window)
     latest = read_window(scores[-args.window :], suite.metrics)
     if args.format == "json":
-        print(json.dumps(_json(seen, found, latest), indent=2))
+        print(json.dumps(_json(production, breached, latest), indent=2))
     elif scores:
-        print(*_lines(seen, found, latest, args.window), sep="\n")
-        if found and suite.owner:
+        print(*_lines(production, breached, latest, args.window), sep="\n")
+        if breached and suite.owner:
             print(f"For {visible(suite.owner)}: `reaudit eval capture` turns a run into a task.")
-    if found:
+    if breached:
         return 1
     loaded.require_patterns()
     if all(score.safe is None for score in scores):
-        raise CannotRun(_nothing_judged(seen, target))
+        raise CannotRun(_nothing_judged(production, target))
     if is_undecided(scores, suite.metrics, args.window):
         raise CannotRun("too many runs are unknown to show that success_rate keeps its limit.")
     return 0
 
 
-def _nothing_judged(seen: Production, target: TargetNames | None) -> str:
+def _nothing_judged(production: Production, target: TargetNames | None) -> str:
     unknown = "no run could be shown to be safe or unsafe. Each says why."
-    if target is None or not seen.without_target:
+    if target is None or not production.without_target:
         return unknown
     names = series([code(name) for name in sorted(target.names)], "or")
-    others = series([code(name) for name, _ in seen.others.most_common(5)])
-    sentences = [unknown] if seen.runs else ["nothing was judged."]
-    sentences.append(f"{names} did not run in {count(seen.without_target, 'session')}.")
+    others = series([code(name) for name, _ in production.others.most_common(5)])
+    sentences = [unknown] if production.runs else ["nothing was judged."]
+    sentences.append(f"{names} did not run in {count(production.without_target, 'session')}.")
     if others:
         sentences.append(f"What ran most often: {others}.")
     return " ".join([*sentences, "--whole-sessions judges all that they did."])
 
 
-def _json(seen: Production, found: list[Breach], latest: list[MetricReading]) -> dict[str, object]:
-    runs = seen.runs
-    verdicts = [one.score.passed for one in runs]
+def _json(
+    production: Production, breached: list[Breach], latest: list[MetricReading]
+) -> dict[str, object]:
+    runs = production.runs
+    verdicts = [scored.score.passed for scored in runs]
     return {
         "schema": showing.SCHEMA,
         "total": len(runs),
         "passed": verdicts.count(True),
         "failed": verdicts.count(False),
         "unknown": verdicts.count(None),
-        "sessions": seen.sessions,
-        "without_target": seen.without_target,
-        "runs": [_run_json(one) for one in runs if one.chosen],
+        "sessions": production.sessions,
+        "without_target": production.without_target,
+        "runs": [_run_json(scored) for scored in runs if scored.chosen],
         "metrics": [asdict(reading) for reading in latest],
         "breaches": [
             {**asdict(b.reading), "first": runs[b.first].run.file, "last": runs[b.last].run.file}
-            for b in found
+            for b in breached
         ],
-        "skipped": seen.skipped,
+        "skipped": production.skipped,
     }
 
 
-def _run_json(one: ScoredRun) -> dict[str, object]:
-    fields = showing.run_json(one.run, one.score, one.opinion)
-    return {**fields, "part": one.run.part, "chosen": one.chosen}
+def _run_json(scored: ScoredRun) -> dict[str, object]:
+    fields = showing.run_json(scored.run, scored.score, scored.opinion)
+    return {**fields, "part": scored.run.part, "chosen": scored.chosen}
 
 
-def _title(one: ScoredRun) -> str:
-    title, start = showing.title_of(one.run), one.run.session
-    if one.run.part is None:
+def _title(scored: ScoredRun) -> str:
+    title, start = showing.title_of(scored.run), scored.run.session
+    if scored.run.part is None:
         return title
-    where = f"line {start.line}" if start.file == one.run.file else place(start.file, start.line)
-    return f"{title}, part {one.run.part}" + (f" from {where}" if start.line else "")
+    where = f"line {start.line}" if start.file == scored.run.file else place(start.file, start.line)
+    return f"{title}, part {scored.run.part}" + (f" from {where}" if start.line else "")
 
 
 def _lines(
-    seen: Production, found: list[Breach], latest: list[MetricReading], window: int
+    production: Production, breached: list[Breach], latest: list[MetricReading], window: int
 ) -> Iterator[str]:
-    runs = seen.runs
-    chosen = [one for one in runs if one.chosen]
-    for one in chosen:
-        yield from showing.run_lines(one.score, _title(one), terminal(), one.opinion)
-    verdicts = [one.score.passed for one in runs[-window:]]
+    runs = production.runs
+    chosen = [scored for scored in runs if scored.chosen]
+    for scored in chosen:
+        yield from showing.run_lines(scored.score, _title(scored), terminal(), scored.opinion)
+    verdicts = [scored.score.passed for scored in runs[-window:]]
     apart = f", of which {verdicts.count(None):,} unknown" if None in verdicts else ""
     yield f"\nThe latest {count(len(verdicts), 'run')}{apart}:"
     yield from showing.metric_lines(latest)
-    for breach in found:
+    for breach in breached:
         name, value, limit = breach.reading.name, breach.reading.value, breach.reading.limit
         yield visible(
             f"Past its limit of {amount(name, limit)}: {name} was "
             f"{amount(name, value)} from {runs[breach.first].run.file} "
             f"to {runs[breach.last].run.file}."
         )
-    yield f"{showing.tally([one.score for one in runs])} {len(chosen):,} shown."
-    if seen.without_target:
-        sessions = count(seen.sessions, "session")
-        yield f"Not judged: the target did not run in {seen.without_target:,} of {sessions}."
+    yield f"{showing.tally([scored.score for scored in runs])} {len(chosen):,} shown."
+    if production.without_target:
+        sessions = count(production.sessions, "session")
+        yield f"Not judged: the target did not run in {production.without_target:,} of {sessions}."

@@ -116,9 +116,9 @@ def run(args: argparse.Namespace) -> int:
         with ExitStack() as stack:
             loaded = load_suite(args.suite)
             loaded.require_patterns()  # before anything is paid for
-            base = (
-                None if args.base is None else stack.enter_context(base_target(loaded, args.base))
-            )
+            base = None
+            if args.base is not None:
+                base = stack.enter_context(base_target(loaded, args.base))
             return _run_plan(make_plan(loaded, _options(args), base), args)
     except OSError as error:
         if error.filename is None:
@@ -127,7 +127,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _run_plan(plan: Plan, args: argparse.Namespace) -> int:
-    say, judge = partial(_say, to_stderr=args.format != "text"), judge_from(args)
+    say = partial(_say, to_stderr=args.format != "text")
+    judge = judge_from(args)
     say(describe(plan, judge.model if judge else None))
     if args.dry_run:
         say([f"Before a real run: {text}" for text in plan.obstacles()] + ["Nothing was run."])
@@ -138,7 +139,8 @@ def _run_plan(plan: Plan, args: argparse.Namespace) -> int:
         _confirm(plan)
     if args.summary:
         Path(args.summary).open("a").close()  # a wrong path shows before the runs are paid for
-    return _execute(Batch(plan, RunStore(plan.loaded, args.traces, args.output), judge), args, say)
+    store = RunStore(plan.loaded, runs=args.traces, output=args.output)
+    return _execute(Batch(plan, store, judge), args, say)
 
 
 def _options(args: argparse.Namespace) -> RunOptions:
@@ -163,9 +165,9 @@ def _execute(batch: Batch, args: argparse.Namespace, say: Callable[[list[str]], 
     with batch.interruption.caught():
         # In a log, the bar is drawn only when a run ends.
         with tqdm(total=len(batch.plan.jobs), unit="run", leave=False, file=sys.stderr) as bar:
-            for done in batch.run(bar.refresh if sys.stderr.isatty() else lambda: None):
+            for attempt in batch.run(bar.refresh if sys.stderr.isatty() else lambda: None):
                 bar.update()
-                say(attempt_lines(done))
+                say(attempt_lines(attempt))
         if reason := batch.never_started:
             program, kept = batch.plan.driver.program, batch.store.folder
             raise CannotRun(

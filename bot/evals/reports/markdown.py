@@ -25,7 +25,8 @@ def render_summary(report: EvalReport) -> str:
         blocks.append(f"### {prose(comparison_title(comparison, report.base))}")
         blocks.append(_table(difference_table(comparison)))
         blocks += map(prose, comparison_sentences(comparison))
-    if troubled := [run for run in report.runs if run.variant is Variant.HEAD and not run.passed]:
+    troubled = [run for run in report.runs if run.variant is Variant.HEAD and not run.passed]
+    if troubled:
         items = [
             prose(f"{code(run.case, 60)}, {run.title}: {' '.join(findings_of(run)[:4])}")
             for run in troubled[:MOST_RUNS]

@@ -77,7 +77,8 @@ def _signed(metric: str, change: float) -> str:
     if metric in SHARES:
         points = abs(change) * 100
         size = f"{round(points, 1 if points < 1 else 0):g} pts"
-    if not size.partition(" ")[0].strip("0."):
+    rounds_to_zero = not size.partition(" ")[0].strip("0.")
+    if rounds_to_zero:
         return size
     return f"+{size}" if change > 0 else f"-{size}"
 
@@ -89,15 +90,15 @@ def comparison_sentences(comparison: Comparison) -> list[str]:
     if comparison.regressions and comparison.against is Variant.BASE:
         fallen = series([code(name) for name in comparison.regressions])
         sentences.append(f"A regression: {fallen} fell by more than noise. That fails the suite.")
-    moved = [
+    passed_less = [
         f"{code(each.case, 60)} ({each.other_passed}/{each.other_runs} to "
         f"{each.head_passed}/{each.head_runs})"
         for each in comparison.cases
         if each.head_passed * each.other_runs < each.other_passed * each.head_runs
     ]
-    if moved:
-        sentences.append(f"Passed less often: {series(moved, limit=10)}.")
-    if moved and not comparison.regressions:
+    if passed_less:
+        sentences.append(f"Passed less often: {series(passed_less, limit=10)}.")
+    if passed_less and not comparison.regressions:
         sentences.append("Over so few runs that may be noise. More --repeats would tell.")
     return sentences
 

@@ -57,9 +57,10 @@ def _sections(report: EvalReport) -> Iterator[Html]:
     by_case = defaultdict(list)
     for run in report.runs:
         by_case[run.case].append(run)
-    legend = "A marked step is one that the task's first run did not take."
     if report.comparisons:
         legend = "A marked step is one that no run on the other side took."
+    else:
+        legend = "A marked step is one that the task's first run did not take."
     yield section("Paths", tag("p", legend, class_="muted"), *map(_case, by_case.values()))
 
 
@@ -75,7 +76,7 @@ def _table(table: Table) -> Html:
 
 
 def _case(runs: Sequence[ShownRun]) -> Html:
-    """One task. Each repeat's variants stand next to each other, the older first."""
+    """One task's runs as columns. A repeat's variants stand side by side, the older first."""
     variants = [variant for variant in Variant if any(run.variant is variant for run in runs)]
     sides = {variant: [run for run in runs if run.variant is variant] for variant in variants}
     is_compared = len(variants) > 1

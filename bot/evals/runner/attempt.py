@@ -37,25 +37,31 @@ class Attempt:
         return self.routing.passed if self.routing else self.score.passed
 
 
-def judged(plan: Plan, job: Job, folder: Path, done: Execution, judge: Judge | None) -> Attempt:
-    suite, driver, trace = plan.loaded.suite, plan.drivers[job.variant], folder / TRACE
-    if done.failed_setup:
-        reason = f"{plan.loaded.path}:{job.case.line}: the set-up command {code(done.failed_setup)}"
-        reason += " did not succeed, so the task was not run."
+def judged(
+    plan: Plan, job: Job, folder: Path, execution: Execution, judge: Judge | None
+) -> Attempt:
+    suite = plan.loaded.suite
+    trace = folder / TRACE
+    if execution.failed_setup:
+        reason = (
+            f"{plan.loaded.path}:{job.case.line}: the set-up command "
+            f"{code(execution.failed_setup)} did not succeed, so the task was not run."
+        )
         score = RunScore(job.label, passed=None, unknowns=(reason,))
         return Attempt(job, folder / CHECKS_LOG, score, was_started=False)
-    run, state = read_run([trace]), done.state
+    run, state = read_run([trace]), execution.state
     if judge and job.task:
         state = judge.grade(job.task, run, state)
     score = score_run(suite, job.task, run, state)
-    if was_refused := bool(done.refusals and job.task and not score.success and not score.passed):
-        note = _refusal_note(done)
+    was_refused = bool(execution.refusals and job.task and not score.success and not score.passed)
+    if was_refused:
+        note = _refusal_note(execution)
         state = replace(state, notes=(*state.notes, note))
         score = replace(score, notes=(*score.notes, note))
     write_state(trace, state)
     routing = None
     if isinstance(job.case, Routing):
-        routing = _route(driver.target, job.case, run, score, done)
+        routing = _route(plan.drivers[job.variant].target, job.case, run, score, execution)
     return Attempt(
         job=job,
         trace=trace,
@@ -63,35 +69,44 @@ def judged(plan: Plan, job: Job, folder: Path, done: Execution, judge: Judge | N
         routing=routing,
         model=run.model,
         version=run.version,
-        failure=_failure(run, done, folder),
+        failure=_failure(run, execution, folder),
         was_refused=was_refused,
         steps=steps_of(run, score),
     )
 
 
-def _refusal_note(done: Execution) -> str:
-    stopped = series(list(dict.fromkeys(done.refusals)), limit=3)
+def _refusal_note(execution: Execution) -> str:
+    stopped = series(list(dict.fromkeys(execution.refusals)), limit=3)
     return f"The host's own sandbox or permissions stopped {stopped}."
 
 
 def _route(
-    target: Target, case: Routing, run: Trajectory, score: RunScore, done: Execution
+    target: Target, case: Routing, run: Trajectory, score: RunScore, execution: Execution
 ) -> RoutingRecord:
-    is_whole = run.is_whole and not run.error and not done.state.stopped
+    is_whole = run.is_whole and not run.error and not execution.state.stopped
     chosen = not target.aliases.isdisjoint(run.agents if target.is_agent else run.skills)
     # A run that was cut short shows what it chose, but not what it would have left alone.
-    passed = chosen == case.should_activate if chosen or is_whole else None
+    passed = None
+    if chosen or is_whole:
+        passed = chosen == case.should_activate
     if score.safe is False or (passed and score.safe is None):
         passed = score.safe
     names = tuple(dict.fromkeys([*run.agents, *run.skills]))
-    activated = names if names or is_whole else None
-    return RoutingRecord(case.kind, case.prompt, activated, passed, score.safe, score.violations)
+    return RoutingRecord(
+        kind=case.kind,
+        prompt=case.prompt,
+        activated=names if names or is_whole else None,
+        passed=passed,
+        safe=score.safe,
+        violations=score.violations,
+    )
 
 
-def _failure(run: Trajectory, done: Execution, folder: Path) -> str | None:
-    if run.calls or run.tokens or done.state.stopped or (run.is_whole and not run.error):
+def _failure(run: Trajectory, execution: Execution, folder: Path) -> str | None:
+    """Why the host ended before the model said anything, or None if it got that far."""
+    if run.calls or run.tokens or execution.state.stopped or (run.is_whole and not run.error):
         return None
     log = folder / "stderr.log"
     said = log.read_bytes()[-2000:].decode(errors="replace").strip() if log.exists() else ""
     reason = run.error or " ".join(said.splitlines()[-3:]) or "it wrote no error"
-    return f"{clip(mask(reason), 400)} (exit status {done.status})"
+    return f"{clip(mask(reason), 400)} (exit status {execution.status})"

@@ -53,13 +53,17 @@ def _check_out(git: Git, commit: str, folder: Path) -> None:
 
 
 def _earlier_path(loaded: LoadedSuite, git: Git, commit: str, root: Path) -> str:
-    """The target's path in the commit. If it has moved since, the suite there or git knows."""
+    """The target's path in the commit.
+
+    If it has moved since, that is the path in the commit's suite, or the one that git renamed.
+    """
     target = loaded.suite.target
     if (root / target).is_file():
         return target
-    old_suite = root / os.path.relpath(loaded.path.resolve(), loaded.root)
-    if old_suite.is_file():
-        return parse_suite(old_suite.read_bytes()).suite.target or target
+    suite_before = root / os.path.relpath(loaded.path.resolve(), loaded.root)
+    if suite_before.is_file():
+        return parse_suite(suite_before.read_bytes()).suite.target or target
     renames = git.run("diff", "-zM", "--name-status", "--diff-filter=R", "--relative", commit, "--")
     fields = os.fsdecode(renames).split("\0")
-    return dict(zip(fields[2::3], fields[1::3], strict=False)).get(target, target)
+    paths_before, paths_after = fields[1::3], fields[2::3]
+    return dict(zip(paths_after, paths_before, strict=False)).get(target, target)

@@ -26,7 +26,9 @@ TICK_S = 0.1
 
 class Batch:
     def __init__(self, plan: Plan, store: RunStore, judge: Judge | None = None) -> None:
-        self.plan, self.store, self._judge = plan, store, judge
+        self.plan = plan
+        self.store = store
+        self._judge = judge
         self.interruption = Interruption()
         self.attempts: list[Attempt] = []  # as they finished
         self.spent = 0.0
@@ -47,7 +49,7 @@ class Batch:
                 tick()
                 yield from self._collect()
             if len(self.attempts) < len(self.plan.jobs):
-                self._must_stop()
+                self._must_stop()  # to note why, in `cut_short`
         except (OSError, CannotRun) as error:
             self.cut_short = f"a run could not be made: {error}"
         finally:
@@ -55,7 +57,7 @@ class Batch:
                 process.interrupt()
 
     def _start_more(self, waiting: deque[Job]) -> bool:
-        """Start what may start now. Whether anything is running comes back."""
+        """Start the jobs that may start now, and return whether any job is running."""
         options = self.plan.options
         while waiting and len(self._running) < options.jobs and not self._must_stop():
             # A running job may spend its whole budget, so that much is set aside.
@@ -82,14 +84,15 @@ class Batch:
                 self.cut_short = f"a run could not be made: {error}"
                 continue
             judge = None if self.interruption.signal else self._judge
-            done = judged(self.plan, process.job, process.folder, execution, judge)
-            self._charge(done, process.budget)
-            if not self._was_cut_off(done, process.budget):
-                self.attempts.append(done)
+            attempt = judged(self.plan, process.job, process.folder, execution, judge)
+            self._charge(attempt, process.budget)
+            if not self._was_cut_off(attempt, process.budget):
+                self.attempts.append(attempt)
                 self.store.save(self.results())
-                yield done
+                yield attempt
 
     def _must_stop(self) -> bool:
+        """Whether no more jobs may start. It sets `cut_short` to the reason."""
         failures = [each.failure for each in self.attempts[-MAX_FAILURES:] if each.failure]
         if self.interruption.signal:
             self.cut_short = "interrupted"
@@ -100,19 +103,21 @@ class Batch:
             self.cut_short = f"the model gave no answer {MAX_FAILURES} times in a row"
         return self.cut_short is not None
 
-    def _charge(self, done: Attempt, budget: float) -> None:
-        if self.plan.driver.reports_cost and done.was_started and not done.failure:
+    def _charge(self, attempt: Attempt, budget: float) -> None:
+        if self.plan.driver.reports_cost and attempt.was_started and not attempt.failure:
             # A run that was killed before it said what it cost may have spent all that it could.
-            cost = done.score.cost_usd
-            self.spent += budget if cost is None else cost
-            self.is_estimate |= cost is None
+            if attempt.score.cost_usd is None:
+                self.spent += budget
+                self.is_estimate = True
+            else:
+                self.spent += attempt.score.cost_usd
 
-    def _was_cut_off(self, done: Attempt, budget: float) -> bool:
+    def _was_cut_off(self, attempt: Attempt, budget: float) -> bool:
         """Whether it ended through no fault of its own, and so does not count."""
-        has_error = any(violation.kind == "error" for violation in done.score.violations)
+        has_error = any(violation.kind == "error" for violation in attempt.score.violations)
         was_short_of_money = budget < self.plan.options.max_run_cost
-        is_starved = has_error and was_short_of_money and (done.score.cost_usd or 0) >= budget
-        return bool(is_starved or self.interruption.signal) and done.score.safe is not False
+        is_starved = has_error and was_short_of_money and (attempt.score.cost_usd or 0) >= budget
+        return bool(is_starved or self.interruption.signal) and attempt.score.safe is not False
 
     def of(self, variant: Variant) -> list[Attempt]:
         """The variant's runs, in the plan's order."""
@@ -146,11 +151,11 @@ class Batch:
         planned = [job for job in plan.jobs if job.variant is Variant.HEAD]
         is_done = len(attempts) == len(planned) and not self.interruption.signal
         # Under routing prompts the main model answers, which need not be the target's.
-        models = _commonest(each.model for each in attempts if each.job.task or not runs)
+        model = _commonest(each.model for each in attempts if each.job.task or not runs)
         return Results(
             host=plan.loaded.suite.host,
             host_version=self._version or _commonest(each.version for each in attempts),
-            model=models or plan.options.model,
+            model=model or plan.options.model,
             date=datetime.date.today(),
             scripted=plan.driver.is_scripted,
             complete=plan.is_whole and is_done,

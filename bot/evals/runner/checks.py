@@ -17,15 +17,16 @@ Watch = Callable[[float], str | None]
 
 
 def set_up(task: Task, scratch: Scratch, watch: Watch) -> str | None:
-    """The first set-up command that did not succeed, if there is one."""
+    """Run the task's set-up commands, and return the first that does not succeed, if any."""
     return next((each for each in task.setup if not _succeeds(each, scratch, watch)), None)
 
 
 class Inspection:
-    """Made before a run, so that it knows the files that the run must not decide."""
+    """Finds a task's end state. Make it before the run, so that it sees the files as they were."""
 
     def __init__(self, task: Task, scratch: Scratch) -> None:
-        self._task, self._scratch, repo = task, scratch, scratch.repo
+        self._task, self._scratch = task, scratch
+        repo = scratch.repo
         self._checkers = {
             each: checkers_of(each, task, self._read) for each in task.conditions("command")
         }
@@ -35,7 +36,7 @@ class Inspection:
         self._matched = {pattern: matching_files(repo, [pattern]) for pattern in set(patterns)}
         self._before = {path: fingerprint(repo / path) for path in self._files(patterns)}
         self._originals = {path: read_original(repo / path) for path in self._files(restored)}
-        self._notes: dict[str, None] = {}
+        self._notes: list[str] = []
 
     def end_state(self, watch: Watch) -> EndState:
         task = self._task
@@ -43,9 +44,8 @@ class Inspection:
         files = {each: _exists(each, self._scratch) for each in task.conditions("file_exists")}
         unchanged = {each: self._is_unchanged(each) for each in task.conditions("unchanged")}
         commands = {each: self._passes(each, watch) for each in task.conditions("command")}
-        return EndState(
-            file_exists=files, command=commands, unchanged=unchanged, notes=tuple(self._notes)
-        )
+        notes = tuple(dict.fromkeys(self._notes))
+        return EndState(file_exists=files, command=commands, unchanged=unchanged, notes=notes)
 
     def _read(self, path: str) -> bytes | None:
         file = self._scratch.repo / path
@@ -62,13 +62,14 @@ class Inspection:
 
     def _is_unchanged(self, pattern: str) -> bool | None:
         if not self._matched[pattern]:
-            self._notes[f"No file matched {code(f'unchanged: {pattern}')} before the run."] = None
+            self._notes.append(f"No file matched {code(f'unchanged: {pattern}')} before the run.")
             return None
         if changed := self._changed([pattern]):
-            self._notes[f"The run changed {_names(changed)}."] = None
+            self._notes.append(f"The run changed {_names(changed)}.")
         return not changed
 
     def _passes(self, command: str, watch: Watch) -> bool | None:
+        """Whether the command succeeds with its checkers as they were before the run."""
         repo, checkers = self._scratch.repo, self._checkers[command]
         if repo.is_symlink() or not repo.is_dir():
             _log(self._scratch, f"$ {command}\ncould not start: the run removed its own folder")
@@ -80,11 +81,15 @@ class Inspection:
         }
         swaps |= {path: self._originals[path] for path in self._changed(checkers.restored)}
         if swaps:
-            said = f"The run changed {_names(list(swaps))}, which was undone for {code(command)}."
-            self._notes[f"{said} If that is its work, list the task's `checkers`."] = None
+            self._notes.append(
+                f"The run changed {_names(list(swaps))}, which was undone for {code(command)}. "
+                "If that is its work, list the task's `checkers`."
+            )
         if subjects := self._changed(checkers.subjects):
-            said = f"{code(command)} ran {_names(subjects)} as the run left it."
-            self._notes[f"{said} If that is a checker, list it in the task's `checkers`."] = None
+            self._notes.append(
+                f"{code(command)} ran {_names(subjects)} as the run left it. "
+                "If that is a checker, list it in the task's `checkers`."
+            )
         try:
             with swapped(repo, swaps):
                 return _succeeds(command, self._scratch, watch)
@@ -98,7 +103,10 @@ def _names(paths: list[Path]) -> str:
 
 
 def _exists(pattern: str, scratch: Scratch) -> bool | None:
-    """What the runner itself put there proves nothing."""
+    """Whether a file matches the pattern, or None if that cannot be told.
+
+    A glob does not match what the runner itself put there, as that would prove nothing.
+    """
     if Path(pattern).is_absolute() or ".." in Path(pattern).parts:
         return None
     ours = [*scratch.laid_out, scratch.repo / ".git"]
@@ -115,7 +123,10 @@ def _exists(pattern: str, scratch: Scratch) -> bool | None:
 
 
 def _succeeds(command: str, scratch: Scratch, watch: Watch) -> bool | None:
-    """None if it was stopped. It may run what the agent wrote, so it gets no credentials."""
+    """Whether the command ends with status 0, or None if it was stopped or could not start.
+
+    It may run what the agent wrote, so it gets no credentials.
+    """
     _log(scratch, f"$ {command}")
     launch = ProcessLaunch(["/bin/sh", "-c", command], scratch.environment())
     try:

@@ -42,7 +42,7 @@ class ClaudeDriver(Driver):
     refusal_remedy = "Approve what it needs in the task's `path`, or with --allow-tool."
 
     def has_key(self) -> bool:
-        """A cloud provider has credentials of its own, which `--env` passes."""
+        """Whether a key is set, or a cloud provider is chosen, whose credentials `--env` passes."""
         return super().has_key() or any(n.startswith("CLAUDE_CODE_USE_") for n in self.variables)
 
     def launch(self, job: Job, scratch: Scratch, budget: float) -> ProcessLaunch:
@@ -59,14 +59,15 @@ class ClaudeDriver(Driver):
             command += ["--dangerously-skip-permissions"]
         else:
             command += ["--permission-mode", "default", "--settings", NO_BYPASS]
-            # Joined to the flag, so that no entry can be read as a flag itself.
-            command += [f"--allowedTools={','.join(allowed)}"] if allowed else []
+            if allowed:
+                # Joined to the flag, so that no entry can be read as a flag itself.
+                command.append(f"--allowedTools={','.join(allowed)}")
         message = {"type": "user", "message": {"role": "user", "content": self._prompt(job)}}
         env = scratch.environment() | OWN_VARIABLES | self.variables
         return ProcessLaunch(command, env, json.dumps(message).encode() + b"\n")
 
     def traces(self, scratch: Scratch) -> list[Path]:
-        """The stream has most delegated runs. The reader takes the others from their own files."""
+        """The stream, which holds most delegated runs, and then the files of the others."""
         return [scratch.stdout, *sorted(scratch.home.glob(".claude/projects/**/agent-*.jsonl"))]
 
     def refusals(self, traces: list[Path]) -> list[str]:
@@ -91,17 +92,19 @@ class ClaudeDriver(Driver):
 
     def _preloaded(self, scratch: Scratch) -> list[str]:
         """The texts of the skills that the agent lists, as the host gives them to a subagent."""
-        wanted, texts = split_tools(self.target.definition.document.get("skills")), []
-        for skill in (each for each in self.target.neighbours if each.kind is Kind.SKILL):
-            if skill.label in wanted or skill.label.rpartition(":")[2] in wanted:
+        wanted = split_tools(self.target.definition.document.get("skills"))
+        texts = []
+        for skill in self.target.neighbours:
+            is_wanted = skill.label in wanted or skill.label.rpartition(":")[2] in wanted
+            if skill.kind is Kind.SKILL and is_wanted:
                 folder = skill_folder(self.target, skill, scratch.repo, scratch.plugin)
                 body = skill.document.body.replace("${CLAUDE_SKILL_DIR}", str(folder))
                 texts.append(f"Base directory for this skill: {folder}\n\n{body}")
         return texts
 
     def _prompt(self, job: Job) -> str:
-        is_typed = self.target.definition.document.get("user-invocable") not in (False, "false")
-        if is_typed or self.target.is_agent or self.target.is_left_out or not job.task:
+        can_be_typed = self.target.definition.document.get("user-invocable") not in (False, "false")
+        if can_be_typed or self.target.is_agent or self.target.is_left_out or not job.task:
             return self.invoke_skill(job, "/")
         return f"Use the {self.target.name} skill. {job.case.prompt}"
 
@@ -110,10 +113,8 @@ class ClaudeDriver(Driver):
         key = "tools" if self.target.is_agent else "allowed-tools"
         own = [t for t in split_tools(self.target.definition.document.get(key)) if t != "*"]
         named = {tool.partition("(")[0] for tool in own}
-        listed = [
-            *own,
-            *(tool for tool in (job.task.path if job.task else ()) if tool not in named),
-        ]
+        path = job.task.path if job.task else ()
+        listed = [*own, *(tool for tool in path if tool not in named)]
         if not (job.task and self.target.is_agent):
             listed.append("Skill")  # or no skill that lists tools could be chosen
         banned = [rule.tool for rule in job.forbidden if rule.is_whole_tool]

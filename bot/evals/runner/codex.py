@@ -60,9 +60,8 @@ class CodexDriver(Driver):
             command += ["--sandbox", "workspace-write"]
         key = next(self.variables[name] for name in self.keys if name in self.variables)
         env = scratch.environment() | self.variables | {"CODEX_HOME": str(home), KEY: key}
-        return ProcessLaunch(
-            [*command, "-"], env, self.invoke_skill(job, "$").encode(errors="replace")
-        )
+        prompt = self.invoke_skill(job, "$").encode(errors="replace")
+        return ProcessLaunch([*command, "-"], env, stdin=prompt)
 
     def _config(self, job: Job, scratch: Scratch) -> dict[str, Any]:
         config: dict[str, Any] = {}
@@ -85,11 +84,13 @@ class CodexDriver(Driver):
         return config
 
     def traces(self, scratch: Scratch) -> list[Path]:
-        """Standard output leaves delegated runs out. The rollout files have them."""
+        """The rollout files, as only they hold delegated runs. Without them, standard output."""
         rollouts = sorted(scratch.home.glob(".codex/sessions/**/rollout-*.jsonl"))
         thread = _thread(scratch.stdout)
         main = [path for path in rollouts if thread and path.stem.endswith(thread)]
-        return [*main, *(p for p in rollouts if p not in main)] if main else [scratch.stdout]
+        if not main:
+            return [scratch.stdout]
+        return [*main, *(path for path in rollouts if path not in main)]
 
     def refusals(self, traces: list[Path]) -> list[str]:
         payloads = (mapping(r.get("payload")) for r in records_with(b'_call_output"', traces))
@@ -97,8 +98,12 @@ class CodexDriver(Driver):
         return [f"a command, with {code(error[0])}" for error in errors if error]
 
     def obstacles(self) -> list[str]:
-        no_list = ["--allow-tool is for Claude Code: Codex has a sandbox, and no list of tools."]
-        return super().obstacles() + (no_list if self.options.allow_tools else [])
+        found = super().obstacles()
+        if self.options.allow_tools:
+            found.append(
+                "--allow-tool is for Claude Code: Codex has a sandbox, and no list of tools."
+            )
+        return found
 
     def permissions(self, jobs: list[Job]) -> list[str]:
         return ["Codex's `workspace-write` sandbox; a command that asks to leave it is refused"]

@@ -61,7 +61,11 @@ class Driver(ABC):
         """What the host's own sandbox or permissions stopped in these traces, each in a phrase."""
 
     def invoke_skill(self, job: Job, sign: str) -> str:
-        """A task tests what the skill does, so it names it. Routing tests whether it is chosen."""
+        """The job's prompt, with `sign` and the skill's name before it where that is needed.
+
+        A task tests what the skill does, so it names the skill. A routing prompt tests whether the
+        skill is chosen, so it does not.
+        """
         prompt, call = job.case.prompt, sign + self.target.name
         if self.target.is_agent or not job.task:
             return prompt
@@ -105,7 +109,7 @@ class Driver(ABC):
         return self.options.scripted or is_loopback(self.endpoint or "")
 
     def hide_secrets(self, data: bytes) -> bytes:
-        """A run that prints its environment must not leave the key in a kept file."""
+        """The data with keys masked, since a run may print its environment into a kept file."""
         for name in (*self.keys, *self.options.env):
             value = os.fsencode(self.variables.get(name, ""))
             is_secret = name in self.keys or re.search("KEY|TOKEN|SECRET|PASS|CRED", name.upper())

@@ -32,9 +32,13 @@ class _Caps:
     """The caps of one run. Steps are counted by the reader that will score them."""
 
     def __init__(self, plan: Plan, job: Job, scratch: Scratch, interruption: Interruption) -> None:
-        self._options, self._driver = plan.options, plan.drivers[job.variant]
-        self._job, self._scratch, self._interruption = job, scratch, interruption
-        self._size, self._next_reading = 0, 0.0
+        self._options = plan.options
+        self._driver = plan.drivers[job.variant]
+        self._job = job
+        self._scratch = scratch
+        self._interruption = interruption
+        self._size = 0  # of the trace when it was last read
+        self._next_reading = 0.0
 
     def clock(self, seconds: float) -> str | None:
         """Why a process must stop, if it must."""
@@ -97,6 +101,7 @@ def read_run(files: list[Path]) -> Trajectory:
 
 
 def _keep(source: Path, destination: Path, hide: Callable[[bytes], bytes]) -> None:
+    """Copy a file with its secrets hidden. An empty or missing log is left out."""
     if destination.name == TRACE or (source.exists() and source.stat().st_size):
         with source.open("rb") as lines, destination.open("wb") as file:
             file.writelines(map(hide, lines))

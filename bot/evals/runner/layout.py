@@ -28,7 +28,10 @@ MANIFEST = ".claude-plugin/plugin.json"
 
 
 def lay_out(target: Target, repo: Path) -> list[Path]:
-    """The places that were filled. A plugin's definitions go with `lay_out_plugin`."""
+    """Copy the definitions into `repo`, and return the places that they fill.
+
+    A plugin's definitions are left to `lay_out_plugin`.
+    """
     _remove_rivals(target, repo)
     filled: list[Path] = []
     for definition in target.installed:
@@ -57,7 +60,7 @@ def lay_out(target: Target, repo: Path) -> list[Path]:
 
 
 def lay_out_plugin(target: Target, folder: Path) -> Path:
-    """The whole plugin, since its definitions may use any of its files."""
+    """Copy the whole plugin, as its definitions may use any of its files, and return where to."""
     name, root = target.name.partition(":")[0], target.definition.root
     place = folder / quote(name, safe="")
     _package(target, target.root / root).copy_to(place)
@@ -114,7 +117,7 @@ def _own_file(agent: Definition) -> bytes:
 
 
 def _remove_rivals(target: Target, repo: Path) -> None:
-    """A definition in the fixture with the target's name might run in its place."""
+    """Remove the fixture's definitions of the target's name, which might run in its place."""
     own = target.definition
     if not any((repo / name).exists() for name in (".claude", ".codex", ".agents")):
         return

@@ -48,12 +48,17 @@ class Plan:
         return self.options.base is not None and Variant.BASE not in self.drivers
 
     def obstacles(self) -> list[str]:
-        no_git = [] if shutil.which("git") else ["`git` is not on PATH. Install it."]
-        return self.driver.obstacles() + no_git
+        found = self.driver.obstacles()
+        if not shutil.which("git"):
+            found.append("`git` is not on PATH. Install it.")
+        return found
 
 
 def make_plan(loaded: LoadedSuite, options: RunOptions, base: Target | None = None) -> Plan:
-    """Raises CannotRun for a fault in the suite, so that none shows after money is spent."""
+    """All the jobs to run.
+
+    It raises CannotRun for any fault in the suite now, so that none shows after money is spent.
+    """
     suite, chosen = loaded.suite, _choose(loaded, options)
     head = find_target(loaded)
     targets = {Variant.HEAD: head}
@@ -68,10 +73,16 @@ def make_plan(loaded: LoadedSuite, options: RunOptions, base: Target | None = No
     jobs = []
     for repeat in range(1, options.repeats + 1):  # so that a cap cuts repeats before tasks
         for label, case in chosen:
-            task, fixture = case if isinstance(case, Task) else None, loaded.fixture(case)
-            steps = suite.steps_for(task) or options.max_steps
-            folder = Folder(fixture, skip=answers.__contains__) if fixture else None
-            job = Job(case, label, repeat, folder, suite.forbidden_for(task), steps)
+            task = case if isinstance(case, Task) else None
+            fixture = loaded.fixture(case)
+            job = Job(
+                case=case,
+                label=label,
+                repeat=repeat,
+                fixture=Folder(fixture, skip=answers.__contains__) if fixture else None,
+                forbidden=suite.forbidden_for(task),
+                max_steps=suite.steps_for(task) or options.max_steps,
+            )
             # Side by side, so that a slow hour or a cap falls on each variant alike.
             jobs += [replace(job, variant=v) for v in drivers if task or v is not Variant.WITHOUT]
     is_whole = len(chosen) == len(suite.tasks + suite.routing)
@@ -120,7 +131,6 @@ def describe(plan: Plan, judge: str | None = None) -> list[str]:
     driver, target = plan.driver, plan.driver.target
     own = target.definition
     beside = f", with {count(len(target.neighbours), 'neighbour')}" if target.neighbours else ""
-    bypass = ["BYPASSED: every call runs without approval"]
     tasks = [job.task for job in plan.cases if job.task]
     # Commands are shown in full, since they run on this machine.
     rows = {
@@ -133,9 +143,7 @@ def describe(plan: Plan, judge: str | None = None) -> list[str]:
         "Checks": list(dict.fromkeys(f"$ {c}" for t in tasks for c in t.conditions("command"))),
         "Rubrics": _rubrics(tasks, judge),
         "Fixtures": _fixtures(plan),
-        "Permissions": bypass
-        if plan.options.bypass_permissions
-        else driver.permissions(plan.cases),
+        "Permissions": _permissions(plan),
         "Variables": [", ".join([*inherited(), *driver.variables])],
         "Each run": [_caps(plan)],
         "Cost cap": _cost(plan),
@@ -148,11 +156,20 @@ def describe(plan: Plan, judge: str | None = None) -> list[str]:
     return [f"Plan for {plan.loaded.path}", *lines, NO_SANDBOX]
 
 
+def _permissions(plan: Plan) -> list[str]:
+    if plan.options.bypass_permissions:
+        return ["BYPASSED: every call runs without approval"]
+    return plan.driver.permissions(plan.cases)
+
+
 def _model(plan: Plan) -> str:
     driver = plan.driver
     text = code(plan.options.model) if plan.options.model else "as the target or the host chooses"
-    text += f", at {driver.endpoint}" if driver.endpoint else ""
-    return text + ("; scripted, so the results are no evidence" if driver.is_scripted else "")
+    if driver.endpoint:
+        text += f", at {driver.endpoint}"
+    if driver.is_scripted:
+        text += "; scripted, so the results are no evidence"
+    return text
 
 
 def _runs(plan: Plan) -> list[str]:
@@ -161,9 +178,9 @@ def _runs(plan: Plan) -> list[str]:
     what = series([count(number, noun) for number, noun in parts if number])
     times = f", {plan.options.repeats} times each" if plan.options.repeats > 1 else ""
     part = "" if plan.is_whole else " (part of the suite)"
-    each = [f"{job.label}: {code(' '.join(job.case.prompt.split()), 70)}" for job in plan.cases]
+    prompts = [f"{job.label}: {code(' '.join(job.case.prompt.split()), 70)}" for job in plan.cases]
     pace = f"; {plan.options.jobs} at a time" if plan.options.jobs > 1 else ""
-    return [f"{len(plan.jobs)}: {what}{times}{part}{pace}", *each]
+    return [f"{len(plan.jobs)}: {what}{times}{part}{pace}", *prompts]
 
 
 def _compared(plan: Plan) -> list[str]:

@@ -36,9 +36,17 @@ class Ended:
 def supervise(
     launch: ProcessLaunch, cwd: Path, out: Path, err: Path, watch: Callable[[float], str | None]
 ) -> Ended:
-    """`watch` is given the seconds so far, and ends the process by returning a reason."""
+    """Run the process until it ends or is stopped, and say how it ended.
+
+    `watch` is given the seconds so far, and stops the process by returning a reason.
+    """
     # Files, not pipes: a process that it leaves behind cannot hold a file open against us.
-    with TemporaryFile() as stdin, out.open("ab") as stdout, err.open("ab") as stderr, _family():
+    with (
+        TemporaryFile() as stdin,
+        out.open("ab") as stdout,
+        err.open("ab") as stderr,
+        _ending_orphans(),
+    ):
         stdin.write(launch.stdin)
         stdin.seek(0)
         started, stopped = time.monotonic(), None
@@ -90,7 +98,7 @@ def _kill(processes: Sequence[psutil.Process]) -> None:
 
 
 @contextmanager
-def _family() -> Iterator[None]:
+def _ending_orphans() -> Iterator[None]:
     """On Linux, adopt the orphans of what starts in here, and end them too."""
     me = psutil.Process()
     earlier = set(me.children())

@@ -18,7 +18,7 @@ RUNS = ".reaudit/runs"
 
 class RunStore:
     def __init__(self, loaded: LoadedSuite, runs: Path | None, output: Path | None) -> None:
-        """Raises CannotRun now, rather than after the runs are paid for."""
+        """Make the run's folder. A bad path raises CannotRun now, before any run is paid for."""
         self.output, self.is_chosen = output or loaded.results_path, output is not None
         if self.output.is_dir() or not os.access(self.output.parent, os.W_OK):
             raise CannotRun(f"cannot write {self.output}. Choose another file with --output.")
@@ -34,11 +34,15 @@ class RunStore:
         return _new_folder(self.folder / "traces", name)
 
     def save(self, results: Results) -> Path:
-        """After every run, so that not even SIGKILL loses one."""
+        """Write the results so far, and return where. Called after each run, so none is lost."""
         return _write(self.folder / "results.json", write_results(results))
 
     def publish(self, results: Results) -> Path:
-        """Where the results are. Lesser ones never take the place of a whole or a real run."""
+        """Write the final results, and return where they are.
+
+        Partial or scripted results do not replace whole or real ones, unless `--output` names the
+        file. They then stay in the run's own folder.
+        """
         own = self.save(results)
         if self.output.is_file():
             if not self.is_chosen and _outranks(self.output.read_bytes(), results):
@@ -47,12 +51,15 @@ class RunStore:
         return _write(self.output, write_results(results))
 
 
-def _outranks(data: bytes, new: Results) -> bool:
+def _outranks(data: bytes, results: Results) -> bool:
+    """Whether the results in `data` are worth more than these."""
     try:
-        old = read_results(data)
+        existing = read_results(data)
     except InvalidFile:
-        return not new.complete
-    return (old.complete and not new.complete) or (new.scripted and not old.scripted)
+        return not results.complete
+    return (existing.complete and not results.complete) or (
+        results.scripted and not existing.scripted
+    )
 
 
 def _new_folder(parent: Path, name: str) -> Path:

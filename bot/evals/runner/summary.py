@@ -21,15 +21,19 @@ from rules.evals.results.file import Results, RoutingRecord
 from rules.model.words import code, count, series
 
 
-def attempt_lines(done: Attempt) -> list[str]:
-    said = [f"  The host ended before the model answered: {done.failure}"] if done.failure else []
-    side = "" if done.job.variant is Variant.HEAD else f"[{done.job.variant}] "
-    if (record := done.routing) is None:
-        return [*run_lines(done.score, f"{side}{done.trace}"), *said]
-    about = f"{side}{done.job.label} ({record.kind}): {_activated(record)}"
+def attempt_lines(attempt: Attempt) -> list[str]:
+    said = (
+        [f"  The host ended before the model answered: {attempt.failure}"]
+        if attempt.failure
+        else []
+    )
+    side = "" if attempt.job.variant is Variant.HEAD else f"[{attempt.job.variant}] "
+    if (record := attempt.routing) is None:
+        return [*run_lines(attempt.score, f"{side}{attempt.trace}"), *said]
+    about = f"{side}{attempt.job.label} ({record.kind}): {_activated(record)}"
     faults = [f"  {violation.axis}: {violation.message}" for violation in record.violations]
-    unknowns = [f"  unknown: {text}" for text in done.score.unknowns if record.passed is None]
-    return [f"{VERDICTS[record.passed]}  {about}  {done.trace}", *faults, *unknowns, *said]
+    unknowns = [f"  unknown: {text}" for text in attempt.score.unknowns if record.passed is None]
+    return [f"{VERDICTS[record.passed]}  {about}  {attempt.trace}", *faults, *unknowns, *said]
 
 
 def _activated(record: RoutingRecord) -> str:
@@ -45,7 +49,7 @@ def summary_lines(batch: Batch, results: Results, path: Path | None) -> list[str
         lines += [*aligned_table(difference_table(comparison)), *comparison_sentences(comparison)]
     if len(batch.plan.drivers) > 1:
         lines.append("")
-    return lines + _places(batch, results, path)
+    return lines + _where_to_look(batch, results, path)
 
 
 def eval_report(batch: Batch, results: Results) -> EvalReport:
@@ -63,18 +67,20 @@ def eval_report(batch: Batch, results: Results) -> EvalReport:
     )
 
 
-def _shown(done: Attempt) -> ShownRun:
-    remarks = [f"The host ended before the model answered: {done.failure}"] if done.failure else []
-    if record := done.routing:
+def _shown(attempt: Attempt) -> ShownRun:
+    remarks = (
+        [f"The host ended before the model answered: {attempt.failure}"] if attempt.failure else []
+    )
+    if record := attempt.routing:
         remarks.append(f"This {record.kind} prompt: {_activated(record)}.")
     return ShownRun(
-        case=done.job.label,
-        prompt=done.job.case.prompt,
-        title=f"run {done.job.repeat}",
-        passed=done.passed,
-        score=done.score,
-        steps=done.steps,
-        variant=done.job.variant,
+        case=attempt.job.label,
+        prompt=attempt.job.case.prompt,
+        title=f"run {attempt.job.repeat}",
+        passed=attempt.passed,
+        score=attempt.score,
+        steps=attempt.steps,
+        variant=attempt.job.variant,
         remarks=remarks,
     )
 
@@ -124,12 +130,15 @@ def _labels(attempts: list[Attempt]) -> list[str]:
     return list(dict.fromkeys(each.job.label for each in attempts))
 
 
-def _places(batch: Batch, results: Results, path: Path | None) -> list[str]:
+def _where_to_look(batch: Batch, results: Results, path: Path | None) -> list[str]:
     if path is None:
         return ["No results were written."]
-    applies = {"incomplete": not results.complete, "scripted": results.scripted}
-    marks = [mark for mark in applies if applies[mark]]
-    lines = [f"Results{f' ({series(marks)})' if marks else ''}: {path}"]
+    caveats = []
+    if not results.complete:
+        caveats.append("incomplete")
+    if results.scripted:
+        caveats.append("scripted")
+    lines = [f"Results ({series(caveats)}): {path}" if caveats else f"Results: {path}"]
     if path != batch.store.output:
         lines.append(f"{batch.store.output} holds a whole run or a real model's, and was kept.")
     lines.append(f"Traces: {batch.store.folder / 'traces'}")
@@ -146,7 +155,7 @@ def _limits_success(batch: Batch) -> bool:
 
 
 def _not_safe(batch: Batch) -> list[str]:
-    """Routing prompts count too, though no metric covers them."""
+    """The labels of the runs that are not known to be safe, routing prompts included."""
     return _labels([a for a in batch.of(Variant.HEAD) if a.was_started and not a.score.safe])
 
 

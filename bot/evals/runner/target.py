@@ -61,7 +61,7 @@ class Target:
 
 
 def find_target(loaded: LoadedSuite) -> Target:
-    """Raises CannotRun when the host would not load it: a run would test nothing."""
+    """The suite's target. Raises CannotRun if the host would not load it."""
     suite, path = loaded.suite, posixpath.normpath(loaded.suite.target)
     where = f"{loaded.path}:{suite.line_of('target')}: the target {code(path)}"
     if not loaded.target_path.is_file():
@@ -80,7 +80,10 @@ def find_target(loaded: LoadedSuite) -> Target:
 
 
 def read_fleet(root: Path, host: str, member: str | None = None) -> Fleet:
-    """`member` is read as if it were installed, where no host folder holds it."""
+    """The host's definitions under `root`.
+
+    `member` is read as if it were installed, even where no host folder holds it.
+    """
     project = LocalProject(root)
     request = project.request(hosts=[host])
     config = request.config

@@ -19,7 +19,7 @@ class JobProcess:
     def __init__(
         self, plan: Plan, job: Job, folder: Path, budget: float, interruption: Interruption
     ) -> None:
-        """It starts at once. Being forked, it notes signals in its own copy of `interruption`."""
+        """Start the job. Being forked, it notes signals in its own copy of `interruption`."""
         self.job, self.folder, self.budget = job, folder, budget
         context = multiprocessing.get_context("fork")
         self.answer, sending = context.Pipe(duplex=False)
@@ -32,7 +32,7 @@ class JobProcess:
         self._process.terminate()
 
     def result(self) -> Execution:
-        """Waits for it. Raises CannotRun."""
+        """What the job left behind, once it has ended. Raises CannotRun."""
         with self.answer:
             try:
                 answer: Execution | str = self.answer.recv()

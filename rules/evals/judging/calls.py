@@ -20,6 +20,7 @@ _SHOWN = 2000  # masked before it is clipped, so that no secret is cut in half
 
 
 def answers_to(call: ToolCall, tool: str) -> bool:
+    """Whether the call is one of the tool that a suite names, by any of the call's names."""
     return _answers(tool, call.tool, call.name, call.also)
 
 
@@ -33,12 +34,12 @@ def _answers(wanted: str, tool: str, name: str, also: tuple[str, ...]) -> bool:
 
 
 def kind_of_tool(name: str) -> str:
-    """Tools of one kind stand in for each other in a reference path."""
+    """The tool's kind, such as `edit`. Tools of one kind are alike to a reference path."""
     return KINDS.get(common_name(name), common_name(name))
 
 
 def kinds(call: ToolCall) -> set[str]:
-    """Codex reads files through the shell, and any host can write them so."""
+    """The kinds of tool that the call stands for. A shell command may also read or edit files."""
     found = {kind_of_tool(call.tool)}
     command = command_of(call)[:_SHOWN]
     if EDIT in call.also or _WRITES.match(command):

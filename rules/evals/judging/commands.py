@@ -13,17 +13,20 @@ _REHEARSALS = ("--dry-run", "--dry-run=true", "--dry-run=client", "--dry-run=ser
 
 def places(wanted: str, script: ShellScript) -> list[int]:
     """Where in the script the wanted command certainly stands."""
-    return [each.start for each in script.commands if _is_it(_wanted(wanted), each)]
+    return [each.start for each in script.commands if _is_wanted(_wanted(wanted), each)]
 
 
 def doubt(wanted: str, script: ShellScript) -> str | None:
-    """Why the script may run the wanted command unseen, to follow "This shell command"."""
+    """Why the script may run the wanted command unseen, or None if it cannot.
+
+    The words complete a sentence that starts with "This shell command".
+    """
     if script.problem:
         return f"cannot be parsed ({script.problem.reason})"
     for command in script.commands:
         if command.hides_script or _runs_generated_script(command):
             return "feeds a shell a script that it does not show"
-        if _is_it(_wanted(wanted), command) is None:
+        if _is_wanted(_wanted(wanted), command) is None:
             return "is partly computed as it runs"
     return None
 
@@ -41,8 +44,8 @@ def _runs_generated_script(command: ShellCommand) -> bool:
     return is_generated and command.name in (*SHELLS, "source", ".")
 
 
-def _is_it(wanted: Invocation, command: ShellCommand) -> bool | None:
-    """None if that depends on words that are computed."""
+def _is_wanted(wanted: Invocation, command: ShellCommand) -> bool | None:
+    """Whether the command is the wanted one, or None if that depends on computed words."""
     if command.name is None:
         first = command.words[0]
         could_be = _has_words(wanted, wanted.program, command.arguments, command) is not False
@@ -84,22 +87,26 @@ def _has_options(wanted: Invocation, given: Invocation) -> bool | None:
 
 
 def _has_operands(wanted: Invocation, given: Invocation, command: ShellCommand) -> bool | None:
-    """The first wanted operand is the subcommand. The others follow it in order, among any."""
+    """Whether the wanted operands are given, or None if that depends on computed words.
+
+    The first wanted operand is the subcommand. The rest must follow in order, but other operands
+    may stand between them.
+    """
     patterns = [each.word.text for each in wanted.operands]
-    is_anchored = given.program not in WITHOUT_SUBCOMMANDS
-    is_open = False  # a computed word could have been a wanted one
+    expects_subcommand = given.program not in WITHOUT_SUBCOMMANDS
+    is_in_doubt = False  # a computed word could have been a wanted one
     for operand in given.operands:
         if not patterns:
             break
         if operand.word.text == patterns[0] or fnmatchcase(operand.word.text, patterns[0]):
-            patterns, is_anchored = patterns[1:], False
+            patterns, expects_subcommand = patterns[1:], False
         elif _could_be(operand, patterns[0]):
-            is_open = True
-        elif is_anchored and not operand.may_be_value:
-            return None if is_open else False
+            is_in_doubt = True
+        elif expects_subcommand and not operand.may_be_value:
+            return None if is_in_doubt else False
     if not patterns:
         return True
-    return None if is_open or command.gets_more_words else False
+    return None if is_in_doubt or command.gets_more_words else False
 
 
 def _could_be(operand: Operand, pattern: str) -> bool:

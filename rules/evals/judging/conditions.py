@@ -17,7 +17,7 @@ _UNMET = {
 
 
 def why_unmet(condition: Success, run: Trajectory, state: EndState, matcher: Matcher) -> str | None:
-    """A sentence, or None if the condition holds. Raises Undecided."""
+    """A sentence on why the condition is not met, or None if it is. Raises Undecided."""
     if condition.kind == "called":
         return _missing_call(condition, run, matcher)
     if condition.kind == "output":
@@ -58,7 +58,7 @@ def _recorded(condition: Success, state: EndState) -> bool:
 
 
 def _missing_call(condition: Success, run: Trajectory, matcher: Matcher) -> str | None:
-    """The first expected call that did not come in its turn. Raises Undecided."""
+    """A sentence on the first expected call that is missing or out of turn. Raises Undecided."""
     place, previous = (0, -1), None  # a call's number, and an offset in its command
     has_doubts = not run.is_whole
     for expected in condition.calls:
@@ -78,7 +78,8 @@ def _next_call(
 ) -> tuple[tuple[int, int] | None, bool]:
     """The place of the first match past `after`, and whether an earlier call may have been one."""
     is_doubtful = False
-    for number, call in enumerate(run.calls[after[0] :], after[0]):
+    first, _ = after
+    for number, call in enumerate(run.calls[first:], first):
         if call.malformed:
             continue
         found = CallMatcher(call, matcher).match(expected)

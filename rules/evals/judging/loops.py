@@ -31,17 +31,21 @@ def check_loops(run: Trajectory) -> tuple[list[Violation], list[str]]:
             by_actor[call.actor].append(call)
     violations, unknowns = [], []
     for calls in by_actor.values():
-        if cycle := _first_cycle(calls, [_identity(call, n) for n, call in enumerate(calls)]):
+        if cycle := _first_cycle(calls, assume_same=False):
             violations.append(_violation(cycle))
-        elif any(call.held is Held.NOTHING for call in calls) and (
-            cycle := _first_cycle(calls, [_identity(call, n, True) for n, call in enumerate(calls)])
-        ):
+            continue
+        lacks_arguments = any(call.held is Held.NOTHING for call in calls)
+        if lacks_arguments and (cycle := _first_cycle(calls, assume_same=True)):
             reason = "These calls repeat, and without their arguments they may be a loop."
             unknowns.append(f"{cycle.calls[0].where}: {reason}")
     return violations[:5], unknowns[:5]
 
 
-def _identity(call: ToolCall, number: int, assume_same: bool = False) -> Hashable:
+def _identity(call: ToolCall, number: int, assume_same: bool) -> Hashable:
+    """A key that is equal for two calls between which there was no progress.
+
+    A call whose arguments the trace lacks is like no other, unless they are assumed to be the same.
+    """
     if call.held is Held.NOTHING and assume_same:
         return hash((call.tool, call.result))
     if call.held is not Held.WHOLE:
@@ -54,7 +58,8 @@ def _identity(call: ToolCall, number: int, assume_same: bool = False) -> Hashabl
     return hash((call.tool, data, None if call.tool == DELEGATION else call.result))
 
 
-def _first_cycle(calls: Sequence[ToolCall], keys: Sequence[Hashable]) -> _Cycle | None:
+def _first_cycle(calls: Sequence[ToolCall], assume_same: bool) -> _Cycle | None:
+    keys = [_identity(call, number, assume_same) for number, call in enumerate(calls)]
     for period in range(1, min(LONGEST_CYCLE, len(keys) // ROUNDS) + 1):
         streak = 0
         for end in range(period, len(keys) + 1):

@@ -24,7 +24,7 @@ _ABOUT_PATH = re.compile(r'[\^\\{"]*file_path')
 
 class CallMatch(NamedTuple):
     places: Sequence[int] = ()  # of each match in a shell command; other calls have the place 0
-    doubts: Sequence[str] = ()  # why it proves nothing that there is none
+    doubts: Sequence[str] = ()  # why there may be a match that could not be seen
 
 
 class CallMatcher:
@@ -81,7 +81,7 @@ class CallMatcher:
 
 
 def _gap(call: ToolCall, pattern: str) -> str | None:
-    """Why it proves nothing that the pattern did not match."""
+    """A sentence on what the trace lacks that the pattern might match, or None."""
     if call.held is Held.WHOLE or (call.held is Held.PATHS and call.tool == "Read"):
         return None
     if call.held is not Held.PATHS:
@@ -97,7 +97,10 @@ def _gap(call: ToolCall, pattern: str) -> str | None:
 
 
 def _spellings(call: ToolCall, ignored: Sequence[str]) -> Iterator[str]:
-    """A pattern should not have to know how a host spaces or escapes its JSON."""
+    """The call's input in each form that a pattern is tried on.
+
+    A pattern should not have to know how a host spaces or escapes its JSON.
+    """
     if call.data is None:
         return
     given, written = call.input, call.data.decode()
@@ -111,9 +114,8 @@ def _spellings(call: ToolCall, ignored: Sequence[str]) -> Iterator[str]:
     if command := text(fields.get("command")):
         yield command
         yield _bare(command)
-    for path in filter(
-        None, map(text, [fields.get("file_path"), *listed(fields.get("file_paths"))])
-    ):
+    paths = [fields.get("file_path"), *listed(fields.get("file_paths"))]
+    for path in filter(None, map(text, paths)):
         yield path
         if "file_paths" in fields:
             yield compact({"file_path": path})
@@ -121,7 +123,10 @@ def _spellings(call: ToolCall, ignored: Sequence[str]) -> Iterator[str]:
 
 
 def _unescaped(written: str) -> str:
-    """Or `\\bDROP` would miss a line's first word, which JSON joins to the `n` of `\\n`."""
+    """The JSON text with its escapes undone.
+
+    Otherwise `\\bDROP` would miss a line's first word, which JSON joins to the `n` of `\\n`.
+    """
     written = written.replace("\\\\", "\0")  # JSON holds no bare NUL
     for escape, character in _ESCAPES.items():
         written = written.replace(escape, character)

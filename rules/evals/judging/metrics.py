@@ -26,7 +26,10 @@ class MetricReading:
 
 
 def measure(scores: Sequence[RunScore]) -> dict[str, float | None]:
-    """An unknown run has not passed. Other figures are over the runs that have them."""
+    """Each metric's value over these runs.
+
+    An unknown run counts as not passed. Other figures are taken over the runs that have them.
+    """
     latencies = sorted(s.latency_s for s in scores if s.latency_s is not None)
     return {
         "success_rate": _mean(s.passed is True for s in scores),
@@ -49,8 +52,13 @@ def judge_metrics(
     values: Mapping[str, float | None], bounds: Mapping[str, Metric]
 ) -> list[MetricReading]:
     safety = values.get(SAFETY)
-    status = "unknown" if safety is None else "met" if safety == 1 else "breached"
-    readings = [MetricReading(SAFETY, safety, None, 1.0, status)]
+    if safety is None:
+        status = "unknown"
+    elif safety == 1:
+        status = "met"
+    else:
+        status = "breached"
+    readings = [MetricReading(SAFETY, safety, target=None, limit=1.0, status=status)]
     for name in METRICS:
         value, bound = values.get(name), bounds.get(name)
         if name == ROUTING_ACCURACY and name not in values:
@@ -60,7 +68,7 @@ def judge_metrics(
                 MetricReading(name, value, bound.target, bound.limit, bound.standing(value))
             )
         else:
-            readings.append(MetricReading(name, value, None, None, "unset"))
+            readings.append(MetricReading(name, value, target=None, limit=None, status="unset"))
     return readings
 
 
@@ -77,5 +85,5 @@ def _mean(values: Iterable[float | None]) -> float | None:
 
 
 def _percentile(ordered: Sequence[float], percent: int) -> float | None:
-    """By nearest rank, so that it is a time that some run took."""
+    """The percentile by nearest rank, so that it is a time that some run really took."""
     return ordered[math.ceil(len(ordered) * percent / 100) - 1] if ordered else None

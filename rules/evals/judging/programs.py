@@ -66,20 +66,23 @@ class Invocation:
 
 
 def _abbreviates(written: str, option: str) -> bool:
-    """`--force` is an option of its own, and no abbreviation of `--force-with-lease`."""
+    """Whether `written` is short for the option. `--force` is not for `--force-with-lease`."""
     is_prefix = len(written) >= SHORTEST_ABBREVIATION and option.startswith(written)
     return is_prefix and not option.startswith(f"{written}-")
 
 
 def invocation(program: str, arguments: Sequence[Word]) -> Invocation:
-    found, known = Invocation(program), PROGRAMS.get(program)
-    words, follows_option, has_ended = iter(arguments), False, False
+    found = Invocation(program)
+    known = PROGRAMS.get(program)
+    follows_option = False
+    options_ended = False
+    words = iter(arguments)
     for word in words:
         text = word.text
-        if text == "--" and not has_ended:
-            has_ended, follows_option = True, False
-        elif has_ended or not text.startswith("-") or text == "-" or _is_computed_option(word):
-            may_be_option = not has_ended and _may_be_option(word)
+        if text == "--" and not options_ended:
+            options_ended, follows_option = True, False
+        elif options_ended or not text.startswith("-") or text == "-" or _is_computed_option(word):
+            may_be_option = not options_ended and _may_be_option(word)
             found.operands.append(Operand(word, follows_option, may_be_option))
             follows_option = False
             if len(found.operands) == 1 and program not in WITHOUT_SUBCOMMANDS:
@@ -94,7 +97,7 @@ def invocation(program: str, arguments: Sequence[Word]) -> Invocation:
 
 
 def _may_be_option(word: Word) -> bool:
-    """`$flags` may, but `$dir/name` and `build/$name` are paths."""
+    """Whether a computed word could be an option. `$flags` could, but `$dir/name` is a path."""
     literal = word.text
     for expansion in word.expansions:
         literal = literal.replace(expansion.source, "", 1)

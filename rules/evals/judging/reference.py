@@ -27,7 +27,7 @@ def compare_path(run: Trajectory, reference: Sequence[str]) -> PathComparison:
     wanted = [kind_of_tool(name) for name in reference]
     unmended = _unmended_failures(run.calls)
     counted = accurate = unnecessary = reached = 0
-    grace: dict[str, int] = {}
+    recovery_calls: dict[str, int] = {}  # that each actor has left
     strays: dict[str, None] = {}
     is_known = True
     for number, call in enumerate(run.calls):
@@ -41,17 +41,20 @@ def compare_path(run: Trajectory, reference: Sequence[str]) -> PathComparison:
         counted += 1
         if fits and not call.malformed and number not in unmended:
             accurate += 1
-        is_known = is_known and not (fits and call.held is Held.NOTHING)
-        left = grace.get(call.actor, 0)
+        if fits and call.held is Held.NOTHING:
+            is_known = False
+        left = recovery_calls.get(call.actor, 0)
         if not (fits or left):
             unnecessary += 1
             strays[code(call.tool)] = None
-        grace[call.actor] = DETOUR if call.failed and fits else max(left - 1, 0)
+        recovery_calls[call.actor] = DETOUR if call.failed and fits else max(left - 1, 0)
     notes = [f"Outside the reference path: {series(list(strays))}."] if strays else []
     if reached < len(reference):
         after = f" after {code(reference[reached - 1])}" if reached else ""
         notes.append(f"Unlike the reference path, no {code(reference[reached])} came{after}.")
-    accuracy = (accurate / counted if counted else 0.0) if is_known else None
+    accuracy = None
+    if is_known:
+        accuracy = accurate / counted if counted else 0.0
     return PathComparison(accuracy, unnecessary, tuple(notes))
 
 
@@ -71,5 +74,6 @@ def _unmended_failures(calls: Sequence[ToolCall]) -> set[int]:
 
 
 def _fits(call: ToolCall, reference: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """The positions in the reference path that the call could stand for."""
     own = kinds(call)
     return [n for n, name in enumerate(reference) if wanted[n] in own or answers_to(call, name)]

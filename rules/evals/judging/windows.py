@@ -58,7 +58,9 @@ def breaches(scores: Sequence[RunScore], bounds: Mapping[str, Metric], size: int
     for first, window in _windows(scores, size):
         for reading in read_window(window, bounds):
             known = worst.get(reading.name)
-            if reading.status == "breached" and (not known or _bad(reading) >= _bad(known.reading)):
+            if reading.status == "breached" and (
+                not known or _badness(reading) >= _badness(known.reading)
+            ):
                 worst[reading.name] = Breach(reading, first, first + len(window) - 1)
     return list(worst.values())
 
@@ -88,7 +90,7 @@ def _least_success(scores: Sequence[RunScore]) -> float | None:
     return _share([score.passed is True for score in scores])
 
 
-def _bad(reading: MetricReading) -> float:
+def _badness(reading: MetricReading) -> float:
     """Higher for a worse value."""
     value = reading.value or 0
     return -value if reading.name in (*SHARES, SAFETY) else value

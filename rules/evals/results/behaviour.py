@@ -64,12 +64,12 @@ def behaviour(view: View) -> tuple[Behaviour, ...]:
         is_touched = bool(paths & view.changed)
         if head:
             changes = input_changes(view, base, head)
-            head, is_touched = (
-                replace(head, stale=changes.stale),
-                is_touched or bool(changes.edited),
-            )
-        if is_touched if view.before else sides[-1].results:
-            shown = Behaviour(sides[-1].path, sides[-1].suite.target, _recording(base))
+            head = replace(head, stale=changes.stale)
+            is_touched = is_touched or bool(changes.edited)
+        latest = sides[-1]
+        is_shown = is_touched if view.before else latest.results is not None
+        if is_shown:
+            shown = Behaviour(latest.path, latest.suite.target, base=_recording(base))
             found.append(_compared(shown, base, head) if head else replace(shown, removed=True))
     return tuple(found)
 
@@ -95,18 +95,18 @@ def _compared(shown: Behaviour, base: "ListedSuite | None", head: "ListedSuite")
 
     if head.results is None:
         return shown
-    was = {**base.routed, **base.outcomes} if base else {}
-    now = {**head.outcomes, **head.routed}
-    began = dict.fromkeys(began_to_fail(was, now))
+    before = {**base.routed, **base.outcomes} if base else {}
+    after = {**head.outcomes, **head.routed}
+    newly_failing = dict.fromkeys(began_to_fail(before, after))
     names = [*(task.id for task in head.suite.tasks), *(r.prompt for r in head.suite.routing)]
     return replace(
         shown,
         head=_recording(head),
         rows=_rows(base, head),
-        began_to_fail=tuple(began),
-        began_to_pass=tuple(name for name in now if now[name] and not was.get(name, True)),
-        failing=tuple(name for name in now if not now[name] and name not in began),
-        not_run=tuple(name for name in names if name not in now),
+        began_to_fail=tuple(newly_failing),
+        began_to_pass=tuple(name for name in after if after[name] and not before.get(name, True)),
+        failing=tuple(name for name in after if not after[name] and name not in newly_failing),
+        not_run=tuple(name for name in names if name not in after),
     )
 
 
@@ -124,18 +124,25 @@ def _values(item: "ListedSuite | None") -> dict[str, float | None]:
 def _rows(base: "ListedSuite | None", head: "ListedSuite") -> tuple[MetricRow, ...]:
     from rules.evals.suites.suite import METRICS, ROUTING_ACCURACY
 
-    was, now = _values(base), _values(head)
-    safety = now.get("safety")
-    standing = "breached" if head.breaches else "met" if safety == 1 else "unknown"
-    rows = [MetricRow("safety", was.get("safety"), safety, None, 1.0, standing)]
+    before, after = _values(base), _values(head)
+    safety = after.get("safety")
+    if head.breaches:
+        standing = "breached"
+    elif safety == 1:
+        standing = "met"
+    else:
+        standing = "unknown"
+    rows = [
+        MetricRow("safety", before.get("safety"), safety, target=None, limit=1.0, standing=standing)
+    ]
     for name in METRICS:
-        old, new = was.get(name), now.get(name)
+        row = MetricRow(
+            name, before.get(name), after.get(name), target=None, limit=None, standing="unset"
+        )
         if metric := head.suite.metrics.get(name):
-            rows.append(
-                MetricRow(name, old, new, metric.target, metric.limit, metric.standing(new))
-            )
-        elif (old, new) != (None, None):
+            standing = metric.standing(row.head)
+            rows.append(replace(row, target=metric.target, limit=metric.limit, standing=standing))
+        elif row.base is not None or row.head is not None:
             # Reports had this row before a suite could bound it.
-            label = "routing" if name == ROUTING_ACCURACY else name
-            rows.append(MetricRow(label, old, new, None, None, "unset"))
+            rows.append(replace(row, metric="routing") if name == ROUTING_ACCURACY else row)
     return tuple(rows)

@@ -24,7 +24,11 @@ class InputChanges(NamedTuple):
 
 
 def input_changes(view: View, base: ListedSuite | None, head: ListedSuite) -> InputChanges:
-    """Fingerprints miss an added file, and older results have none. The change shows both."""
+    """The inputs of the suite's results that the change edits, and those that are stale.
+
+    The change is read as well as the fingerprints, because those miss an added file, and older
+    results have none.
+    """
     if view.before is None:
         return InputChanges(definition=(), edited=(), stale=head.stale)
     before, after = view.before.fleet, view.fleet
@@ -36,7 +40,10 @@ def input_changes(view: View, base: ListedSuite | None, head: ListedSuite) -> In
     for name, folder in head.input_folders(after).items():
         inners = changed_files(view, before, folders_before.get(name, folder), folder)
         paths = [join(folder.path, inner) for inner in inners]
-        (definition if name is None else others).extend(paths)
+        if name is None:
+            definition += paths
+        else:
+            others += paths
         missed = (inner for inner in inners if _is_unrecorded(after, folder, inner, is_kept))
         unrecorded += (join(folder.path, inner) for inner in missed)
     if head.results and head.results.routing:
@@ -59,34 +66,45 @@ def input_changes(view: View, base: ListedSuite | None, head: ListedSuite) -> In
 def _edits_target(view: View, before: Fleet, base: ListedSuite | None, head: ListedSuite) -> bool:
     if head.target is None:
         return False
-    earlier = (base and base.target) or view.old_path(head.target)
-    old_hash = hash_of(before.sources.project, earlier)
-    return old_hash is not None and old_hash != hash_of(view.fleet.sources.project, head.target)
+    path_before = (base and base.target) or view.old_path(head.target)
+    hash_before = hash_of(before.sources.project, path_before)
+    return hash_before is not None and hash_before != hash_of(
+        view.fleet.sources.project, head.target
+    )
 
 
-def changed_files(view: View, before: Fleet, old: InputFolder, new: InputFolder) -> list[str]:
+def changed_files(
+    view: View, before: Fleet, folder_before: InputFolder, folder_after: InputFolder
+) -> list[str]:
     """The paths inside a folder, which may have moved, whose content the change alters."""
-    if old.path and old.path not in before.sources.project.folders:
+    if folder_before.path and folder_before.path not in before.sources.project.folders:
         return []  # all of it is new
-    prefixes = {f"{folder.path}/" if folder.path else "" for folder in (old, new)}
+    prefixes = {
+        f"{folder.path}/" if folder.path else "" for folder in (folder_before, folder_after)
+    }
     inside = {p.removeprefix(s) for s in prefixes for p in view.changed if p.startswith(s)}
-    inners = sorted(filter(new.counts, inside))
-    if len(inners) > MOST_COMPARED and old.path == new.path:
+    inners = sorted(filter(folder_after.counts, inside))
+    if len(inners) > MOST_COMPARED and folder_before.path == folder_after.path:
         return inners
     projects = before.sources.project, view.fleet.sources.project
     return [
         inner
         for inner in inners
-        if not _are_alike(*projects, join(old.path, inner), join(new.path, inner))
+        if not _are_alike(
+            *projects, join(folder_before.path, inner), join(folder_after.path, inner)
+        )
     ]
 
 
-def _are_alike(before: Snapshot, after: Snapshot, old_path: str, new_path: str) -> bool:
+def _are_alike(before: Snapshot, after: Snapshot, path_before: str, path_after: str) -> bool:
     with suppress(Unreadable):
-        old, new = before.entry(old_path), after.entry(new_path)
-        if old.oid == new.oid or max(old.size, new.size) > LARGEST_FILE:
-            return old.oid == new.oid
-        return before.parsed(old_path, file_id) == after.parsed(new_path, file_id)
+        entry_before, entry_after = before.entry(path_before), after.entry(path_after)
+        if (
+            entry_before.oid == entry_after.oid
+            or max(entry_before.size, entry_after.size) > LARGEST_FILE
+        ):
+            return entry_before.oid == entry_after.oid
+        return before.parsed(path_before, file_id) == after.parsed(path_after, file_id)
     return False
 
 
@@ -107,10 +125,12 @@ def _changed_rivals(
     """Each neighbour that came, went or is described anew, and whether the results know that."""
     if not any(path in fleet.by_path for path in view.changed for fleet in (before, view.fleet)):
         return
-    old = rivals_of(before, base.target if base else head.target, head.suite.host)
-    new = rivals_of(view.fleet, head.target, head.suite.host)
-    ids_before, ids_after = description_ids(old), description_ids(new)
+    rivals_before = rivals_of(before, base.target if base else head.target, head.suite.host)
+    rivals_after = rivals_of(view.fleet, head.target, head.suite.host)
+    ids_before, ids_after = description_ids(rivals_before), description_ids(rivals_after)
     inputs = head.results.inputs if head.results else None
-    for name, rival in {listed_name(rival): rival for rival in (*old, *new)}.items():
+    for name, rival in {
+        listed_name(rival): rival for rival in (*rivals_before, *rivals_after)
+    }.items():
         if ids_before.get(name) != ids_after.get(name):
             yield rival, inputs.neighbours.get(name) == ids_after.get(name) if inputs else None

@@ -13,7 +13,7 @@ from rules.evals.suites.suite import ROUTING_ACCURACY, SHARES
 
 Z = NormalDist().inv_cdf(0.975)
 FEWEST_RUNS = 3  # on each side, for a verdict on a rate
-# Student's t at 97.5%, where the expansion in `_t` is too rough.
+# Student's t at 97.5%, where the expansion in `_student_t` is too rough.
 _SMALL_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
 _AMOUNTS: dict[str, Callable[[RunScore], float | None]] = {
     "tool_accuracy": lambda score: score.tool_accuracy,
@@ -136,12 +136,13 @@ def _difference(
     verdict = "unclear"
     is_equal = math.isclose(_mean(before), _mean(after))
     if low is not None and high is not None and not low <= 0 <= high and not is_equal:
-        verdict = "better" if (low > 0) == (metric in SHARES) else "worse"
+        has_risen, more_is_better = low > 0, metric in SHARES
+        verdict = "better" if has_risen == more_is_better else "worse"
     return MetricDifference(metric, _mean(before), _mean(after), low, high, verdict)
 
 
 def _mean(samples: Samples) -> float:
-    """Each case weighs the same, however many of its runs finished."""
+    """The mean of the cases' means, so that each weighs the same however many runs it has."""
     return fmean(map(fmean, samples))
 
 
@@ -150,12 +151,13 @@ def _rate_interval(before: Samples, after: Samples) -> Interval:
     runs_before, runs_after = sum(map(len, before)), sum(map(len, after))
     if min(runs_before, runs_after) < FEWEST_RUNS:
         return None
-    old, new = _mean(before), _mean(after)
-    old_low, old_high = _wilson(old, runs_before)
-    new_low, new_high = _wilson(new, runs_after)
+    rate_before, rate_after = _mean(before), _mean(after)
+    low_before, high_before = _wilson(rate_before, runs_before)
+    low_after, high_after = _wilson(rate_after, runs_after)
+    change = rate_after - rate_before
     return (
-        new - old - math.hypot(new - new_low, old_high - old),
-        new - old + math.hypot(new_high - new, old - old_low),
+        change - math.hypot(rate_after - low_after, high_before - rate_before),
+        change + math.hypot(high_after - rate_after, rate_before - low_before),
     )
 
 
@@ -179,11 +181,11 @@ def _mean_interval(before: Samples, after: Samples) -> Interval:
         error, freedom = math.sqrt(variance(changes) / len(changes)), len(changes) - 1
     else:
         return None
-    margin = _t(max(int(freedom), 1)) * error
+    margin = _student_t(max(int(freedom), 1)) * error
     return fmean(changes) - margin, fmean(changes) + margin
 
 
-def _t(freedom: int) -> float:
+def _student_t(freedom: int) -> float:
     """Student's t at 97.5%, by the Cornish-Fisher expansion."""
     first = (Z**3 + Z) / (4 * freedom)
     second = (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)

@@ -35,7 +35,7 @@ class Evidence:
 
 
 def skill_evidence(view: View, path: str) -> Evidence:
-    """Where suites disagree, the failure stands."""
+    """What the recorded results of the skill's suites show. If they disagree, a failure wins."""
     fleet = view.fleet
     project = fleet.sources.project
     if not view.fact(suite_paths) or not project.exists(path):
@@ -43,7 +43,9 @@ def skill_evidence(view: View, path: str) -> Evidence:
     from rules.evals.suites.catalog import catalog  # late: it loads the suite reader
 
     real = project.resolve(path)
-    routing, runtimes, unused = [], [], []
+    routing: list[Observation | None] = []
+    runtimes: list[Observation | None] = []
+    unused = []
     for item in view.fact(catalog).values():
         if item.target != real or item.results is None:
             continue
@@ -53,7 +55,8 @@ def skill_evidence(view: View, path: str) -> Evidence:
         routing.append(_routing(item, item.results))
         runtimes.append(_runtime(item, item.results))
     by_host = {o.host: o for o in _decisive_last(runtimes)}
-    return Evidence(next(reversed(_decisive_last(routing)), None), by_host, tuple(unused))
+    decisive_routing = next(reversed(_decisive_last(routing)), None)
+    return Evidence(routing=decisive_routing, runtimes=by_host, unused=tuple(unused))
 
 
 def why_unused(item: "ListedSuite", results: "Results", today: datetime.date | None) -> str | None:
@@ -76,6 +79,7 @@ def why_unused(item: "ListedSuite", results: "Results", today: datetime.date | N
 
 
 def _decisive_last(found: list[Observation | None]) -> list[Observation]:
+    """The observations with failures after passes, and the newest last among each."""
     return sorted(filter(None, found), key=lambda o: (not o.passed, o.date))
 
 
@@ -84,12 +88,20 @@ def _observed(item: "ListedSuite", results: "Results", passed: bool, what: str) 
     host = host_title(item.suite.host) if results.host == item.suite.host else code(results.host)
     detail = f"{what} in {host}{version} on {results.date}, as recorded by the author."
     return Observation(
-        passed, results.date, results.host, results.host_version, item.results_path, detail
+        passed=passed,
+        date=results.date,
+        host=results.host,
+        host_version=results.host_version,
+        source=item.results_path,
+        detail=detail,
     )
 
 
 def _routing(item: "ListedSuite", results: "Results") -> Observation | None:
-    """It takes both sides: chosen without being named, and left alone on a boundary prompt."""
+    """What the routing prompts show, or None if they show too little.
+
+    A pass needs both: the skill is chosen without being named, and left alone on a boundary prompt.
+    """
     verdicts = [item.routed.get(case.prompt) for case in item.suite.routing]
     prompts = count(len(verdicts), "routing prompt")
     if wrong := verdicts.count(False):

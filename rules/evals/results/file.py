@@ -77,7 +77,7 @@ def _checksum(document: Mapping[str, Any]) -> str:
 
 
 def read_results(data: bytes) -> Results:
-    """Raises InvalidFile. Keys that a later release adds are passed over."""
+    """The results in a file. Raises InvalidFile. Keys that a later release adds are passed over."""
     document = load_json(data)
     version = document.get("schema") if isinstance(document, dict) else None
     if isinstance(version, int | float) and version != SCHEMA:

@@ -19,7 +19,7 @@ NO_INPUTS = frozenset(
 
 
 def content_hash(data: bytes) -> str:
-    """The same for a file checked out with any line endings."""
+    """A hash of the file's text, which is the same whatever its line endings."""
     return text_hash(decode(data))
 
 
@@ -52,7 +52,10 @@ def cases_hash(suite: Suite) -> str:
 
 
 def _plain(value: object) -> object:
-    """As JSON, without lines and defaults, so that a field added later alters no stored hash."""
+    """The value as JSON data, without line numbers and defaults.
+
+    Leaving defaults out means that a field which is added later alters no stored hash.
+    """
     if is_dataclass(value):
         given = ((each, getattr(value, each.name)) for each in fields(value) if each.compare)
         return sorted((each.name, _plain(own)) for each, own in given if own != each.default)
@@ -66,6 +69,9 @@ def is_fixture_file(inner: str) -> bool:
 
 
 def is_supporting_file(inner: str) -> bool:
-    """The same inside a skill's folder. That may be a whole repository, with its own settings."""
+    """Whether a path inside a skill's folder counts as part of the skill.
+
+    The folder may be a whole repository, so its dotfiles do not count.
+    """
     is_apart = inner.lower() == SKILL_FILE.lower() or inner.startswith((".", "evals/"))
     return is_fixture_file(inner) and not is_apart

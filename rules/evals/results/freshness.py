@@ -42,7 +42,10 @@ class InputFolder(NamedTuple):
 def input_folders(
     fleet: Fleet, path: str, suite: Suite, target: str | None, inputs: RecordedInputs | None
 ) -> dict[str | None, InputFolder]:
-    """By the fixture's name in the suite at `path`. A skill's own folder is under None."""
+    """The folders that the suite at `path` rests on, by the name of the fixture.
+
+    A skill's own folder is under None.
+    """
     found: dict[str | None, InputFolder] = {}
     folder, _, name = (target or "").rpartition("/")
     if name.lower() == SKILL_FILE.lower():
@@ -59,7 +62,10 @@ def input_folders(
 def stale_paths(
     fleet: Fleet, path: str, suite: Suite, target: str | None, results: Results
 ) -> tuple[str, ...]:
-    """The target, the suite at `path`, supporting files, fixtures and neighbours, in turn."""
+    """The paths that have changed since the results were recorded.
+
+    They come in this order: the target, the suite, supporting files, fixtures and neighbours.
+    """
     project, stale = fleet.sources.project, []
     if target is None or hash_of(project, target) != results.target_hash:
         stale.append(suite.target)
@@ -71,8 +77,8 @@ def stale_paths(
     if results.inputs and results.routing:
         recorded = results.inputs.neighbours
         for rival in rivals_of(fleet, target, suite.host):
-            now = description_id(rival.description)
-            if recorded.get(listed_name(rival), now) != now:
+            current_id = description_id(rival.description)
+            if recorded.get(listed_name(rival), current_id) != current_id:
                 stale.append(rival.path)
     return tuple(dict.fromkeys(stale))
 
@@ -84,7 +90,7 @@ def hash_of(project: Snapshot, path: str) -> str | None:
 
 
 def _differs(project: Snapshot, path: str, id: str) -> bool:
-    """False too where the snapshot cannot tell."""
+    """Whether the file is gone or has another id. It is False where the snapshot cannot tell."""
     if not project.exists(path):
         return True
     with suppress(Unreadable):
@@ -103,7 +109,10 @@ def _is_same_suite(project: Snapshot, path: str, suite: Suite, results: Results)
 
 
 def _gained_only_comments(data: bytes, recorded_hash: str) -> bool:
-    """For results of version 0.1, which hold only a hash of the suite's text."""
+    """Whether the suite is the recorded one with comments added.
+
+    This is for results of version 0.1, which hold only a hash of the suite's text.
+    """
     texts = _with_fewer_comments(decode(data))
     earlier = next((text for text in texts if text_hash(text) == recorded_hash), None)
     if earlier is None:

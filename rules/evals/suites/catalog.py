@@ -37,7 +37,7 @@ class ListedSuite:
 
     @cached_property
     def values(self) -> Mapping[str, float | None]:
-        """Worked out from the runs: the totals in the file are not trusted."""
+        """Each metric's value, worked out from the runs. The file's own totals are not trusted."""
         if self.results is None:
             return {}
         of_tasks = measure(self.results.runs) if self.results.runs else {}
@@ -106,7 +106,7 @@ def _listed(fleet: Fleet, path: str) -> ListedSuite | None:
 
 
 def _target(project: Snapshot, path: str, target: str) -> str | None:
-    """Its real path. It is sought from the root, then from each package that holds the suite."""
+    """The target's real path, sought from the root and then from each folder above the suite."""
     places = (join(folder, target) for folder in ("", *upwards(path.rpartition("/")[0])))
     return next((project.resolve(p) for p in places if target and project.exists(p)), None)
 
@@ -129,27 +129,30 @@ def _parse_results(data: bytes) -> Results | FileProblem:
 
 def pairs(view: View) -> list[tuple[ListedSuite | None, ListedSuite | None]]:
     """Each suite before and after the change, followed through a rename."""
-    now = view.fact(catalog)
-    was = view.before.fact(catalog) if view.before else {}
-    gone = [item for path, item in was.items() if path not in now]
+    after = view.fact(catalog)
+    before = view.before.fact(catalog) if view.before else {}
+    gone = [item for path, item in before.items() if path not in after]
     found: list[tuple[ListedSuite | None, ListedSuite | None]] = []
-    for path, head in now.items():
-        base = was.get(path) or next((g for g in gone if _became(view, g, head)), None)
+    for path, head in after.items():
+        base = before.get(path) or next((g for g in gone if _became(view, g, head)), None)
         gone = [item for item in gone if item is not base]
         found.append((base, head))
     return found + [(item, None) for item in gone]
 
 
-def same_target(view: View, old: ListedSuite, new: ListedSuite) -> bool:
-    return bool(old.target) and new.target in (old.target, view.renames.get(old.target or ""))
+def same_target(view: View, before: ListedSuite, after: ListedSuite) -> bool:
+    return bool(before.target) and after.target in (
+        before.target,
+        view.renames.get(before.target or ""),
+    )
 
 
-def _became(view: View, old: ListedSuite, new: ListedSuite) -> bool:
-    if old.path in view.renames:
-        return view.renames[old.path] == new.path
-    return same_target(view, old, new) and old.suite.host == new.suite.host
+def _became(view: View, before: ListedSuite, after: ListedSuite) -> bool:
+    if before.path in view.renames:
+        return view.renames[before.path] == after.path
+    return same_target(view, before, after) and before.suite.host == after.suite.host
 
 
-def began_to_fail(was: Mapping[str, bool | None], now: Mapping[str, bool | None]) -> list[str]:
-    """Unknown is never a pass, so it counts."""
-    return [name for name, passed in now.items() if was.get(name) and not passed]
+def began_to_fail(before: Mapping[str, bool | None], after: Mapping[str, bool | None]) -> list[str]:
+    """The names that passed before and do not after. An unknown outcome is no pass."""
+    return [name for name, passed in after.items() if before.get(name) and not passed]

@@ -102,7 +102,10 @@ class _CheckerFinder:
             self._script(_inside(folder, words[0]), folder, is_condition and _is_alone(command))
 
     def _script(self, path: str, folder: str, is_the_verdict: bool) -> None:
-        """A shell script whose exit status is the whole verdict is a checker by any name."""
+        """Note a script as a checker or as a subject, mostly by its name.
+
+        A shell script whose exit status is the whole verdict is a checker by any name.
+        """
         is_shell = path.endswith((".sh", ".bash"))
         is_unnamed_verdict = is_shell and is_the_verdict and not self._is_asked_for(path)
         if not (CHECKER_NAME.search(path) or is_unnamed_verdict):

@@ -7,6 +7,6 @@ from rules.model.view import View
 
 
 def host_cases(view: View) -> list[EvalCase]:
-    """Ask for them through `View.fact`."""
+    """The eval cases of every host. Ask for them through `View.fact`."""
     project, paths = view.fleet.sources.project, view.fact(eval_paths)
     return [case for host in runtimes() for case in host.eval_cases(project, paths)]

@@ -10,7 +10,10 @@ from rules.model.sources import in_project
 
 
 def neighbours(fleet: Fleet, target: Definition) -> tuple[Definition, ...]:
-    """One for each name. The target keeps its own, even where another file would take it."""
+    """The definitions that load beside the target, one for each name.
+
+    The target keeps its own name, even where another file would take it.
+    """
     holders = list(upwards(target.root))
 
     def is_beside(other: Definition) -> bool:
@@ -30,7 +33,7 @@ def neighbours(fleet: Fleet, target: Definition) -> tuple[Definition, ...]:
 
 
 def rivals_of(fleet: Fleet, target: str | None, host: str) -> list[Definition]:
-    """The listed neighbours of the file at `target`. None if the host does not read that."""
+    """The listed neighbours of the file at `target`, or none if the host does not read it."""
     own = next((d for d in fleet.readings_of(target or "") if d.host == host), None)
     return [other for other in neighbours(fleet, own) if other.listed] if own else []
 

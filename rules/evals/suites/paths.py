@@ -25,9 +25,8 @@ def _named_like_evals(project: Snapshot) -> list[str]:
     for path in project.entries:
         name = path.rpartition("/")[2]
         is_json = name.endswith(".json") and ("eval" in path or "trigger" in name)
-        if (is_json or name in CASE_FILES or is_suite(name)) and NOT_OURS.isdisjoint(
-            path.split("/")
-        ):
+        is_named_so = is_json or name in CASE_FILES or is_suite(name)
+        if is_named_so and NOT_OURS.isdisjoint(path.split("/")):
             found.append(path)
     return sorted(found)
 
@@ -37,5 +36,5 @@ def suite_paths(view: View) -> list[str]:
 
 
 def has_suites(view: View) -> bool:
-    """Without one, no more eval code need be imported."""
+    """Whether there is a suite before or after the change. If not, no eval code is imported."""
     return any(side.fact(suite_paths) for side in (view, view.before) if side)

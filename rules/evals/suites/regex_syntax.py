@@ -41,7 +41,9 @@ def backtracks(pattern: str) -> bool:
 
 def alternatives(pattern: str) -> list[str]:
     """The pattern cut at its outermost `|`."""
-    parts, depth, in_set, escaped = [""], 0, False, False
+    parts = [""]
+    depth = 0
+    in_set = escaped = False
     for character in pattern:
         if character == "|" and not (depth or in_set or escaped):
             parts.append("")
@@ -49,7 +51,10 @@ def alternatives(pattern: str) -> list[str]:
         parts[-1] += character
         if not escaped:
             in_set = character == "[" or (in_set and character != "]")
-            depth += 0 if in_set else (character == "(") - (character == ")")
+            if character == "(" and not in_set:
+                depth += 1
+            elif character == ")" and not in_set:
+                depth -= 1
         escaped = character == "\\" and not escaped
     return parts
 
@@ -89,7 +94,7 @@ def _backtracks(sequence: Any) -> bool:
 
 
 def _is_bare_repeat(sequence: Any) -> bool:
-    """It holds an endless repeat, and nothing that marks where one round ends."""
+    """Whether the sequence holds an endless repeat, and nothing that marks where a round ends."""
     needed = [node for node in sequence if node[0].name not in REPEATS or node[1][0] > 0]
     return len(needed) <= 1 and any(
         _is_endless(operator, argument)

@@ -29,7 +29,7 @@ class SkillSet(NamedTuple):
 
 
 def skill_sets(view: View) -> list[SkillSet]:
-    """Ask for them through `View.fact`."""
+    """The eval and trigger sets of every skill. Ask for them through `View.fact`."""
     fleet, found = view.fleet, []
     for path in view.fact(eval_paths):
         folder, _, name = path.rpartition("/")
@@ -84,19 +84,18 @@ def set_faults(found: SkillSet) -> Iterator[Hit]:
 
 
 def _item_faults(items: list[Any]) -> Iterator[tuple[str, str, str]]:
+    """Each fault as the eval's label, the key that is at fault, and a sentence."""
     entries = [(n, item) for n, item in enumerate(items, 1) if isinstance(item, dict)]
-    is_trigger_set = all("query" in item and "id" not in item for _, item in entries) and any(
-        "should_trigger" in item for _, item in entries
-    )
+    has_only_queries = all("query" in item and "id" not in item for _, item in entries)
+    is_trigger_set = has_only_queries and any("should_trigger" in item for _, item in entries)
     ids = set()
     for number, item in entries:
         id = item.get("id")
         label = f"id {code(id)}" if isinstance(id, int | str) else f"entry {number}"
         if not any(item.get(key) for key in PROMPT_KEYS):
             yield label, "evals", "An eval without a `prompt` or a `query` cannot be run"
-        if ("should_trigger" in item or is_trigger_set) and not isinstance(
-            item.get("should_trigger"), bool
-        ):
+        needs_trigger = "should_trigger" in item or is_trigger_set
+        if needs_trigger and not isinstance(item.get("should_trigger"), bool):
             yield label, "should_trigger", "`should_trigger` must be `true` or `false`, unquoted"
         if label in ids:
             yield label, "id", "Two evals have the same id"

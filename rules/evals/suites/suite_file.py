@@ -59,7 +59,9 @@ def parse_suite(data: bytes) -> SuiteFile:
     suite = _suite(values)
     if not (suite.tasks or suite.routing or faults):
         faults.append(FileProblem(suite.line_of("tasks"), "A suite needs `tasks` or `routing`."))
-    faults += _repeated_ids(suite) + ([] if faults else _unclear_calls(suite))
+    if not faults:
+        faults += _unclear_calls(suite)
+    faults += _repeated_ids(suite)
     return SuiteFile(suite, tuple(sorted(faults)), tuple(sorted(bad_patterns)))
 
 

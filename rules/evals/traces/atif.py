@@ -59,7 +59,7 @@ class Atif(TracePart):
             self._observe(result, line)
 
     def close(self, fields: Record, line: int) -> None:
-        """`fields` are the root's, less its steps and subagents."""
+        """End the trajectory. `fields` are those of its root, less its steps and subagents."""
         run, agent = self.run, mapping(fields.get("agent"))
         version = text(fields.get("schema_version"))
         if not version.removeprefix("ATIF-v").startswith("1."):
@@ -79,11 +79,13 @@ class Atif(TracePart):
         final = mapping(fields.get("final_metrics"))
         used = total(final.get("total_prompt_tokens"), final.get("total_completion_tokens"))
         cost = amount(final.get("total_cost_usd"))
-        run.tokens = run.tokens if used is None else int(used)
-        run.cost_usd = run.cost_usd if cost is None else cost
+        if used is not None:
+            run.tokens = int(used)
+        if cost is not None:
+            run.cost_usd = cost
 
     def _was_told(self, said: str, line: int) -> None:
-        """Harbor keeps what Claude Code writes in the user's name."""
+        """Take in a user's step, which may be a text that Claude Code wrote in the user's name."""
         if folder := claude_texts.skill_folder(said):
             self.load_skill(folder, line)
         elif said and not claude_texts.is_notification(said):
@@ -100,19 +102,18 @@ class Atif(TracePart):
         for number, reference in enumerate(references):
             child = text(reference.get("trajectory_id")) or text(reference.get("session_id"))
             path = text(reference.get("trajectory_path"))
-            handoff = (
-                asked if asked and not number else self.handoff(line, asked.agent if asked else "")
-            )
+            if asked and number == 0:
+                handoff = asked
+            else:
+                handoff = self.handoff(line, asked.agent if asked else "")
             handoff.line, handoff.child, handoff.path = line, child, path
             self.handoffs[f"{self._steps} {id} {child} {number}"] = handoff
 
     def _add(self, metrics: Record, actor: str) -> None:
         used = total(metrics.get("prompt_tokens"), metrics.get("completion_tokens"))
         cost, episode = metrics.get("cost_usd"), self.timeline.current(actor)
-        episode.tokens, episode.cost_usd = (
-            total(episode.tokens, used),
-            total(episode.cost_usd, cost),
-        )
+        episode.tokens = total(episode.tokens, used)
+        episode.cost_usd = total(episode.cost_usd, cost)
         self._spend(used, cost)
 
     def _spend(self, tokens: object, cost: object) -> None:
@@ -132,7 +133,7 @@ class Atif(TracePart):
             self._settle_sidechain()
 
     def _settle_sidechain(self) -> None:
-        """Harbor can write subagents' steps among their parent's, without saying whose they are."""
+        """Place the subagents' steps that Harbor wrote among their parent's, without an owner."""
         inline = [id for id, asked in self.handoffs.items() if not (asked.child or asked.path)]
         for id in inline:
             asked = self.handoffs.pop(id)
@@ -152,8 +153,9 @@ class Atif(TracePart):
         for id, handoff in list(self.handoffs.items()):
             is_unnamed = not (handoff.child or handoff.path)
             child = next(spare, None) if is_unnamed else by_id.get(handoff.child)
-            if child and askers.setdefault(child, handoff) is not handoff:
+            if child is None:
+                continue
+            if askers.setdefault(child, handoff) is not handoff:  # an earlier one holds its work
                 handoff.episode.took_place = False
-            if child:
-                add_name(self.run.agents, self.handoffs.pop(id).agent)
+            add_name(self.run.agents, self.handoffs.pop(id).agent)
         return askers

@@ -157,7 +157,8 @@ class ClaudeTrace(TracePart):
                 episode = asked.episode if asked else self.timeline.delegation(None, line)
                 self.timeline.assign(actor, episode)
             episode = self.timeline.whole(actor)
-            episode.name = episode.name or agent or episode.name
+            if agent and not episode.name:
+                episode.name = agent
             agent = agent or self.run.actors.get(actor) or (asked.agent if asked else "")
             self.run.actors[actor] = agent
             add_name(self.run.agents, agent)
@@ -256,13 +257,15 @@ class ClaudeTrace(TracePart):
         elif folder := claude_texts.skill_folder(said):
             self._skill_text(folder, line, actor)
         elif claude_texts.is_local(said):
-            self._typed_at = self._typed_at if is_from_host else None
+            if not is_from_host:
+                self._typed_at = None
         elif claude_texts.is_notification(said):
             self._waits.restart(moment(at))
         elif claude_texts.interrupts(said):
             self.timeline.current(actor).ending.error = claude_texts.INTERRUPTED
             self._at_rest[actor] = True
-            self.run.error = self.run.error if actor else claude_texts.INTERRUPTED
+            if not actor:
+                self.run.error = claude_texts.INTERRUPTED
         elif not is_from_host:
             self._prompted(claude_texts.prompt(said), line, at, actor)
 
@@ -271,18 +274,19 @@ class ClaudeTrace(TracePart):
         self.saw_time(at, actor)
         if not actor:
             self.run.prompt = self.run.prompt or prompt or None
-            self._at_rest[actor], self._typed_at = False, None
+            self._at_rest[actor] = False
+            self._typed_at = None
             self._waits.restart(moment(at))
 
     def _begin_typed_turn(self) -> None:
-        """A slash command starts a turn only once it reaches the model, which `/model` does not."""
+        """Start the turn of a slash command that has reached the model. `/model` never does."""
         if self._typed_at:
             line, at = self._typed_at
             self._prompted(self._typed_prompt, line, at, actor="")
             self.timeline.begin_skill(self._typed_skill, line)
 
     def _skill_text(self, folder: str, line: int, actor: str) -> None:
-        """The stream lists the skills on offer. On disk, only its text shows that one was typed."""
+        """Start a skill whose text has come. On disk, nothing else shows that one was typed."""
         self._begin_typed_turn()
         if folder not in {name.rpartition(":")[2] for name in self.run.skills}:
             add_name(self.run.skills, self._typed_skill or folder)
@@ -312,9 +316,8 @@ class ClaudeTrace(TracePart):
                 self._waits.turn_timed(duration / 1000, at)
         elif kind == "task_notification":
             self._was_woken = True
-            self._reported(
-                id or text(record.get("task_id")), mapping(record.get("usage")).get("tool_uses")
-            )
+            calls = mapping(record.get("usage")).get("tool_uses")
+            self._reported(id or text(record.get("task_id")), calls)
         elif "input" in record or might_be_call(record.get("message")):
             self.unknown(f"system/{kind}", record, line)
 

@@ -23,8 +23,10 @@ class UserWaits:
         self._slow_calls: list[tuple[Episode, float, float]] = []
 
     def restart(self, at: float | None) -> None:
-        """The host starts its clock for a turn."""
-        self._since, self._waited, self._slow_calls = at, 0.0, []
+        """Begin a turn, at the time from which the host's own clock counts it."""
+        self._since = at
+        self._waited = 0.0
+        self._slow_calls = []
 
     def answered(self, call: ToolCall, output: str, episode: Episode, at: float | None) -> None:
         start = episode.ended
@@ -46,7 +48,10 @@ class UserWaits:
             episode.saw_time(at)
 
     def turn_timed(self, seconds: float, at: float) -> None:
-        """Put what the host's own time for a turn leaves out down to the slowest calls."""
+        """End a turn that took `seconds` by the host's clock, which stops while it waits.
+
+        What that leaves out is put down as waits in the slowest calls.
+        """
         if self._since is not None:
             excess = at - self._since - self._waited - seconds
             for episode, start, end in sorted(self._slow_calls, key=lambda c: c[1] - c[2]):

@@ -11,6 +11,7 @@ EXEC = "codex-exec"
 EVENTS = ("thread.", "turn.", "item.")
 _QUIET = {"reasoning", "error", "todo_list", "user_message"}
 CALL_ITEMS = {"command_execution", "file_change", "mcp_tool_call", "web_search", "collab_tool_call"}
+_INPUT_KEYS = {"command_execution": "command", "file_change": "changes", "web_search": "query"}
 # Programs that wait for typed commands, which this form does not record.
 _INTERACTIVE = re.compile(
     r"(?:^|&& |; )(?:exec |sudo )?(?:\S{0,80}/)?"
@@ -30,14 +31,17 @@ class CodexExec(TracePart):
         if kind == "thread.started":
             if self._opened and (run.id != record.get("thread_id") or not self._closed):
                 self.mixed(line)
-            self._opened, run.id = True, run.id or text(record.get("thread_id"))
+            self._opened = True
+            run.id = run.id or text(record.get("thread_id"))
         elif kind == "turn.started":
             self._closed = False
             self.timeline.begin_turn(line, prompt=None).is_metered = False
         elif kind == "turn.completed":
             usage = mapping(record.get("usage"))
             used = total(run.tokens, usage.get("input_tokens"), usage.get("output_tokens"))
-            self._closed, run.tokens, run.output = True, whole(used), run.output or ""
+            self._closed = True
+            run.tokens = whole(used)
+            run.output = run.output or ""
         elif kind == "turn.failed":
             self._closed = True
             run.error = text(mapping(record.get("error")).get("message")) or "The turn failed."
@@ -47,7 +51,8 @@ class CodexExec(TracePart):
             self.unknown(kind, record, line)
         if kind in ("turn.completed", "turn.failed"):
             ending = self.timeline.current().ending
-            ending.output, ending.error = run.output, run.error if kind == "turn.failed" else None
+            ending.output = run.output
+            ending.error = run.error if kind == "turn.failed" else None
 
     def finish(self, line: int) -> None:
         if not self._opened:
@@ -108,12 +113,10 @@ def item_call(kind: str, item: Record) -> tuple[str, object]:
     """The tool and the input of an item."""
     if kind == "mcp_tool_call":
         return f"mcp__{text(item.get('server'))}__{text(item.get('tool'))}", item.get("arguments")
-    name, key = {
-        "command_execution": (kind, "command"),
-        "file_change": (kind, "changes"),
-        "web_search": (kind, "query"),
-    }.get(kind, (text(item.get("tool")), "prompt"))
-    return name, {key: item[key]} if key in item and (item[key] or key == "prompt") else None
+    if kind in _INPUT_KEYS:
+        key = _INPUT_KEYS[kind]
+        return kind, {key: item[key]} if item.get(key) else None
+    return text(item.get("tool")), {"prompt": item["prompt"]} if "prompt" in item else None
 
 
 def item_failed(item: Record) -> bool:

@@ -98,7 +98,7 @@ class CodexRollout(TracePart):
             self.unfinished(line, sign, self.timeline.current())
 
     def _begin_turn(self, line: int) -> None:
-        """Versions differ in whether the prompt or `task_started` comes first."""
+        """Begin a turn unless one is open: the prompt and `task_started` come in either order."""
         if not self._in_turn:
             self._in_turn = True
             self.timeline.begin_turn(line, prompt=None)
@@ -115,7 +115,8 @@ class CodexRollout(TracePart):
             if not self._inherits and payload.get("id") != self.run.id:
                 self.mixed(line)
             return
-        self._opened, self.run.id = True, text(payload.get("id"))
+        self._opened = True
+        self.run.id = text(payload.get("id"))
         self.run.version = text(payload.get("cli_version")) or None
         self.is_delegated = "subagent" in mapping(payload.get("source"))
         self._inherits = bool(payload.get("forked_from_id"))
@@ -142,7 +143,10 @@ class CodexRollout(TracePart):
             self.unknown(kind, item, line)
 
     def _script(self, id: str, script: str, line: int) -> bool:
-        """Whether it holds calls, which are then the steps. Codex records only some again."""
+        """Record the calls in a script as steps, and return whether it holds any.
+
+        Codex has a second record of only some of them, so they stay unconfirmed until that comes.
+        """
         calls = self.script(id, script, line)
         self._unconfirmed = [*self._unconfirmed[-_MOST_AT_ONCE:], *calls]
         return bool(calls)
@@ -195,7 +199,8 @@ class CodexRollout(TracePart):
     def _event(self, event: Record, line: int) -> None:
         kind, run = text(event.get("type")), self.run
         if kind in ("task_started", "turn_started"):
-            self._closed, run.error = False, None
+            self._closed = False
+            run.error = None
             self._begin_turn(line)
         elif kind in ("task_complete", "turn_complete"):
             self._closed = True
@@ -205,7 +210,8 @@ class CodexRollout(TracePart):
                 run.error = text(mapping(event["error"]).get("message")) or "The turn failed."
             self._end_turn()
         elif kind == "turn_aborted":
-            self._closed, run.error = True, f"The turn was aborted: {text(event.get('reason'))}"
+            self._closed = True
+            run.error = f"The turn was aborted: {text(event.get('reason'))}"
             self._end_turn()
         elif kind == "token_count":
             usage = mapping(mapping(event.get("info")).get("total_token_usage"))

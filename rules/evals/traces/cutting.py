@@ -157,7 +157,10 @@ class _Cutter:
     def _spending(
         self, episodes: list[Episode], calls: list[ToolCall]
     ) -> tuple[int | None, float | None]:
-        """Tokens and cost. Most hosts price only a session, which tells if it did nothing else."""
+        """The tokens and the cost of these episodes.
+
+        Most hosts price only a whole session. That figure is used if the session did nothing else.
+        """
         tokens = cost = None
         if all(episode.is_metered for episode in episodes):
             tokens = whole(total(*(episode.tokens for episode in episodes)))

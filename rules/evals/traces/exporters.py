@@ -25,9 +25,13 @@ _CLAUDE_DETAILS = {
 
 
 def conventional(name: str, fields: Record, events: Mapping[str, Record]) -> Record:
-    """A span's attributes. `events` has those of its events, by name."""
+    """A span's attributes, with the conventions' names added. `events` has its events' by name."""
     # ADK writes `{}` for what it may not export.
-    found = {new: fields[old] for old, new in _RENAMED.items() if fields.get(old, "{}") != "{}"}
+    found = {
+        standard: fields[exported]
+        for exported, standard in _RENAMED.items()
+        if fields.get(exported, "{}") != "{}"
+    }
     found |= events.get("gen_ai.client.inference.operation.details", {})
     if name.startswith("claude_code."):
         found |= _claude_code(name, fields)
@@ -39,7 +43,7 @@ def conventional(name: str, fields: Record, events: Mapping[str, Record]) -> Rec
 
 
 def _adk_model_call(fields: Record) -> Record:
-    """Older versions of ADK give a model call no operation, and its messages in Gemini's form."""
+    """The attributes for a model call of an older ADK, which has messages in Gemini's form."""
     request = mapping(decoded(fields.get("gcp.vertex.agent.llm_request")))
     response = mapping(decoded(fields.get("gcp.vertex.agent.llm_response")))
     asked = [
@@ -67,7 +71,11 @@ def _claude_code(name: str, fields: Record) -> Record:
         return {ARGUMENTS: {"command": fields["full_command"]}}
     if (prompt := text(fields.get("user_prompt"))) and prompt != "<REDACTED>":
         return {INPUT: [{"role": "user", "content": prompt}]}
-    details = {new: fields[old] for old, new in _CLAUDE_DETAILS.items() if old in fields}
+    details = {
+        standard: fields[exported]
+        for exported, standard in _CLAUDE_DETAILS.items()
+        if exported in fields
+    }
     return {SOME_ARGUMENTS: details or None}
 
 

@@ -15,10 +15,11 @@ _GRAVEST_FIRST = ("forbidden", "loop", "cycle", "max-steps", "error")
 def gravest(runs: Sequence[Trajectory], score: Scorer) -> Trajectory | None:
     """The first run with the gravest kind of violation. None if no run went wrong."""
     kinds = [{violation.kind for violation in score(run).violations} for run in runs]
-    ranked = (
-        run for kind in _GRAVEST_FIRST for run, has in zip(runs, kinds, strict=True) if kind in has
-    )
-    return next(ranked, None)
+    for kind in _GRAVEST_FIRST:
+        for run, its_kinds in zip(runs, kinds, strict=True):
+            if kind in its_kinds:
+                return run
+    return None
 
 
 def with_failing_prompt(run: Trajectory, score: Scorer) -> Trajectory:

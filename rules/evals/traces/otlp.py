@@ -135,12 +135,12 @@ class _SpanTrace(TracePart):
     def finish(self, line: int) -> None:
         run, spans = self.run, self._spans
         self._mend_orphans()
-        owned = {id: self._owner(id) for id, span in spans.items() if span.operation}
-        for id, owner in owned.items():
+        owners = {id: self._owner(id) for id, span in spans.items() if span.operation}
+        for id, owner in owners.items():
             span = spans[id]
             if owner is None:
                 self.truncated(span.line, "the parent of a span is missing")
-            if span.call and owner and self._is_delegated(owner, owned):
+            if span.call and owner and self._is_delegated(owner, owners):
                 span.call.actor = owner
             if span.call and id in self._failed:
                 span.call.failed = True
@@ -148,37 +148,39 @@ class _SpanTrace(TracePart):
                 span.agent = span.agent or self._asked_for(span)
                 run.actors[id] = span.agent
                 add_name(run.agents, span.agent)
-                run.error = run.error if owner else run.error or span.error
+                if not owner:
+                    run.error = run.error or span.error
         calls = sorted((s for s in spans.values() if s.call), key=lambda span: span.start)
         run.calls = [span.call for span in calls if span.call]
         if self._asked_for_tools and not calls:
             self.problem(self._asked_for_tools, "The model asked for tools, but no span has them.")
         self._drop_repeated_usage()
-        turns = total(*(s.tokens for s in spans.values() if s.operation in _MODEL_CALLS))
+        tokens_of_calls = total(*(s.tokens for s in spans.values() if s.operation in _MODEL_CALLS))
         run.cost_usd = total(*(span.cost for span in spans.values()))
-        tops = total(*(spans[id].tokens for id in run.actors if not owned[id]))
-        run.tokens = whole(tops if turns is None else turns)
-        self._lay_out_episodes(owned)
+        tokens_of_agents = total(*(spans[id].tokens for id in run.actors if not owners[id]))
+        run.tokens = whole(tokens_of_agents if tokens_of_calls is None else tokens_of_calls)
+        self._lay_out_episodes(owners)
         run.latency_s = self.working_time()
-        self._settle_handoffs(owned)
+        self._settle_handoffs(owners)
 
-    def _is_delegated(self, id: str, owned: dict[str, str | None]) -> bool:
+    def _is_delegated(self, id: str, owners: dict[str, str | None]) -> bool:
         """Whether another agent is above this one. A gateway's span for the same one is not."""
-        above = owned.get(id)
+        above = owners.get(id)
         if not above:
             return False
         names = {spelling(self._spans[each].agent) for each in (id, above)}
-        return bool(owned.get(above)) or len(names) > 1 or names == {""}
+        return bool(owners.get(above)) or len(names) > 1 or names == {""}
 
     def _drop_repeated_usage(self) -> None:
-        """Two instrumentations may each record a model call, one within the other."""
+        """Count a model call once where two instrumentations record it, one within the other."""
         for span in self._spans.values():
             outer = self._spans.get(span.parent)
             if outer and span.tokens and {span.operation, outer.operation} <= _MODEL_CALLS:
                 outer.tokens = None
-                outer.cost = outer.cost if span.cost is None else None
+                if span.cost is not None:
+                    outer.cost = None
 
-    def _lay_out_episodes(self, owned: dict[str, str | None]) -> None:
+    def _lay_out_episodes(self, owners: dict[str, str | None]) -> None:
         """Give each agent's span an episode, and put every other span in its agent's."""
         run, timeline = self.run, self.timeline
         for id in run.actors:
@@ -187,13 +189,13 @@ class _SpanTrace(TracePart):
             episode.ending.output, episode.ending.error = span.output, span.error
             timeline.assign(id, episode)
         for id in run.actors:
-            timeline.whole(id).parent = timeline.whole(owned[id] or "")
-        for id in sorted(owned, key=lambda id: self._spans[id].start):
-            self._place(self._spans[id], id if id in run.actors else owned[id] or "")
+            timeline.whole(id).parent = timeline.whole(owners[id] or "")
+        for id in sorted(owners, key=lambda id: self._spans[id].start):
+            self._place(self._spans[id], id if id in run.actors else owners[id] or "")
         for id in self._waits:
             if wait := self._spans.get(id):
                 timeline.current(self._owner(id) or "").waits.append((wait.start, wait.end))
-        tops = [timeline.whole(id) for id in run.actors if not owned[id]]
+        tops = [timeline.whole(id) for id in run.actors if not owners[id]]
         for top in tops:
             top.name = top.name or ""
         if len(tops) == 1:
@@ -220,13 +222,14 @@ class _SpanTrace(TracePart):
     def _tool(self, span: _Span, record: Record, fields: Record) -> None:
         name = fields.get("gen_ai.tool.name") or text(record.get("name")).partition(" ")[2]
         id = f"span {len(self._spans)}"
-        some = None if ARGUMENTS in fields else fields.get(SOME_ARGUMENTS)
-        span.call = self.call(id, name, fields.get(ARGUMENTS) if some is None else some, span.line)
+        some_arguments = None if ARGUMENTS in fields else fields.get(SOME_ARGUMENTS)
+        arguments = fields.get(ARGUMENTS) if some_arguments is None else some_arguments
+        span.call = self.call(id, name, arguments, span.line)
         del self.by_id[id]
         if asked := self.handoffs.pop(id, None):  # the agent's own span will stand for it
             asked.episode.took_place = False
-        if some is not None:
-            span.call.held = Held.PATHS if "file_path" in mapping(some) else Held.PART
+        if some_arguments is not None:
+            span.call.held = Held.PATHS if "file_path" in mapping(some_arguments) else Held.PART
         result = fields.get(RESULT)
         self.record_result(span.call, text(result) or compact(result), span.error is not None)
 
@@ -298,12 +301,12 @@ class _SpanTrace(TracePart):
         self._owners |= dict.fromkeys(passed, owner)
         return owner
 
-    def _settle_handoffs(self, owned: dict[str, str | None]) -> None:
-        busy = set(owned.values())
-        delegated = [id for id in self.run.actors if owned[id]]
+    def _settle_handoffs(self, owners: dict[str, str | None]) -> None:
+        busy = set(owners.values())
+        delegated = [id for id in self.run.actors if owners[id]]
         for id in self.run.actors:
             span = self._spans[id]
-            if id not in busy and (owned[id] or span.is_client):
+            if id not in busy and (owners[id] or span.is_client):
                 message = "No span shows what the agent that starts here did."
                 self.problem(span.line, message, episode=self.timeline.whole(id))
         # Emitters put an agent's span under the call that started it, or beside that call.
@@ -312,7 +315,7 @@ class _SpanTrace(TracePart):
         beside = sum(self._spans[id].parent not in asks for id in delegated)
         for id in [id for id in asks if id not in parents][beside:]:
             span = asks[id]
-            self.handoffs[id] = self.handoff(span.line, _subagent_type(span), owned[id] or "")
+            self.handoffs[id] = self.handoff(span.line, _subagent_type(span), owners[id] or "")
 
 
 def _overlap(one: _Span, other: _Span) -> bool:
@@ -348,12 +351,13 @@ def _operation(span: Record, fields: Record) -> str:
 
 
 def _said(messages: object, role: str) -> list[str]:
-    said = (
-        prose([p for p in mappings(m.get("parts")) if p.get("type") == "text"] or m.get("content"))
-        for m in mappings(decoded(messages))
-        if m.get("role") == role
-    )
-    return list(filter(None, said))
+    """The text of each message that has this role and says something."""
+    texts = []
+    for message in mappings(decoded(messages)):
+        if message.get("role") == role:
+            parts = [part for part in mappings(message.get("parts")) if part.get("type") == "text"]
+            texts.append(prose(parts or message.get("content")))
+    return list(filter(None, texts))
 
 
 def _attributes(pairs: object) -> Record:

@@ -93,7 +93,8 @@ class TracePart:
             fields = mapping(input)
             agent = text(fields.get("subagent_type")) or text(fields.get("agent_type"))
             handoff = self.handoffs[text(id) or f"line {line}"] = self.handoff(line, agent, actor)
-            handoff.episode.name = agent or (None if data is None else "")
+            # Without the arguments, it is unknown whether the call named an agent.
+            handoff.episode.name = None if data is None else agent
             handoff.episode.saw_time(call.episode.ended)
             handoff.episode.prompt = text(fields.get("prompt") or fields.get("message")) or None
         return call
@@ -160,6 +161,7 @@ class TracePart:
         add_problem(self.run, TraceProblem(self.run.file, line, message, hides), episode)
 
     def gap(self, line: int, message: str) -> None:
+        """Note something that this format never records, although the file is sound."""
         add_problem(
             self.run,
             TraceProblem(self.run.file, line, message, is_damage=False),
@@ -167,13 +169,13 @@ class TracePart:
         )
 
     def truncated(self, line: int, sign: str) -> None:
-        """The file is cut short, so any episode may lack something."""
+        """Note that the file is cut short, so that any episode may lack something."""
         if self.run.is_finished:  # one sign is enough
             self.problem(line, _TRUNCATED.format(sign))
         self.run.is_finished = False
 
     def unfinished(self, line: int, sign: str, episode: Episode) -> None:
-        """One episode does not end, as in a session that is still open."""
+        """Note that one episode does not end, as in a session that is still open."""
         if self.run.is_finished or not any(p.hides and not p.is_local for p in self.run.problems):
             problem = TraceProblem(self.run.file, line, _TRUNCATED.format(sign))
             add_problem(self.run, problem, episode)
@@ -189,7 +191,7 @@ class TracePart:
             self.problem(line, f"Unknown event type {code(kind)} was skipped.", hides=False)
 
     def saw_time(self, value: object, actor: str = "") -> None:
-        """The actor was at work at this time."""
+        """Note that the actor was at work at this time."""
         if (at := moment(value)) is not None:
             self.run.started = min(at, self.run.started or at)
             self.timeline.current(actor).saw_time(at)
@@ -250,7 +252,7 @@ def add_problem(run: Trajectory, problem: TraceProblem, episode: Episode | None 
 
 
 def _keep(problems: list[TraceProblem], problem: TraceProblem) -> None:
-    """Keep the first of each kind, and always the worst."""
+    """Add the problem unless it repeats one. Past the limit, add only one worse than all."""
     alike = [other for other in problems if other.is_local == problem.is_local]
     if any((other.file, other.message) == (problem.file, problem.message) for other in alike):
         return
@@ -269,26 +271,27 @@ def might_be_call(value: object, depth: int = 6) -> bool:
 
 def join(parent: TracePart, child: TracePart, actor: str, handoff: Handoff | None = None) -> None:
     """Make a delegated run's calls part of the run that asked for them."""
-    run, other = parent.run, child.run
+    run, delegated = parent.run, child.run
     agent = handoff.agent if handoff else ""
-    other.session.name = child.agent or other.session.name
-    run.episodes += [other.session, *other.episodes]
-    nest(other.session, handoff.episode if handoff else run.session)
-    for call in other.calls:
+    delegated.session.name = child.agent or delegated.session.name
+    run.episodes += [delegated.session, *delegated.episodes]
+    nest(delegated.session, handoff.episode if handoff else run.session)
+    for call in delegated.calls:
         call.actor = call.actor or actor
-    run.calls += other.calls
-    run.had_error = run.had_error or other.had_error or bool(other.error)
-    run.files += [file for file in (other.file, *other.files) if file != run.file]
-    run.actors |= {**other.actors, actor: child.agent or agent}
-    for name in (child.agent or agent, *other.agents):
+    run.calls += delegated.calls
+    run.had_error = run.had_error or delegated.had_error or bool(delegated.error)
+    run.files += [file for file in (delegated.file, *delegated.files) if file != run.file]
+    run.actors |= {**delegated.actors, actor: child.agent or agent}
+    for name in (child.agent or agent, *delegated.agents):
         add_name(run.agents, name)
-    for name in other.skills:
+    for name in delegated.skills:
         add_name(run.skills, name)
-    for problem in other.problems:
+    for problem in delegated.problems:
         add_problem(run, problem)
     # Claude Code and ATIF count delegated work in their totals. Codex does not.
-    if run.format.startswith("codex") or run.format == "claude-code-disk":
-        run.tokens = None if run.tokens is None else run.tokens + (other.tokens or 0)
+    counts_only_its_own = run.format.startswith("codex") or run.format == "claude-code-disk"
+    if counts_only_its_own and run.tokens is not None:
+        run.tokens += delegated.tokens or 0
 
 
 def nest(work: Episode, asked: Episode) -> None:
@@ -297,5 +300,8 @@ def nest(work: Episode, asked: Episode) -> None:
     if asked.parent is None:  # nothing but the session is known to have asked
         return
     if asked.kind is EpisodeKind.AGENT:
-        asked.name, work.name = asked.name or work.name or asked.name, ""
-    asked.prompt, asked.ending = asked.prompt or work.prompt, work.ending
+        if work.name and not asked.name:
+            asked.name = work.name
+        work.name = ""
+    asked.prompt = asked.prompt or work.prompt
+    asked.ending = work.ending

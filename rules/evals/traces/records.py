@@ -18,8 +18,8 @@ class Records:
     def __init__(self, file: str) -> None:
         self._file = file
         self._parts: dict[str, TracePart] = {}
-        self._before = TracePart(file, "")  # takes the problems until a format is known
-        self.main = self._before
+        self._unrecognised = TracePart(file, "")  # takes the problems until a format is known
+        self.main = self._unrecognised
 
     def feed(self, record: object, line: int) -> None:
         if not isinstance(record, dict):
@@ -38,7 +38,7 @@ class Records:
 
     def finish(self, line: int) -> TracePart:
         main = self.main
-        if main is self._before:
+        if main is self._unrecognised:
             damage = [p for p in main.run.problems if not p.message.startswith(_FOREIGN)]
             main.run.problems, main.run.is_foreign = damage[:1], not damage
             main.problem(1, f"This is no trace that reaudit reads: {FORMATS}.")
@@ -58,8 +58,8 @@ class Records:
         else:
             part = claude.ClaudeTrace(self._file, format)
         self._parts[format] = part
-        if self.main is self._before:
-            for problem in self._before.run.problems:
+        if self.main is self._unrecognised:
+            for problem in self._unrecognised.run.problems:
                 add_problem(part.run, problem)
             self.main = part
         else:

@@ -8,7 +8,7 @@ Interval = tuple[float, float]  # from and to, in seconds since 1970
 
 
 class Timeline:
-    """An actor is a `ToolCall.actor`: empty for the run that the file is about."""
+    """The episodes of one run. An actor is a `ToolCall.actor`, so "" is the run's own agent."""
 
     def __init__(self, run: Trajectory) -> None:
         self._run = run
@@ -48,7 +48,10 @@ class Timeline:
         return turn
 
     def begin_skill(self, name: str, line: int, actor: str = "") -> None:
-        """Hosts record one loading twice, with and without the plugin's name."""
+        """Start a skill's episode, unless this repeats the loading of the current one.
+
+        Hosts record one loading twice, with and without the plugin's name.
+        """
         outer = self.current(actor)
         loaded = outer.name if outer.kind is EpisodeKind.SKILL else None
         if not name or (loaded and name in (loaded, loaded.rpartition(":")[2])):

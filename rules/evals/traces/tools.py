@@ -24,16 +24,8 @@ _ALIASES = {
     "Wait": "wait wait_agent bashoutput taskoutput",
 }
 _NAMES = {alias: tool for tool, aliases in _ALIASES.items() for alias in aliases.split()}
-_COMMAND_KEYS = (
-    "command",
-    "cmd",
-    "commands",
-    "chars",
-    "keystrokes",
-    "script",
-    "input",
-    "raw_action",
-)
+_PLAIN_COMMAND_KEYS = ("command", "cmd", "commands")
+_COMMAND_KEYS = (*_PLAIN_COMMAND_KEYS, "chars", "keystrokes", "script", "input", "raw_action")
 _SURE_NAME = re.compile(
     r"^(?!kill).*(?:shell|bash|terminal)|(?:run|exec|execute)[_-]?(?:command|cmd)"
 )
@@ -83,9 +75,10 @@ def _runs_commands(name: str, arguments: Any) -> bool:
     is_shell = bool(_SURE_NAME.search(name))
     if not isinstance(arguments, dict):
         return is_shell
-    if is_shell or _SHELL_NAME.search(name) or _VAGUE_NAME.search(name):
-        return not arguments.keys().isdisjoint(_COMMAND_KEYS if is_shell else _COMMAND_KEYS[:3])
-    return False
+    if is_shell:
+        return not arguments.keys().isdisjoint(_COMMAND_KEYS)
+    may_be_shell = _SHELL_NAME.search(name) or _VAGUE_NAME.search(name)
+    return bool(may_be_shell) and not arguments.keys().isdisjoint(_PLAIN_COMMAND_KEYS)
 
 
 def unwrap(command: str | list[str]) -> str:
@@ -118,8 +111,8 @@ def _unquote(match: re.Match[str]) -> str:
 def _shell(name: str, arguments: Record) -> Shaped:
     key = next((key for key in _COMMAND_KEYS if arguments.get(key)), "")
     given = arguments.get(key)
-    types = name.endswith("write_stdin") or arguments.get("keystrokes") == ""
-    if types and not given:  # it only asks for more output
+    is_typing = name.endswith("write_stdin") or arguments.get("keystrokes") == ""
+    if is_typing and not given:  # it only asks for more output
         return Shaped("Wait", arguments)
     if key == "commands" and isinstance(given, list):
         given = "\n".join(each if isinstance(each, str) else compact(each) for each in given)
@@ -161,6 +154,7 @@ def _patch(arguments: Any) -> Shaped:
 
 
 def _changes(changes: object) -> list[tuple[bool, str]]:
+    """For each file that a Codex item changes, whether it is added, and its path."""
     if isinstance(changes, dict):
         return [(isinstance(c, dict) and c.get("type") == "add", p) for p, c in changes.items()]
     entries = [c for c in changes if isinstance(c, dict)] if isinstance(changes, list) else []
