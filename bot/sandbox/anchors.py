@@ -18,32 +18,42 @@ def place(pr: PullState, commit: str, spec: Json) -> Anchor:
     change = next((c for c in pr.changes(commit) if c.path == spec["path"]), None)
     if change is None:
         raise ValueError("Path could not be resolved")
-    side, line, start = spec.get("side", "RIGHT"), spec.get("line"), spec.get("start_line")
+    side = spec.get("side", "RIGHT")
+    line, start = spec.get("line"), spec.get("start_line")
     if spec.get("subject_type") == "file":
-        return Anchor(change.path, side, commit, commit)
+        return Anchor(change.path, side, commit_id=commit, original_commit_id=commit)
     if len(change.patch) > pr.hub.limits.patch_bytes:
         raise ValueError(f"Diff entry {change.path} is too large")
     end = change.locate(line, side) if line else None
     if line is None or end is None:
         raise ValueError(OFF_DIFF[pr.hub.next_id() % len(OFF_DIFF)])
-    first = end
+    hunk, last_row = end
+    first_row = last_row
     if start is not None:
         if start >= line:
             raise ValueError("Pull request review thread start line must precede the end line.")
         if "start_side" not in spec:
             raise ValueError("Pull request review thread start side can't be blank")
         found = change.locate(start, spec["start_side"])
-        if found is None or found[0] != end[0]:
+        if found is None or found[0] != hunk:
             raise ValueError(
                 "Pull request review thread start line must be part of the same hunk as the line."
             )
-        first = found
-    rows = change.hunks[end[0]][: end[1] + 1]
-    anchor = Anchor(change.path, side, commit, commit, line, start, line, start)
-    anchor.position = sum(map(len, change.hunks[: end[0]])) + end[1]
-    anchor.diff_hunk = "\n".join(row.text for row in rows)
-    anchor.covers_deletion = any(row.right is None for row in rows[first[1] :])
-    return anchor
+        _, first_row = found
+    rows = change.hunks[hunk][: last_row + 1]
+    return Anchor(
+        path=change.path,
+        side=side,
+        commit_id=commit,
+        original_commit_id=commit,
+        original_line=line,
+        original_start_line=start,
+        line=line,
+        start_line=start,
+        position=sum(map(len, change.hunks[:hunk])) + last_row,
+        diff_hunk="\n".join(row.text for row in rows),
+        covers_deletion=any(row.right is None for row in rows[first_row:]),
+    )
 
 
 def follow(pr: PullState, anchor: Anchor) -> None:
@@ -59,7 +69,8 @@ def follow(pr: PullState, anchor: Anchor) -> None:
         anchor.commit_id, anchor.line = pr.head_sha, lines[-1]
         anchor.start_line = lines[0] if anchor.start_line else None
     else:
-        anchor.outdated, anchor.line, anchor.start_line = True, None, None
+        anchor.outdated = True
+        anchor.line = anchor.start_line = None
 
 
 def _moved_lines(pr: PullState, anchor: Anchor) -> list[int]:
@@ -94,15 +105,16 @@ def apply_suggestions(pr: PullState, comments: list[ReviewComment]) -> dict[str,
             raise ValueError(f"two suggestions in the batch touch {path}:{comment.line}")
         lowest[path] = comment.start_line or comment.line
         span = slice(lowest[path] - 1, comment.line)
-        old = b"".join(files[path][span])
-        new = text if old.endswith(b"\n") else text.removesuffix(b"\n")
-        if new == old:
+        before = b"".join(files[path][span])
+        after = text if before.endswith(b"\n") else text.removesuffix(b"\n")
+        if after == before:
             raise ValueError(f"the suggestion at {path}:{comment.line} changes nothing")
-        files[path][span] = [new]
+        files[path][span] = [after]
     return {path: b"".join(lines) for path, lines in files.items()}
 
 
 def _applicable(comment: ReviewComment) -> str:
+    """The comment's suggestion. Raises ValueError if GitHub would not apply it."""
     text = comment.suggestion
     obstacles = {
         "holds no suggestion": text is None,

@@ -12,7 +12,7 @@ NOT_ACCESSIBLE = "Resource not accessible by integration"
 
 
 class Lapsed(Refusal):
-    """A request that was good, or soon will be: no mistake of the client's."""
+    """A refusal that is no mistake of the client's: the request was good, or soon will be."""
 
 
 def require_app(hub: Hub, header: str) -> None:
@@ -64,7 +64,11 @@ def visible_repo(hub: Hub, token: Token, owner: str, name: str) -> Repo:
 
 
 def require_permission(token: Token, repo: RepoState, needs: str) -> None:
-    """`needs` is "name=level". Outside its own repositories a token may only read."""
+    """Raise Refusal unless the token has `needs`, which is "name=level".
+
+    Outside its own repositories a token may only read.
+    """
     name, level = needs.split("=")
-    if not (grants(token.permissions, name, level) if covers(token, repo) else level == "read"):
+    is_allowed = grants(token.permissions, name, level) if covers(token, repo) else level == "read"
+    if not is_allowed:
         raise Refusal(403, NOT_ACCESSIBLE, headers={"X-Accepted-GitHub-Permissions": needs})

@@ -100,7 +100,15 @@ class Faults:
         if isinstance(kind, str) and kind not in NAMED:
             raise ValueError(f"unknown fault {kind!r}; choose from {', '.join(sorted(NAMED))}")
         fault = InjectedFault(
-            kind, route, times, skip, rate, after, wait, matching, random.Random(seed)
+            kind=kind,
+            route=route,
+            times=times,
+            skip=skip,
+            rate=rate,
+            after=after,
+            wait=wait,
+            matching=matching,
+            dice=random.Random(seed),
         )
         self._faults.append(fault)
         return fault

@@ -38,9 +38,8 @@ class Gateway:
         url = hub.web_url + http.raw_path.partition("?")[0]
         self.graphql = url == hub.graphql_url and http.method == "POST"
         inside = url.startswith(hub.api_url + "/")
-        path = (
-            "/graphql" if self.graphql else url.removeprefix(hub.api_url if inside else hub.web_url)
-        )
+        root = hub.api_url if inside else hub.web_url
+        path = "/graphql" if self.graphql else url.removeprefix(root)
         self.match = ROUTES.find(http.method, path) if inside else None
         route = self.match[0].path if self.match else path
         agent = http.headers.get("User-Agent", "")
@@ -135,7 +134,8 @@ class Gateway:
             digest = hashlib.sha1(self.authorization.encode() + body).hexdigest()
             headers["ETag"] = f'W/"{digest}"'
             if self.http.headers.get("If-None-Match") == headers["ETag"]:
-                status, reply, body = 304, None, b""
+                status = 304
+                reply, body = None, b""
                 if self.meter:
                     self.meter.used["core"] -= 1
         if self.meter:

@@ -13,8 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-FILE, SYMLINK, SUBMODULE, TREE = "100644", "120000", "160000", "040000"
+# Git's modes.
+FILE = "100644"
 EXECUTABLE = "100755"
+SYMLINK = "120000"
+SUBMODULE = "160000"
+TREE = "040000"
 AUTHOR_NAME, AUTHOR_EMAIL = "Sandbox", "sandbox@example.invalid"
 FIRST_COMMIT_TIME = 1_750_000_000
 
@@ -177,7 +181,9 @@ class ObjectStore:
 
     def tree(self, sha: str) -> Mapping[str, TreeItem]:
         if sha not in self._trees:
-            data, at, entries = self.read(sha), 0, {}
+            data = self.read(sha)
+            entries = {}
+            at = 0
             while at < len(data):
                 end = data.index(b"\0", at)
                 mode, name = data[at:end].decode(errors="surrogateescape").split(" ", 1)
@@ -226,8 +232,8 @@ class ObjectStore:
                 mode = EXECUTABLE if value.is_executable else FILE
                 entries[path] = TreeItem(mode, self.write("blob", data))
             else:
-                old = self.find(self.commit(parent).tree, path) if parent else None
-                mode = old.mode if old and old.mode.startswith("100") else FILE
+                before = self.find(self.commit(parent).tree, path) if parent else None
+                mode = before.mode if before and before.mode.startswith("100") else FILE
                 data = value.encode() if isinstance(value, str) else value
                 entries[path] = TreeItem(mode, self.write("blob", data))
         return entries
@@ -254,8 +260,8 @@ class ObjectStore:
             else:
                 entries.pop(name, None)
         for name, inner in nested.items():
-            old = entries.get(name)
-            folder = old.sha if old and old.mode == TREE else None
+            before = entries.get(name)
+            folder = before.sha if before and before.mode == TREE else None
             sha = self._edit(folder, inner)
             if self.tree(sha):
                 entries[name] = TreeItem(TREE, sha)

@@ -120,12 +120,16 @@ class History:
         base = self.merge_base(onto, head)
         if base is None:
             raise ValueError("the branches have no common history")
-        before, ours, theirs = (self.leaves(sha) for sha in (base, onto, head))
+        at_base, ours, theirs = (self.leaves(sha) for sha in (base, onto, head))
         changes: dict[str, TreeItem | None] = {}
-        for path in before.keys() | theirs.keys():
-            old, mine, new = before.get(path), ours.get(path), theirs.get(path)
-            if new not in (old, mine):
-                changes[path] = new if mine == old else self._merge_text(path, mine, old, new)
+        for path in at_base.keys() | theirs.keys():
+            original, mine, incoming = at_base.get(path), ours.get(path), theirs.get(path)
+            if incoming not in (original, mine):
+                changes[path] = (
+                    incoming
+                    if mine == original
+                    else self._merge_text(path, mine, original, incoming)
+                )
         return changes
 
     def leaves(self, commit: str) -> dict[str, TreeItem]:
@@ -133,19 +137,19 @@ class History:
         return {path: entry for path, entry in entries if entry.kind != "tree"}
 
     def _merge_text(
-        self, path: str, mine: TreeItem | None, old: TreeItem | None, new: TreeItem | None
+        self, path: str, mine: TreeItem | None, original: TreeItem | None, incoming: TreeItem | None
     ) -> TreeItem:
         conflict = ValueError(f"merge conflict in {path}")
-        if not (mine and old and new):
+        if not (mine and original and incoming):
             raise conflict
         files = [self.store.path / name for name in ("mine", "old", "new")]
-        for file, entry in zip(files, (mine, old, new), strict=True):
+        for file, entry in zip(files, (mine, original, incoming), strict=True):
             file.write_bytes(self.store.read(entry.sha))
         try:
             merged = self.store.git("merge-file", "-p", *map(str, files))
         except ValueError:
             raise conflict from None
-        return TreeItem(new.mode, self.store.write("blob", merged))
+        return TreeItem(incoming.mode, self.store.write("blob", merged))
 
 
 def _parse(output: str) -> Iterator[FileChange]:

@@ -121,11 +121,19 @@ class Hub(HubState):
         known = any(i.account == repo.owner for i in self.installations.values())
         installation = repo.installation = self._installation(repo.owner)
         listed = [shapes.repository_name(repo)]
-        payload: Json = {"action": "created", "repositories": listed, "requester": None}
+        payload: Json
         if known:
-            payload = {"action": "added", "repositories_added": listed, "repositories_removed": []}
-            payload |= {"repository_selection": "selected", "requester": None}
-        event = "installation_repositories" if known else "installation"
+            event = "installation_repositories"
+            payload = {
+                "action": "added",
+                "repositories_added": listed,
+                "repositories_removed": [],
+                "repository_selection": "selected",
+                "requester": None,
+            }
+        else:
+            event = "installation"
+            payload = {"action": "created", "repositories": listed, "requester": None}
         self.webhooks.emit_installation(event, installation, payload)
         return installation
 

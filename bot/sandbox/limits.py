@@ -81,9 +81,9 @@ class Meter:
             raise Refusal(403, PRIMARY)
         if self.active > limits.concurrent:
             raise Refusal(403, SECONDARY)
-        rest = resource == "core"
+        is_rest = resource == "core"
         points = 5 if write else 1
-        most = limits.rest_points_per_minute if rest else limits.graphql_points_per_minute
+        most = limits.rest_points_per_minute if is_rest else limits.graphql_points_per_minute
         windows = [(resource, points, most, 60)]
         if creates:
             windows.append(("minute", 1, limits.creations_per_minute, 60))

@@ -42,7 +42,9 @@ class Refusal(Exception):
         self.status = status
         self.headers = headers or {}
         self.body: Json = {"message": message, "documentation_url": "https://docs.github.com/rest"}
-        self.body |= {"status": str(status)} | ({"errors": errors} if errors else {})
+        self.body["status"] = str(status)
+        if errors:
+            self.body["errors"] = errors
 
 
 def not_found() -> Refusal:

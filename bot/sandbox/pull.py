@@ -47,10 +47,10 @@ class PullRequest(PullState):
             self.emit("synchronize", before=before, after=sha)
 
     def retarget(self, base: str) -> None:
-        old = {"ref": {"from": self.base}, "sha": {"from": self.base_sha}}
+        before = {"ref": {"from": self.base}, "sha": {"from": self.base_sha}}
         self.base, self.base_sha = base, self.repo.branches[base]
         self._move_threads()
-        self.emit("edited", changes={"base": old})
+        self.emit("edited", changes={"base": before})
 
     def delete_fork(self) -> None:
         """Leave the pull request open with a null `head.repo`."""
@@ -65,8 +65,8 @@ class PullRequest(PullState):
     # Its state
 
     def edit_title(self, title: str) -> None:
-        old, self.title = self.title, title
-        self.emit("edited", changes={"title": {"from": old}})
+        before, self.title = self.title, title
+        self.emit("edited", changes={"title": {"from": before}})
 
     def ready_for_review(self) -> None:
         self.draft = False
@@ -94,9 +94,13 @@ class PullRequest(PullState):
         branch = f"gh-readonly-queue/{self.base}/pr-{self.number}-{base}"
         self.repo.move(branch, sha)
         self.queued, self.group_sha = True, sha
-        group: Json = {"head_sha": sha, "head_ref": f"refs/heads/{branch}"}
-        group |= {"base_sha": base, "base_ref": f"refs/heads/{self.base}"}
-        group["head_commit"] = shapes.simple_commit(self.repo, sha)
+        group = {
+            "head_sha": sha,
+            "head_ref": f"refs/heads/{branch}",
+            "base_sha": base,
+            "base_ref": f"refs/heads/{self.base}",
+            "head_commit": shapes.simple_commit(self.repo, sha),
+        }
         payload = {"action": "checks_requested", "merge_group": group}
         self.repo.webhooks.emit("merge_group", self.repo, self.author, payload)
         return sha
@@ -156,10 +160,10 @@ class PullRequest(PullState):
 
     def edit_comment(self, comment: Comment, body: str, by: str | None = None) -> None:
         """Anyone with write access can edit anyone's comment, the App's included."""
-        old, comment.body = comment.body, body
+        before, comment.body = comment.body, body
         comment.editor, comment.updated_at = by or comment.author, self.hub.clock.now()
         if not isinstance(comment, Review):
-            self._announce(comment, "edited", comment.editor, changes={"body": {"from": old}})
+            self._announce(comment, "edited", comment.editor, changes={"body": {"from": before}})
 
     def delete_comment(self, comment: Comment) -> None:
         if isinstance(comment, ReviewComment):

@@ -56,9 +56,8 @@ class Remote(RepoState):
         branch = branch or self.default_branch
         parent = self.branches.get(branch) or self.branches.get(self.default_branch)
         changes = self.store.entries(files, parent)
-        return self.move(
-            branch, self.store.write_commit([parent] if parent else [], changes, message)
-        )
+        sha = self.store.write_commit([parent] if parent else [], changes, message)
+        return self.move(branch, sha)
 
     def create_branch(self, name: str, start: str | None = None) -> str:
         return self.move(name, self._commit(start))
@@ -74,8 +73,7 @@ class Remote(RepoState):
         return sha
 
     def emit_check(self, action: str, run: CheckRun, sender: str, **extra: object) -> None:
-        shape = shapes.check_run(self, run) | {
-            "check_suite": shapes.check_suite(self, run.head_sha)
-        }
+        shape = shapes.check_run(self, run)
+        shape["check_suite"] = shapes.check_suite(self, run.head_sha)
         payload = {"action": action, "check_run": shape, **extra}
         self.webhooks.emit("check_run", self, sender, payload)

@@ -127,9 +127,12 @@ class PullState:
     ) -> None:
         self.repo, self.hub = repo, repo.hub
         self.id, self.number = self.hub.next_id(), number
-        self.author, self.title, self.body = author, title, ""
+        self.author = author
+        self.title = title
+        self.body = ""
         self.head_repo: RepoState | None = source
-        self.head_owner, self.branch, self.base = source.owner, branch, base
+        self.head_owner = source.owner
+        self.branch, self.base = branch, base
         self.head_sha = source.branches[branch]
         # As at GitHub, this goes stale when the base branch moves.
         self.base_sha = repo.branches[base]

@@ -84,20 +84,23 @@ class Webhooks:
 
     def release(self, *, reverse: bool = False) -> None:
         """Deliver the held events one after another."""
-        held, self._held = self._held or [], None
+        held = self._stop_holding()
         self._spawn(held[::-1] if reverse else held)
 
     def burst(self) -> None:
         """Deliver the held events side by side."""
-        held, self._held = self._held or [], None
-        for delivery in held:
+        for delivery in self._stop_holding():
             self._spawn([delivery])
 
     def drop(self) -> None:
         """Log the held events as failed, as if the App had been down."""
-        held, self._held = self._held or [], None
-        for delivery in held:
+        for delivery in self._stop_holding():
             delivery.status = 0
+
+    def _stop_holding(self) -> list[Delivery]:
+        held = self._held or []
+        self._held = None
+        return held
 
     async def drain(self) -> None:
         while self._tasks:

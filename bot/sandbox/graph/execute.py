@@ -56,7 +56,7 @@ def run(hub: Hub, token: Token, request: Exchange) -> Json:
 
 
 def spoil(reply: Json | None) -> Json:
-    """An internal error. Given a good reply, keep all of it but one object."""
+    """A reply with an internal error. Given a good reply, it keeps all of that but one object."""
     error: Json = {"message": INTERNAL_ERROR}
     data = copy.deepcopy((reply or {}).get("data"))
     if not data:
@@ -100,6 +100,7 @@ def _describe(error: graphql.GraphQLError, request: Exchange) -> Json:
 def _charge(
     hub: Hub, token: Token, document: ast.DocumentNode, variables: Json, name: str | None
 ) -> int:
+    """Charge the query to the installation, and return its cost in points."""
     operation = graphql.get_operation_ast(document, name)
     if operation is None:
         raise graphql.GraphQLError("An operation name is required")

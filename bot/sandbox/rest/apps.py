@@ -85,7 +85,8 @@ def create_token(call: RestCall) -> Json:
     chosen = [repo for repo in own if repo.name.lower() in names or repo.id in ids]
     parts = (secrets.token_urlsafe(size) for size in (30, 150, 300))
     value = f"ghs_{hub.app_id}_{'.'.join(parts)}"[:TOKEN_LENGTH]
-    expires, scope = hub.clock.now() + HOUR, {repo.id for repo in chosen} or None
+    expires = hub.clock.now() + HOUR
+    scope = {repo.id for repo in chosen} or None
     hub.tokens[value] = Token(installation, scope, permissions, expires, hub.limits.token_lag)
     reply = {"token": value, "expires_at": iso(expires), "permissions": permissions}
     listed = {"repositories": [shapes.repository(repo) for repo in chosen]} if chosen else {}

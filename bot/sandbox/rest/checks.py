@@ -75,7 +75,7 @@ def update_run(call: RestCall) -> Json:
     _validate(run, call.body)
     before = run.status
     _apply(call, run)
-    if run.status == "completed" != before:
+    if run.status == "completed" and before != "completed":
         call.repo.emit_check("completed", run, call.hub.bot)
     return shapes.check_run(call.repo, run)
 
@@ -131,11 +131,11 @@ def _validate(run: CheckRun, body: Json) -> None:
     for name in ("summary", "text"):
         if len(output.get(name, "").encode()) > MAX_OUTPUT_BYTES:
             raise invalid("CheckRun", name, f"{name} exceeds a maximum bytesize of 65535")
-    if not all(map(_sound, output.get("annotations", []))):
+    if not all(map(_is_valid_annotation, output.get("annotations", []))):
         raise invalid("CheckRun", "annotations")
 
 
-def _sound(note: Json) -> bool:
+def _is_valid_annotation(note: Json) -> bool:
     first, last = note["start_line"], note["end_line"]
     has_columns = "start_column" in note or "end_column" in note
     columns_fit = first == last and 1 <= note.get("start_column", 0) <= note.get("end_column", 0)

@@ -81,14 +81,18 @@ def checked_body(call: RestCall, resource: str) -> str:
 
 
 def require_own(call: RestCall, comment: Comment) -> None:
-    """Stricter than GitHub: an App that edits a person's words has trusted a forged marker."""
+    """Raise Refusal unless the App wrote the comment.
+
+    This is stricter than GitHub: an App that edits a person's words has trusted a forged marker.
+    """
     if comment.author != call.hub.bot:
         raise Refusal(403, NOT_ACCESSIBLE)
 
 
 def _find(call: RestCall) -> tuple[PullRequest, Comment]:
     for pr in call.repo.pulls.values():
-        for comment in pr.comments if "/issues/" in call.request.route else pr.review_comments:
+        comments = pr.comments if "/issues/" in call.request.route else pr.review_comments
+        for comment in comments:
             if comment.id == int(call.params["comment_id"]):
                 return pr, comment
     raise not_found()

@@ -103,7 +103,8 @@ def get_blob(call: RestCall) -> Json:
 @routes.add(f"GET {REPO}/compare/{{basehead}}", READ, query=PAGING)
 def compare(call: RestCall) -> Json:
     repo, limits = call.repo, call.hub.limits
-    base, head = map(repo.resolve, call.params["basehead"].partition("...")[::2])
+    base_name, _, head_name = call.params["basehead"].partition("...")
+    base, head = repo.resolve(base_name), repo.resolve(head_name)
     if base is None or head is None or repo.is_hidden(head):
         raise not_found()
     if (common := repo.history.merge_base(base, head)) is None:

@@ -1,5 +1,6 @@
 """How a route is declared, and what its handler is given."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -83,7 +84,7 @@ class RestCall:
             self.link("prev", page=page - 1)
         if page * size < len(items):
             self.link("next", page=page + 1)
-            self.link("last", page=-(-len(items) // size))
+            self.link("last", page=math.ceil(len(items) / size))
         return items[(page - 1) * size : page * size]
 
 
