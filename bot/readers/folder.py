@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Container, Iterator
+from io import FileIO
 from pathlib import Path
 
 from bot.errors import CannotRun
@@ -98,8 +99,11 @@ def _file(item: os.DirEntry[str], path: str) -> list[Entry]:
 
 def fetch_from_disk(entry: Entry) -> bytes | str:
     """The content, or the reason why there is none."""
-    place = Path(entry.oid.removeprefix(DISK))
+    place = entry.oid.removeprefix(DISK)
     try:
-        return os.fsencode(place.readlink()) if entry.mode is Mode.LINK else place.read_bytes()
+        if entry.mode is Mode.LINK:
+            return os.fsencode(Path(place).readlink())
+        with FileIO(place) as file:  # twice as quick as `Path.read_bytes`
+            return file.readall()
     except OSError as error:
         return (error.strerror or "it cannot be read").lower()

@@ -120,9 +120,7 @@ class Markdown:
     @cached_property
     def folded(self) -> str:
         """`prose` in lower case, to search for keywords."""
-        prose = self.prose.replace("\u2019", "'")
-        # One letter grows when it is lowered, which would move every offset after it.
-        return prose.replace("\u0130", "i").lower()
+        return fold(self.prose)
 
     @cached_property
     def headings(self) -> list[Heading]:
@@ -181,6 +179,12 @@ def read_markdown(document: Document) -> Markdown:
 
 def _page(document: Document) -> Markdown:
     return Markdown(document.body, document.body_line)
+
+
+def fold(text: str) -> str:
+    """Lower case with plain apostrophes, at the same offsets."""
+    # One letter grows when it is lowered, which would move every offset after it.
+    return text.replace("\u2019", "'").replace("\u0130", "i").lower()
 
 
 def without_code(text: str) -> str:

@@ -81,7 +81,7 @@ def parse_simple(text: str, dialect: Dialect, first_line: int) -> Parsed | None:
     entries = KEY_START.split(text) if text else []
     for place, entry in enumerate(entries, 1):
         lines = entry.replace("\r\n", "\n").removesuffix("\r").rstrip("\n").split("\n")
-        is_text = "".join(lines).replace("\xa0", " ").isprintable()
+        is_text = "".join(lines).replace("\xa0", " ").replace("\u202f", " ").isprintable()
         if not is_text or not (match := SIMPLE_KEY.match(lines[0])):
             return None
         key, head = match[1], lines[0][match.end() :].rstrip(" ")

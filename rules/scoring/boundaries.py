@@ -7,9 +7,9 @@ secrets") are no boundary of its job.
 from collections.abc import Iterator
 from itertools import islice
 
-from rules.formats.markdown import Block, Markdown
+from rules.formats.markdown import Block, Markdown, fold
 from rules.formats.patterns import late
-from rules.scoring.cues import LEAD, OPENING, Cue, Sighting, fold
+from rules.scoring.cues import LEAD, OPENING, Cue, Sighting
 
 SOFT_BREAK = late(r"\n[ \t]*+(?=[a-z])")
 MOST_ITEMS = 8  # that are read under a heading

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from rules.formats.keywords import Keywords
-from rules.formats.markdown import SHELL_FENCES, Markdown
+from rules.formats.markdown import SHELL_FENCES, Markdown, fold
 from rules.formats.patterns import late
 from rules.model.words import code, shorten
 
@@ -125,11 +125,6 @@ def _line_around(text: str, offset: int) -> tuple[int, int]:
     low, high = max(0, offset - REACH), offset + REACH
     end = text.find("\n", offset, high)
     return max(low, text.rfind("\n", low, offset) + 1), high if end < 0 else end
-
-
-def fold(text: str) -> str:
-    """Lower case, at the same offsets."""
-    return text.replace("\u2019", "'").replace("\u0130", "i").lower()
 
 
 def quoted(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from rules.analysis.prompts.links import find_missing
 from rules.evals.results.evidence import Observation, skill_evidence
 from rules.formats.frontmatter import BOM, cut
-from rules.formats.markdown import read_markdown
+from rules.formats.markdown import fold, read_markdown
 from rules.formats.yaml import parse_yaml
 from rules.hosts.causes import EXTRA_FIELDS
 from rules.hosts.registry import host_title, runtimes, specification
@@ -15,7 +15,7 @@ from rules.model.view import View
 from rules.model.words import code, series
 from rules.scoring import gates, wording
 from rules.scoring.criteria import earned, lost, lost_to_fault, not_assessed
-from rules.scoring.cues import fold, quoted
+from rules.scoring.cues import quoted
 from rules.scoring.model import Band, Criterion, Readiness, Scorecard
 from rules.scoring.neighbours import Neighbours, lost_to_rivals
 from rules.scoring.owners import code_owners

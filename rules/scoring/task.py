@@ -3,8 +3,8 @@
 import re
 from functools import cached_property
 
-from rules.formats.markdown import Markdown
-from rules.scoring.cues import COMMAND_FENCES, LEAD, OPENING, Cue, fold
+from rules.formats.markdown import Markdown, fold
+from rules.scoring.cues import COMMAND_FENCES, LEAD, OPENING, Cue
 from rules.scoring.model import Tier
 
 # Sample dialogues follow a description's own claims.
@@ -62,7 +62,7 @@ READS_ONLY = Cue(
     r"\byou are (?:an? |strictly )?[*]{0,2}read-only|\bread-only (?:agent|role|reviewer)\b"
     r"|\b(?:do not|don't|never|must not) (?:\w+(?:,| or) ){0,2}(?:modify|edit|write|change) "
     r"(?:any )?(?:files?|anything)(?:[.;:*]|$| yourself)",
-    *("read-only", "not", "never", "n't"),
+    *("read-only", "not ", "never ", "n't "),
 )
 WRITES = Cue(
     rf"(?:{OPENING}|\b(?:and|then|you|to|may|can) )"

@@ -3,8 +3,8 @@
 import re
 from itertools import islice
 
-from rules.formats.markdown import Block, Markdown
-from rules.scoring.cues import LEAD, OPENING, Cue, fold, quoted
+from rules.formats.markdown import Block, Markdown, fold
+from rules.scoring.cues import LEAD, OPENING, Cue, quoted
 
 OCCASION = Cue(
     # An order to use it, and then the occasion.

@@ -8,8 +8,10 @@ from rules.formats.patterns import late
 LONGEST = 1500
 EXAMPLE = late(r"<(example|commentary)>.*?(?:</\1>|\Z)", re.S | re.I)
 EXAMPLES = late(r"\bExamples?:\s*(?:-\s*)?(?:(?:Context|user):.*)?\Z", re.S)
+# It starts with the space and looks back from there, which is several times quicker.
 SENTENCE_END = late(
-    r"(?<=[.!?;])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[.!?][\"'])\s+(?=[A-Z])|\n\s*\n|\n\s*(?=[-*] )"
+    r"\s(?:(?<=[.!?;]\s)(?<!e\.g\.\s)(?<!i\.e\.\s)\s*|(?<=[.!?][\"']\s)\s*(?=[A-Z])"
+    r"|(?<=\n)(?:\s*\n|\s*(?=[-*] )))"
 )
 REFUSAL = late(
     r"\b(?:(?:do not|don't|never|not to be|(?:should|must) not be|not) "
@@ -28,7 +30,7 @@ REFUSAL_HINTS = ("not", "n't", "never", "exc", "unless", "scope", "skip", "avoid
 def without_examples(description: str) -> str:
     # A plain YAML value keeps `\n` as two characters.
     text = description[: LONGEST * 10].replace("\\n", "\n").replace("\u2019", "'")
-    rest = EXAMPLE.sub(" ", text).rstrip()
+    rest = (EXAMPLE.sub(" ", text) if "<" in text else text).rstrip()
     return (EXAMPLES.sub("", rest) if "Example" in rest else rest).strip() or text
 
 
@@ -40,11 +42,12 @@ def split_claims(description: str) -> tuple[list[str], list[str]]:
         text = f"{text[: LONGEST - 300]}. {text[-300:]}"
     claims: list[str] = []
     refusals = []
-    folded = text.casefold()
-    may_refuse = any(hint in folded for hint in REFUSAL_HINTS)
     for part in SENTENCE_END.split(text):
         sentence = " ".join(part.split())
-        if claims and REDIRECT.search(sentence):
+        folded = sentence.casefold()
+        may_redirect = claims and (folded.startswith("for") or "instead" in folded)
+        may_refuse = any(map(folded.__contains__, REFUSAL_HINTS))
+        if may_redirect and REDIRECT.search(sentence):
             refusals.append(sentence)
         elif may_refuse and (match := REFUSAL.search(sentence)):
             claims.append(sentence[: match.start()])

@@ -28,8 +28,7 @@ def stem(word: str) -> str:
 
 class Lexicon(NamedTuple):
     filler: frozenset[str]
-    spellings: dict[str, str]
-    spelled: re.Pattern[str]
+    spellings: dict[str, str]  # longest first
     synonyms: dict[str, str]
     roles: frozenset[str]
     rivals: dict[str, list[tuple[str, str]]]  # a term to each (family, choice) that it makes
@@ -56,11 +55,9 @@ def lexicon() -> Lexicon:
         return found
 
     spellings = data["spellings"]
-    longest_first = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
     return Lexicon(
         filler=frozenset(data["filler"].split()),
-        spellings=spellings,
-        spelled=re.compile(f"({longest_first})s?(?![a-z])"),
+        spellings={each: spellings[each] for each in sorted(spellings, key=len, reverse=True)},
         synonyms=synonyms,
         roles=frozenset(data["roles"].split()),
         rivals=choices(data["rivals"]),
@@ -81,11 +78,15 @@ def words(text: str) -> list[str]:
 
 
 def _respelled(text: str) -> str:
-    known, lower = lexicon(), text.lower()
-    # Few texts have any, and these tests are several times quicker than the pattern.
-    if not any(map(lower.__contains__, known.spellings)):
-        return lower
-    return known.spelled.sub(lambda match: f" {known.spellings[match[1]]} ", lower)
+    spellings, lower = lexicon().spellings, text.lower()
+    for spelling in [each for each in spellings if each in lower]:
+        lower = _spelled(spelling).sub(f" {spellings[spelling]} ", lower)
+    return lower
+
+
+@cache
+def _spelled(spelling: str) -> re.Pattern[str]:
+    return re.compile(f"{re.escape(spelling)}s?(?![a-z])")
 
 
 @lru_cache(maxsize=32_768)

@@ -32,10 +32,9 @@ CLAIM = late(
     r"|^always (?:use|invoke) (?:this|me)(?: agent| skill| subagent)?(?: first)?(?=[.!;]*$)",
     re.I,
 )
-# Every claim has one of these, which are far quicker to look for.
-CLAIM_SIGN = late(
-    rf"(?:any|every)thing|whatever|always\s+(?:use|invoke)|(?:any|all|every)\s[\w\s]{{0,40}}?{WORK}"
-)
+# Every claim has one of these, and then the sign. Both are far quicker to look for.
+CLAIM_WORDS = ("any ", "anything", "every", "all ", "always", "whatever")
+CLAIM_SIGN = late(rf"{EVERYTHING}|always (?:use|invoke)")
 # "In billing/, use for all tasks."
 SCOPE = late(r"^(?:when|if|for|in|inside|within|during) (?!in doubt|doubt|unsure).*, $", re.I)
 # "Reviews middleware that is called on every request."
@@ -104,7 +103,8 @@ def _claim_of(definition: Definition) -> str:
 
 def _claim(document: Document, description: str) -> str:
     """The words that claim everything, if any do."""
-    if not CLAIM_SIGN.search(description.lower()):
+    text = " ".join(description.lower().split())
+    if not any(map(text.__contains__, CLAIM_WORDS)) or not CLAIM_SIGN.search(text):
         return ""
     claims, refusals = split_claims(description)
     for match in () if refusals else filter(None, map(CLAIM.search, claims)):

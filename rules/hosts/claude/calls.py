@@ -15,6 +15,7 @@ from rules.model.fix import decode
 from rules.model.fleet import Fleet
 
 MOST_CALLS = 500
+LONG_PROMPT = 50_000  # characters
 AGENT_CALL = late(
     r"""subagent_type["'`*]*[ \t]*[:=][ \t]*["'`]([\w:-]+)["'`]"""
     r"""|subagent_type(?:: |=)([\w:-]+)(?=[ \t\r]*$|[,)`])""",
@@ -24,7 +25,7 @@ TASK_CALL = late(r"Task (?<!\wTask )([a-z][\w:-]+)\((?!s\))")
 SKILL_CALL = late(r"""Skill\((?<!\wSkill\()(?:skill[:=] ?)?["']?/?([\w:-]+)["']?[,)]""")
 SKILL_ARGUMENT = late(r"""skill(?<![\w-]skill)["`]?[:=] ?["'`]/?([\w:-]+)["'`]""")
 SLASH_CALL = late(r"/(?<![^\s`(*]/)([a-z][\w-]*(?::[a-z][\w-]*)+)(?![\w/:*<{\[-])")
-FULL_NAME = late(r":(?<=[a-z]:)[a-z]")
+FULL_NAME = late(r":(?<=[\w-]:)[a-z]")
 NAMED_CALL = late(
     r"\b(?:[Uu]se|[Ii]nvoke|[Ll]oad) (?:the )?[`*]*([a-z][\w-]*(?::[a-z][\w-]*)+)(?![\w/:*<{\[-])"
 )
@@ -47,17 +48,19 @@ def explicit_calls(document: Document, kind: Kind) -> tuple[ExplicitCall, ...]:
 
 def _written_calls(document: Document) -> Iterator[ExplicitCall]:
     body = document.body
+    # Few lines hold a full name, and the patterns for those are slow on a whole prompt.
+    around = (body[max(m.start() - 100, 0) : m.end() + 100] for m in FULL_NAME.finditer(body))
+    with_full_names = "\n".join(around) if len(body) < LONG_PROMPT else body
     forms = [
-        ("subagent_type", AGENT_CALL, Kind.AGENT, CallForm.TOOL),
-        ("Task ", TASK_CALL, Kind.AGENT, CallForm.SHORTHAND),
-        ("Skill(", SKILL_CALL, Kind.SKILL, CallForm.TOOL),
-        ("Skill tool", SKILL_ARGUMENT, Kind.SKILL, CallForm.TOOL),
-        ("/", SLASH_CALL, Kind.SKILL, CallForm.SLASH),
+        (body, "subagent_type", AGENT_CALL, Kind.AGENT, CallForm.TOOL),
+        (body, "Task ", TASK_CALL, Kind.AGENT, CallForm.SHORTHAND),
+        (body, "Skill(", SKILL_CALL, Kind.SKILL, CallForm.TOOL),
+        (body, "Skill tool", SKILL_ARGUMENT, Kind.SKILL, CallForm.TOOL),
+        (with_full_names, "/", SLASH_CALL, Kind.SKILL, CallForm.SLASH),
+        (with_full_names, ":", NAMED_CALL, Kind.SKILL, CallForm.SLASH),
     ]
-    if FULL_NAME.search(body):
-        forms.append((":", NAMED_CALL, Kind.SKILL, CallForm.SLASH))
-    for sign, pattern, kind, form in forms:
-        if sign in body and pattern.search(body):
+    for text, sign, pattern, kind, form in forms:
+        if sign in text and pattern.search(text):
             for name, line in _ordered(read_markdown(document), pattern.finditer):
                 # The tool that starts an agent takes `Code Checker` for `code-checker`.
                 yield ExplicitCall(kind, name, line, form=form, is_exact=kind is not Kind.AGENT)

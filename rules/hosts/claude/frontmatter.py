@@ -34,7 +34,8 @@ def read(data: bytes) -> Frontmatter:
     if not opener or end < 0:
         return Frontmatter(Document(data, body=text), faults.no_frontmatter(data), True)
     yaml, body = text[opener.end() : end], text[end + 3 :].lstrip(SPACE)
-    document = Document(data, body=body, body_line=text.count("\n", 0, len(text) - len(body)) + 1)
+    body_line = text.count("\n", 0, len(text) - len(body)) + 1
+    document = Document(data, body=body, body_line=body_line)
     if length(yaml) > (most := limit("frontmatter-characters")):
         reason = f"its frontmatter is longer than {most:,} characters"
         return Frontmatter(document, Fault("too-large", reason, remedy="Shorten it."), True)
@@ -46,7 +47,7 @@ def read(data: bytes) -> Frontmatter:
         meant = cut(text) if early else None
         error = _parse(meant.yaml, 2)[0].error if meant else parsed.error
         return Frontmatter(document, faults.bad_yaml(data, error) if error else early, True)
-    return Frontmatter(replace(document, fields=parsed.fields, repaired=repaired), early)
+    return Frontmatter(Document(data, parsed.fields, body, body_line, repaired), early)
 
 
 def _parse(yaml: str, first_line: int) -> tuple[Parsed, bool]:
@@ -120,8 +121,9 @@ def _early_end(data: bytes, text: str, end: int, parsed: Parsed) -> Fault | None
 
 def _fields_below(data: bytes, text: str, end: int, parsed: Parsed) -> Fault | None:
     """A spare `---` line among the fields, with a third one after the last of them."""
-    below = cut(text[end : end + 2000])
-    if not below or not (key := KEY.match(below.yaml.lstrip("\r\n"))) or key[2] not in KNOWN_KEYS:
+    rest = text[end : end + 2000]
+    key = KEY.match(rest.partition("\n")[2].lstrip("\r\n"))
+    if not key or key[2] not in KNOWN_KEYS or not (below := cut(rest)):
         return None
     lost = parse_yaml(below.yaml, DIALECT).fields
     if not lost or not lost.keys().isdisjoint(parsed.fields):
