@@ -130,7 +130,8 @@ def _echoes(first: Finding, echoes: Sequence[Finding], suggested: Collection[Fin
         paragraphs.append("\n".join(lines))
     elif len(echoes) > MOST_NAMED:
         paragraphs.append(f"Those are {_places(echoes)}.")
-    if fixable := sum(bool(echo.fix) and echo not in suggested for echo in echoes):
+    apart = (echo for echo in echoes if (echo.path, echo.fix) != (first.path, first.fix))
+    if fixable := sum(bool(echo.fix) and echo not in suggested for echo in apart):
         paragraphs.append(f"`reaudit check --fix` mends {count(fixable, 'other place')} too.")
     return "\n\n".join(paragraphs)
 

@@ -37,6 +37,10 @@ def path_spots(
         yield Spot(missing.line, missing.written, message, fixes, cause(missing))
 
 
+def was_broken(missing: Missing) -> str:
+    return f"This change breaks the link to {code(missing.written)}."
+
+
 def _advice(missing: Missing) -> str:
     if missing.is_stuck:
         return "The punctuation is taken for part of the path: put a space before it."

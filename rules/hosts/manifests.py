@@ -155,6 +155,8 @@ def _json_problem(error: json.JSONDecodeError) -> tuple[int, str]:
         why = "it is saved as UTF-16"
     elif not error.doc.strip():
         why = "it is empty"
+    elif error.doc.startswith(("<<<<<<<", "=======", ">>>>>>>"), error.pos):
+        why = "it holds an unresolved merge"
     elif not before and character == "`":
         why = "it is wrapped in a Markdown code fence"
     elif before.endswith(",") and character in ("]", "}"):

@@ -71,7 +71,9 @@ def _places(first: Finding, echoes: Sequence[Finding]) -> str:
     lines = sorted({echo.line for echo in echoes if echo.path == first.path})
     files = dict.fromkeys(code(echo.path, 200) for echo in echoes if echo.path != first.path)
     places = []
-    if lines:
+    if lines == [first.line]:
+        places.append("on this line")
+    elif lines:
         places.append(f"on {plural('line', len(lines))} {series([*map(str, lines)])}")
     if files:
         places.append(f"in {series([*files], limit=MOST_NAMED)}")

@@ -4,10 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import islice
 from typing import NamedTuple
 
 from rules.analysis.prompts.dead_ends import COMMON_NAMES, is_example
-from rules.analysis.prompts.path_words import PathWord, around, may_be_absent, path_words
+from rules.analysis.prompts.path_words import MAX_WORDS, PathWord, around, may_be_absent, path_words
 from rules.analysis.prompts.paths import locate, relative
 from rules.formats.markdown import Markdown, read_markdown
 from rules.formats.patterns import late
@@ -33,12 +34,23 @@ ORIENTED = late(
     re.IGNORECASE,
 )
 
+# Somebody's home folder, but for the names that stand for anybody's or for a container's.
+HOMES = ("/Users/", "/home/")
+IN_A_HOME = late(
+    r"""(?<![\w./~}:-])(?P<link>file://)?/(?P<homes>Users|home)/
+      (?!(?i:\w*(?:user|name|example)\w*|you\w*|my\w*|me|x+|foo|test|dev\w*|shared|admin|app|node
+        |runner|vscode|ubuntu|agent|sandbox|alice|bob|j(?:ohn|ane)\w*)/)
+      [\w.-]+/(?P<rest>[\w./-]{1,200}\.[A-Za-z]\w*)""",
+    re.VERBOSE,
+)
+
 
 class Snag(Enum):
     OUTSIDE = auto()  # the file lies outside the plugin's folder
     RELATIVE = auto()  # the path is taken from the user's project
     BY_HAND = auto()  # the path is that of a skill which was copied into a host's folder
     UNREPLACED = auto()  # the host does not replace the variable, and the shell has no such one
+    PERSONAL = auto()  # the path is that of one person's checkout
 
 
 class Stranded(NamedTuple):
@@ -55,6 +67,8 @@ def find_stranded(fleet: Fleet, prompt: Definition) -> Iterator[Stranded]:
     variables = [name for name in (layout.skill_variable, layout.plugin_variable) if name]
     # The host's variables start alike, and so do those that authors only suppose it has.
     family = tuple(name.rsplit("_", 1)[0] for name in variables)
+    if any(home in page.text for home in HOMES):
+        yield from _PathJudge(fleet, prompt, page).personal()
     if not in_plugin and not any(start in page.text for start in family):
         return
     judge = _PathJudge(fleet, prompt, page)
@@ -95,6 +109,26 @@ class _PathJudge:
         if name in self.replaced:
             return Snag.UNREPLACED, word.written.replace(f"${name}", f"${{{name}}}", 1)
         return Snag.UNREPLACED, None if '"' in word.anchor else self._anchored(path, word)
+
+    def personal(self) -> Iterator[Stranded]:
+        """Paths in one person's home folder. On Linux that may be a server's, so it takes more."""
+        for match in islice(IN_A_HOME.finditer(self.page.text), MAX_WORDS):
+            word, names = PathWord(match.start(), "", "", match[0]), match["rest"].split("/")
+            tails = ("/".join(names[start:]) for start in range(1, len(names) - 1))
+            path = next((tail for tail in tails if tail in self.project.entries), None)
+            if path is None and (match["homes"] == "home" or self.page.region_at(word.offset)):
+                continue
+            if is_example(self.page, word) or may_be_absent(self.page.line_at(word.offset), word):
+                continue
+            mended = self._shared(path, word) if path and not match["link"] else None
+            yield Stranded(self.page.number(word.offset), word.path, Snag.PERSONAL, mended)
+
+    def _shared(self, path: str, word: PathWord) -> str | None:
+        """The path as it holds for everybody who uses the prompt."""
+        anchored, root = self._anchored(path, word), self.prompt.root
+        if anchored is None and self.prompt.scope is Scope.PROJECT and lies_in(path, root):
+            return relative(path, root, word.path)
+        return anchored
 
     def _likely_starts(self) -> list[str]:
         """For a variable that stands for nothing here: its folder, or the one above its kind's."""

@@ -29,7 +29,7 @@ def left_behind(
     page: Markdown, before: Snapshot, old_folder: str, after: Snapshot, folder: str
 ) -> Iterator[Missing]:
     """Any mention, in code too, of a file that the folder had and has no more."""
-    inside = (path.removeprefix(f"{old_folder}/") for path in _files(before, old_folder))
+    inside = (path.removeprefix(f"{old_folder}/") for path in files_in(before, old_folder))
     gone = (name for name in inside if not may_exist(after, posixpath.join(folder, name)))
     for name in islice(gone, MAX_REMOVED):
         # A bare name such as `README.md` may as well be the user's file.
@@ -40,7 +40,8 @@ def left_behind(
                 yield Missing(line.number, name, posixpath.join(folder, name))
 
 
-def _files(snapshot: Snapshot, folder: str) -> Iterator[str]:
+def files_in(snapshot: Snapshot, folder: str) -> Iterator[str]:
+    """The files below a folder, at any depth."""
     pending = [folder]
     while pending:
         path = pending.pop()

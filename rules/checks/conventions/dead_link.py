@@ -8,7 +8,7 @@ from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.moves import destination
 from rules.analysis.prompts.paths import closest, locate, may_exist, relative, with_tail
 from rules.analysis.prompts.text import lines_matching
-from rules.checks.paths import TAKEN_AWAY, path_spots
+from rules.checks.paths import TAKEN_AWAY, path_spots, was_broken
 from rules.checks.spots import gather
 from rules.formats.markdown import Markdown, without_code
 from rules.formats.patterns import late
@@ -40,16 +40,12 @@ def check(view: View) -> Iterator[Hit]:
         broken = {m.written: found for m in dead if (found := _broken(view, guide, m))}
         data = guide.document.data
         new = [m._replace(moved=broken[m.written].moved) for m in dead if m.written in broken]
-        spots = list(path_spots(data, new, _was_broken, lambda _: TAKEN_AWAY))
+        spots = list(path_spots(data, new, was_broken, lambda _: TAKEN_AWAY))
         for hit in gather(guide.path, spots, ""):
             yield hit._replace(severity=hit.severity or Severity.WARNING)
         old = [missing for missing in dead if missing.written not in broken]
         hits = gather(guide.path, list(path_spots(data, old, _is_dead, lambda _: None)), "")
         yield from (hit for hit in hits if hit.severity is None)
-
-
-def _was_broken(missing: Missing) -> str:
-    return f"This change breaks the link to {code(missing.written)}."
 
 
 def _is_dead(missing: Missing) -> str:

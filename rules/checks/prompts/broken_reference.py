@@ -4,19 +4,20 @@ from functools import partial
 
 from rules.analysis.prompts.bearings import prompts
 from rules.analysis.prompts.breakage import find_breakage, removed_names
+from rules.analysis.prompts.bundled import find_broken_links
 from rules.analysis.prompts.dead_ends import find_dead_ends
 from rules.analysis.prompts.links import find_missing
 from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.moves import destination, left_behind
 from rules.analysis.prompts.paths import locate, relative
 from rules.checks.examples import agent
-from rules.checks.paths import TAKEN_AWAY, path_spots
+from rules.checks.paths import TAKEN_AWAY, path_spots, was_broken
 from rules.checks.spots import gather
 from rules.formats.markdown import read_markdown
 from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity, SharedCause
 from rules.model.fleet import Fleet
-from rules.model.rule import ALL_PROMPTS, Reach, rule
+from rules.model.rule import ALL_PROMPTS, Reach, part_of, rule
 from rules.model.view import View
 from rules.model.words import code
 
@@ -37,9 +38,9 @@ def _example(path: str) -> dict[str, str]:
     "letter case fails on Linux. Examples, outputs, files of the user's project, files of another "
     "skill that is named, and paths that resolve from the plugin's or the repository's root do "
     "not count. When a change moves or deletes a file, or rewrites a sound path, every mention "
-    "counts, in code too. Only the prompt is read, not the files that it links to. A path outside "
-    "the repository or in a submodule cannot be checked. In a file that a change only links or "
-    "lists, a dead path is a notice.",
+    "counts, in code too. Of a skill's other files, only the links between them are read, and only "
+    "when a change moves or deletes one. A path outside the repository or in a submodule cannot be "
+    "checked. In a file that a change only links or lists, a dead path is a notice.",
     fix="Writes the path that the file has now.",
     bad=_example("checklist.md"),
     good=_example("references/checklist.md"),
@@ -54,11 +55,18 @@ def check(view: View) -> Iterator[Hit]:
                 found = _in_change(view, view.before.fleet, was, prompt, found)
         found = _joined(found, find_breakage(view, prompt, removed))
         if found:
-            fault, cause = partial(_fault, prompt.kind), partial(_cause, view, prompt)
+            fault, cause = partial(_fault, view, prompt.kind), partial(_cause, view, prompt)
             spots = list(path_spots(prompt.document.data, found, fault, cause))
             for hit in gather(prompt.path, spots, "", old):
                 is_inherited = hit.cause != TAKEN_AWAY and _is_newly_read(view, prompt)
                 yield hit._replace(severity=Severity.NOTICE) if is_inherited else hit
+
+
+@part_of("broken-reference", reach=Reach.FILE, kinds=[Kind.SKILL])
+def in_bundled_files(view: View) -> Iterator[Hit]:
+    for page, found in find_broken_links(view, view.before) if view.before else ():
+        data = view.fleet.sources.read(page)
+        yield from gather(page, list(path_spots(data, found, was_broken, lambda _: TAKEN_AWAY)), "")
 
 
 def _is_newly_read(view: View, prompt: Definition) -> bool:
@@ -66,8 +74,10 @@ def _is_newly_read(view: View, prompt: Definition) -> bool:
     return bool(view.before) and prompt.real not in view.changed and not view.earlier(prompt)
 
 
-def _fault(kind: Kind, missing: Missing) -> str:
-    return f"This {kind} points at {code(missing.written)}, which the model will not find."
+def _fault(view: View, kind: Kind, missing: Missing) -> str:
+    is_deleted = missing.path in view.changed and not missing.moved
+    fate = "this change deletes" if is_deleted else "the model will not find"
+    return f"This {kind} points at {code(missing.written)}, which {fate}."
 
 
 def _cause(view: View, prompt: Definition, missing: Missing) -> SharedCause | None:

@@ -17,6 +17,7 @@ FAULTS = {
     Snag.OUTSIDE: "{path} lies outside the plugin's folder, so {host} does not install it.",
     Snag.RELATIVE: "Once the plugin is installed, {path} is looked for in the user's project.",
     Snag.BY_HAND: "{host} does not install a plugin's skills at {path}.",
+    Snag.PERSONAL: "{path} is there only on its author's machine.",
     Snag.UNREPLACED: "{host} does not replace the variable in {path} here, and the shell has no "
     "such variable.",
 }
@@ -36,13 +37,14 @@ def _example(path: str) -> dict[str, str]:
     Severity.WARNING,
     reach=Reach.FILE,
     kinds=ALL_PROMPTS,
-    what="A prompt gives a path that works in the repository, and fails where the prompt is used.",
+    what="A prompt gives a path that works in the repository, and fails where the prompt is used, "
+    "or that leads through its author's home folder.",
     why="A plugin is copied to a cache without the files around it, and runs in its user's "
     "project. The host replaces a folder's variable only in its braced form, and only in a skill "
     "or a plugin. A path counts when its file is in the repository, and the prompt runs it "
     "or reads it. Relative paths are judged in the commands of every host's plugins, and in the "
     "agents and skills of Claude Code's.",
-    fix="Writes the path by way of the variable that the host replaces.",
+    fix="Writes the path by way of the variable that the host replaces, or from the project.",
     bad=_example("../notes/style.md"),
     good=_example("${CLAUDE_PLUGIN_ROOT}/notes/style.md"),
 )
@@ -74,7 +76,7 @@ def _hits(prompt: Definition, found: list[Stranded], old: set[str]) -> Iterator[
     lead, *followers = gather(prompt.path, spots, "", old)
     if all(each.mended for each in found):
         edits = [(each.line, each.written, each.mended or "") for each in found]
-        title = "Start the path at the installed folder"
+        title = "Write a path that holds wherever it is used"
         lead = lead._replace(fixes=partial(rewriting, title, prompt.document.data, edits))
     # Whoever wrote one of a plugin's paths in this way has written the others so too.
     snags = sorted({each.snag.name for each in found})

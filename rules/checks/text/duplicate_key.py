@@ -17,9 +17,10 @@ from rules.model.fix import Fix
 from rules.model.rule import ALL_PROMPTS, Reach, part_of, rule
 from rules.model.snapshot import Unreadable
 from rules.model.view import View
-from rules.model.words import code, sentences
+from rules.model.words import code, sentences, series
 
 KEY_LINE = late(r"(?m)^([ \t]*[\w-]+):(?:\s|\Z)")
+SECOND = late(r"(?s)(\s*)---[ \t\r]*\n([\w-]+:.{0,5000}?\n)---[ \t\r]*(?:\n|\Z)")
 COMMENT_KEY = late(r"\W|_|comment")  # JSON has no comments, so people repeat such keys
 MOST_IN_A_FILE = 20
 UNIQUE_KEYS = Dialect(merges=True, controls=True, commas=True, indented=False)
@@ -37,7 +38,8 @@ class RepeatedKey(NamedTuple):
     Severity.WARNING,
     reach=Reach.FILE,
     kinds=ALL_PROMPTS,
-    what="A key is given twice in frontmatter, in a manifest or in a host's settings.",
+    what="A key is given twice in frontmatter, in a manifest or in a host's settings, or a "
+    "file has frontmatter twice.",
     why="The host takes the last value and says nothing, so whoever reads the first is misled. "
     "Strict readers refuse the file.",
     fix="Deletes the second, if the two are the same.",
@@ -52,6 +54,23 @@ def check(view: View) -> Iterator[Hit]:
         reading = next((d for d in hosted if d.is_sound), None)
         if reading and path.endswith(".md"):
             yield from map(partial(_hit, reading), reading.document.fact(_repeated_keys))
+            yield from _second_frontmatter(reading)
+
+
+def _second_frontmatter(definition: Definition) -> Iterator[Hit]:
+    """A hit if the prompt opens with frontmatter too, as when a tool has put its own on top."""
+    document = definition.document
+    may_have_one = document.fields and "---" in document.body[:20]
+    if not (may_have_one and (second := SECOND.match(document.body))):
+        return
+    known = host_of(definition).known_keys(definition.kind)
+    if keys := [code(key) for key in dict.fromkeys(KEY_LINE.findall(second[2])) if key in known]:
+        line = document.body_line + second[1].count("\n")
+        message = (
+            f"{host_of(definition).short_title} reads only the first frontmatter, and gives this "
+            f"one to the model as text, with its {series(keys)}. Merge the two."
+        )
+        yield Hit(definition.path, line, line, message, "---")
 
 
 @part_of("duplicate-key", reach=Reach.TREE)

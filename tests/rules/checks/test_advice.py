@@ -119,3 +119,54 @@ def test_a_dead_link_is_no_warning_if_it_is_promised_or_was_there_before():
     assert levels({path: dead.replace(".md).", ".md) (planned).")}, {}) == []
     before = {"notes/sow.md": dead}
     assert levels(before | {path: {"symlink": "../../../notes/sow.md"}}, before) == ["notice"]
+
+
+def test_a_link_between_a_skills_files_that_a_change_breaks():
+    folder = ".claude/skills/sow"
+    page = f"{folder}/references/beds.md"
+    kept = {f"{folder}/SKILL.md": agent("sow"), page: "See [soil](soil.md) and [old](gone.md).\n"}
+    before = kept | {f"{folder}/references/soil.md": "Dig it over.\n"}
+    (moved,) = report(kept | {f"{folder}/notes/soil.md": "Dig it over.\n"}, before).findings
+    assert (moved.path, moved.severity) == (page, "warning")
+    assert moved.fix.replacement == "See [soil](../notes/soil.md) and [old](gone.md).\n"
+    assert levels(kept, before) == ["warning"]
+    assert levels(kept | {page: "See [old](gone.md).\n"}, before) == []
+
+
+@pytest.mark.parametrize(
+    ("written", "mended"),
+    [
+        ("/Users/ann/code/shop/tools/lint.py", "tools/lint.py"),
+        ("/home/ann/shop/tools/lint.py", "tools/lint.py"),
+        ("/home/user/shop/tools/lint.py", None),
+        ("/home/deploy/shop/tools/other.py", None),
+    ],
+)
+def test_a_path_through_its_authors_home_folder(written, mended):
+    files = {AGENT: agent("reviewer", body=f"Run `python {written}`.\n"), "tools/lint.py": ""}
+    fixes = [finding.fix.replacement for finding in report(files).findings]
+    assert fixes == ([f"Run `python {mended}`.\n"] if mended else [])
+
+
+def test_a_file_that_only_its_author_has():
+    def body(user):
+        return {AGENT: agent("reviewer", body=f"Follow [it](file:///Users/{user}/style.md).\n")}
+
+    assert (levels(body("ann")), levels(body("yourname"))) == (["warning"], [])
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_frontmatter_that_is_given_twice(ending):
+    def findings(body):
+        return report({AGENT: agent("reviewer", body=body).replace("\n", ending)}).findings
+
+    (finding,) = findings("\n---\nname: reviewer\ntools: Read\n---\nReview.\n")
+    assert (finding.rule, finding.line) == ("duplicate-key", 6)
+    assert "with its `name` and `tools`" in finding.message
+    assert not findings("---\nNote: be brief.\n---\nReview.\n")
+
+
+def test_a_manifest_with_an_unresolved_merge_is_told_so():
+    manifest = '{\n<<<<<<< HEAD\n"name": "kit"\n=======\n"name": "box"\n>>>>>>> topic\n}\n'
+    (finding,) = report({"kit/.claude-plugin/plugin.json": manifest}).findings
+    assert "unresolved merge" in finding.message
