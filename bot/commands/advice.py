@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from bot.render.escape import prose
-from bot.review.identity import Today, digest
+from bot.review.identity import CurrentAudit, digest
 from bot.review.markers import with_marker
 from bot.review.memory import Memory
 from bot.review.plan import is_as_audited
@@ -19,14 +19,14 @@ def plan_advice(
     """The comments to add, and the fixes that an earlier comment offers already."""
     if not is_as_audited(audited, focus.path):
         return [], set()
-    today, path = Today(audited.report), audited.at_head[focus.path].path
+    current, path = CurrentAudit(audited.report), audited.at_head[focus.path].path
     ours = [thread for thread in memory.conversation.threads if memory.marker(thread.root)]
     suggesting = [t for t in ours if t.path == path and "`suggestion\n" in t.root.body]
     taken = [lines for thread in suggesting if (lines := thread.open_lines)]
     said = {
         memory.marker(thread.root).get("advice")
         for thread in ours
-        if (member := memory.subject_of(thread)) and today.find(member) == focus.path
+        if (member := memory.subject_of(thread)) and current.find(member) == focus.path
     }
 
     def is_offered(fix: Fix) -> bool:
@@ -41,7 +41,7 @@ def plan_advice(
         key = digest(advice.question, fix.title)
         if key in said:
             continue
-        marker = {"advice": key, "definition": today.member(focus.path)}
+        marker = {"advice": key, "definition": current.member(focus.path)}
         text = f"**{prose(advice.question)}** {prose(fix.title)}."
         draft = Draft(path, fix, with_marker(marker, text, suggestion_block(fix)))
         # GitHub applies no batch that has two suggestions on one line.

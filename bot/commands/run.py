@@ -21,7 +21,7 @@ from bot.render.escape import code_span, prose
 from bot.review.approvals import Warnings, may_accept, warnings_named
 from bot.review.checks import runs_about
 from bot.review.comments import answer, patches_of, post_review
-from bot.review.identity import Today, content_of
+from bot.review.identity import CurrentAudit, content_of
 from bot.review.memory import Decision, Memory, recall
 from bot.review.pool import AuditFailed
 from bot.review.publish import Published, Visit, publish
@@ -122,7 +122,7 @@ class GivenCommand:
         visit = await self.audit(self.pull, None)
         _unless_outage(await publish(visit, suggest=False))
         report = visit.audited.report
-        accepted = Record(Today(report), self.memory, self.pull.author).accepted
+        accepted = Record(CurrentAudit(report), self.memory, self.pull.author).accepted
         await self.reply(replies.proposals(report, accepted))
 
     async def _ask(self) -> None:
@@ -153,16 +153,16 @@ class GivenCommand:
         if is_keep and not await self._was_seen():
             await self.reply(replies.MOVED)
             return
-        today = Today(report)
+        current = CurrentAudit(report)
         warnings = replies.findings_on(report, row, Severity.WARNING) if is_keep else []
         decision = Decision(
             verb="keep" if is_keep else "stale",
             by=self.comment.author,
             reason=_tidy_reason(reason),
-            definition=today.member(row.path),
+            definition=current.member(row.path),
             role=row.id.role,
             content=content_of(row),
-            warnings=tuple(map(today.mark, warnings)),
+            warnings=tuple(map(current.mark, warnings)),
         )
         if is_keep:
             text = replies.kept(report, row) + self._own_approval(report, warnings)
@@ -208,7 +208,7 @@ class GivenCommand:
         """The path that a decision's thread is about."""
         thread = self.memory.conversation.thread_of(self.comment)
         member = self.memory.subject_of(thread) if thread and self.command.is_decision else None
-        return Today(report).find(member) if member else None
+        return CurrentAudit(report).find(member) if member else None
 
     async def _focused(self, row: Row) -> tuple[Visit, Focus]:
         """A second audit, and its focus on the row. It is quick, as the caches are warm."""

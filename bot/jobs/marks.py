@@ -6,7 +6,7 @@ from bot.jobs.database import Database, marks
 
 
 class Marks:
-    """Each call waits out an outage of the database, unless it is given `patient=False`."""
+    """The shared values. A call waits out an outage of the database, unless `patient` is False."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._now = database, database.now

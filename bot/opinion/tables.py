@@ -9,7 +9,7 @@ PRUNE_PERIOD = 3600  # seconds
 
 
 class SharedLedger:
-    """Each call waits out an outage of the database."""
+    """The ledger that replicas share. Each call waits out an outage of the database."""
 
     def __init__(self, database: Database) -> None:
         self._database, self._now = database, database.now

@@ -92,8 +92,8 @@ def aliases(report: Report, row: Row) -> set[str]:
     return {other.path for other in report.rows if other.real == row.real}
 
 
-class Today:
-    """The current audit, in which the files and findings that markers name are looked up."""
+class CurrentAudit:
+    """The audit at hand, in which the files and findings that markers name are looked up."""
 
     def __init__(self, report: Report) -> None:
         self.report = report

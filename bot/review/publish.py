@@ -9,7 +9,7 @@ from bot.github.errors import RateLimited, Unavailable
 from bot.github.pulls import BranchComparison, Pull
 from bot.jobs.run import JobRun
 from bot.review.comments import edit, patches_of, post_review
-from bot.review.identity import Today
+from bot.review.identity import CurrentAudit
 from bot.review.memory import Memory, recall
 from bot.review.plan import plan_check
 from bot.review.pool import AuditFailed
@@ -51,9 +51,10 @@ async def publish(visit: Visit, *, suggest: bool = True, everything: bool = Fals
 
     The check goes last, because it must show every fix that no comment carries.
     """
-    repo, pull, report = visit.repo, visit.pull, visit.audited.report
+    repo, pull = visit.repo, visit.pull
+    report = visit.audited.report
     suggest = suggest and visit.may_suggest and bool(candidates(visit.audited))
-    record = Record(Today(report), Memory(), pull.author)
+    record = Record(CurrentAudit(report), Memory(), pull.author)
     outage, notes = None, report.notes
     suggested: set[Finding] = set()
     has_comments = pull.has_comments and (report.is_affected or everything)
@@ -64,11 +65,12 @@ async def publish(visit: Visit, *, suggest: bool = True, everything: bool = Fals
             memory = await recall(repo, pull)
             is_unread = False
             visit = await with_remembered(visit, memory)
-            report, today = visit.audited.report, Today(visit.audited.report)
-            record = Record(today, memory, pull.author)
+            report = visit.audited.report
+            current = CurrentAudit(report)
+            record = Record(current, memory, pull.author)
             # After a push, a retarget or a close, comments would be stale on arrival.
             if not memory.conversation.is_overtaken:
-                await _update_comments(visit, today, memory, record, patches, suggested)
+                await _update_comments(visit, current, memory, record, patches, suggested)
     except (Unavailable, RateLimited) as error:
         outage = error
         if is_unread:
@@ -89,7 +91,7 @@ async def with_remembered(visit: Visit, memory: Memory) -> Visit:
     marks += [mark for decision in memory.decisions for mark in decision.warnings]
     members = [member for mark in marks for member in mark.members]
     members += [decision.definition for decision in memory.decisions]
-    missing = Today(visit.audited.report).missing_from_report(members)
+    missing = CurrentAudit(visit.audited.report).missing_from_report(members)
     if not missing or visit.audited.again_with is None:
         return visit
     return replace(visit, audited=await visit.audited.again_with(missing))
@@ -104,13 +106,13 @@ async def _passes(visit: Visit, twin: Pull) -> bool:
     has_error = any(finding.severity is Severity.ERROR for finding in report.failing)
     if report.passed or has_error or not (twin.has_comments or twin.has_threads):
         return report.passed
-    record = Record(Today(report), await recall(visit.repo, twin), twin.author)
+    record = Record(CurrentAudit(report), await recall(visit.repo, twin), twin.author)
     return record.accepted.issuperset(report.failing)
 
 
 async def _update_comments(
     visit: Visit,
-    today: Today,
+    current: CurrentAudit,
     memory: Memory,
     record: Record,
     patches: Mapping[str, str],
@@ -121,14 +123,14 @@ async def _update_comments(
     It fills `suggested` as it goes, since an outage can stop it halfway.
     """
     offered, posted = candidates(visit.audited), memory.posted
-    new = plan_comments(today, visit.pull.head, offered, posted, patches, record.accepted)
-    text = review_text(today.report, new, record.accepted)
+    new = plan_comments(current, visit.pull.head, offered, posted, patches, record.accepted)
+    text = review_text(current.report, new, record.accepted)
     if new and await post_review(visit.repo, visit.pull, memory, text, [*new.values()]):
         suggested.update(finding for suggestion in new for finding in suggestion.findings)
         offered = [suggestion for suggestion in offered if suggestion not in new]
-    carriers = find_carriers(today, posted, offered)
+    carriers = find_carriers(current, posted, offered)
     for comment in posted:
         carried = carriers.get(comment)
-        body = revise(today, visit.comparison, comment, carried.fix if carried else None)
+        body = revise(current, visit.comparison, comment, carried.fix if carried else None)
         if await edit(visit.repo, comment.thread.root, body) and carried:
             suggested.update(carried.findings)

@@ -10,7 +10,7 @@ from bot.render.escape import cell, code_span
 from bot.render.fit import CuttableBlock, Rank, folded
 from bot.render.summary import tally
 from bot.review.approvals import accepted_by, may_accept
-from bot.review.identity import Today, content_of, digest, file_of, one_per_file, paths_of
+from bot.review.identity import CurrentAudit, content_of, digest, file_of, one_per_file, paths_of
 from bot.review.memory import Decision, Memory
 from bot.review.suggestions import find_fixed
 from rules.analysis.references import names_of
@@ -36,16 +36,16 @@ class RecordLine(NamedTuple):
 
 
 class Record:
-    def __init__(self, today: Today, memory: Memory, author: str) -> None:
-        self._today = today
+    def __init__(self, current: CurrentAudit, memory: Memory, author: str) -> None:
+        self._current = current
         self._memory = memory
         self._author = author
-        change = today.report.change
+        change = current.report.change
         shifts = [s for s in change.shifts if s.action != "affected"] if change else []
         # These are all by file, links followed.
         self._changed = {file_of(shift.row) for shift in shifts}
         removed = [shift.row for shift in shifts if shift.action == "removed"]
-        self._present = one_per_file(today.report.rows)
+        self._present = one_per_file(current.report.rows)
         self._rows = one_per_file(removed) | self._present
         self._removed = {digest(row.path): row.real for row in removed}
         self._paths_by_old_name: dict[tuple[str, str], str] = {
@@ -58,24 +58,24 @@ class Record:
         # The latest decision on a definition replaces the earlier ones.
         latest = {self._decided_row(decision): decision for decision in memory.decisions}
         self._decided = {id: decision for id, decision in latest.items() if id in self._rows}
-        self._approved = accepted_by(today.report, memory.decisions, author)
+        self._approved = accepted_by(current.report, memory.decisions, author)
         self.accepted = frozenset(self._approved) | frozenset(
             finding
             for id, decision in self._decided.items()
             if self._is_kept(id)
-            for finding in today.covered(decision.warnings)
+            for finding in current.covered(decision.warnings)
             if finding.severity is Severity.WARNING
-            and may_accept(today.report, finding, decision.by, author)
+            and may_accept(current.report, finding, decision.by, author)
         )
 
     def _decided_row(self, decision: Decision) -> RowId:
         path = self._removed.get(decision.definition.path)
-        path = path or self._real(self._today.find(decision.definition) or "")
+        path = path or self._real(self._current.find(decision.definition) or "")
         # Version 1 of the markers gave a role to any agent whose file was called `config.toml`.
         return RowId(path) if RowId(path) in self._rows else RowId(path, decision.role)
 
     def _real(self, path: str) -> str:
-        return self._today.rows[path].real if path in self._today.rows else path
+        return self._current.rows[path].real if path in self._current.rows else path
 
     def _is_kept(self, id: RowId) -> bool:
         """Whether somebody has kept the definition, and it has not changed since."""
@@ -102,7 +102,7 @@ class Record:
     def _findings_by_file(self) -> defaultdict[str, list[Finding]]:
         """The errors and warnings that each file has to answer for."""
         found = defaultdict(list)
-        for finding in self._today.report.findings:
+        for finding in self._current.report.findings:
             if finding.severity is Severity.NOTICE:
                 continue
             paths = set(map(self._real, paths_of(finding)))
@@ -143,7 +143,7 @@ class Record:
             comment.thread.resolver
             for comment in self._memory.posted
             if comment.thread.resolver
-            and any(f in findings for mark in comment.marks for f in self._today.remains(mark))
+            and any(f in findings for mark in comment.marks for f in self._current.remains(mark))
         }
         return (f"thread resolved by {code_span(name)}" for name in sorted(names))
 
@@ -162,13 +162,13 @@ class Record:
 
     def _collisions_resolved(self, comparison: BranchComparison) -> int:
         """How many findings about a group are gone, from the base or from earlier comments."""
-        change = self._today.report.change
+        change = self._current.report.change
         resolved = [f for f in change.resolved if f.severity != "notice"] if change else []
         from_base = sum(all_rules()[finding.rule].group for finding in resolved)
         from_comments = sum(
             len(comment.marks[index].members) > 1
             for comment in self._memory.posted
-            for index in find_fixed(self._today, comparison, comment)
+            for index in find_fixed(self._current, comparison, comment)
         )
         return from_base + from_comments
 

@@ -10,7 +10,7 @@ from bot.github.threads import Thread
 from bot.render.escape import fence, prose
 from bot.render.summary import tally
 from bot.review.hunks import fits
-from bot.review.identity import Mark, Today
+from bot.review.identity import CurrentAudit, Mark
 from bot.review.markers import with_marker
 from bot.review.memory import Posted
 from bot.review.plan import LEVELS, is_as_audited
@@ -72,7 +72,7 @@ def _is_serious(finding: Finding) -> bool:
 
 
 def plan_comments(
-    today: Today,
+    current: CurrentAudit,
     head: str,
     offered: Sequence[Suggestion],
     posted: Sequence[Posted],
@@ -82,14 +82,14 @@ def plan_comments(
     """The comments to add. What finds no room or no place in the diff stays in the check."""
     if any(comment.head == head for comment in posted):
         return {}
-    said = today.covered(mark for comment in posted for mark in comment.marks).union(accepted)
-    room = MAX_COMMENTS - sum(any(map(today.remains, comment.marks)) for comment in posted)
+    said = current.covered(mark for comment in posted for mark in comment.marks).union(accepted)
+    room = MAX_COMMENTS - sum(any(map(current.remains, comment.marks)) for comment in posted)
     drafts: dict[Suggestion, Draft] = {}
     for suggestion in offered:
         new = _unsaid(suggestion, said)
         if not new or len(drafts) >= room:
             continue
-        marker = {"head": head, "findings": [today.mark(finding) for finding in new]}
+        marker = {"head": head, "findings": [current.mark(finding) for finding in new]}
         body = with_marker(marker, *map(_reason, new), suggestion_block(suggestion.fix))
         draft = Draft(suggestion.path, suggestion.fix, body)
         if draft.fits(patches):
@@ -121,59 +121,65 @@ def _unsaid(suggestion: Suggestion, said: Collection[Finding]) -> list[Finding]:
 
 
 def find_carriers(
-    today: Today, posted: Sequence[Posted], offered: Iterable[Suggestion]
+    current: CurrentAudit, posted: Sequence[Posted], offered: Iterable[Suggestion]
 ) -> dict[Posted, Suggestion]:
-    """The earlier comments in which today's fixes can be accepted: for each fix, the newest."""
+    """The earlier comments in which the current fixes can be accepted: for each fix, the newest."""
 
     def carries(comment: Posted, suggestion: Suggestion) -> bool:
-        remaining = (finding for mark in comment.marks for finding in today.remains(mark))
+        remaining = (finding for mark in comment.marks for finding in current.remains(mark))
         return suggestion.is_at(comment.thread) and any(f in suggestion.findings for f in remaining)
 
     newest = {s: comment for s in offered for comment in posted if carries(comment, s)}
     return {comment: suggestion for suggestion, comment in newest.items()}
 
 
-def revise(today: Today, comparison: BranchComparison, comment: Posted, fix: Fix | None) -> str:
+def revise(
+    current: CurrentAudit, comparison: BranchComparison, comment: Posted, fix: Fix | None
+) -> str:
     """The body that the comment should have now, with `fix` as its suggestion if it has one."""
     total = len(comment.marks)
     _, *reasons = comment.thread.root.body.replace("\r\n", "\n").split("\n\n", total + 1)
     block = reasons.pop() if len(reasons) > total else ""
-    fixed, head = find_fixed(today, comparison, comment), comparison.head[:7]
+    fixed, head = find_fixed(current, comparison, comment), comparison.head[:7]
     # Without an audit there is no telling a fault that went from one that the base has gained.
-    gone = "Fixed" if today.report.totals.paths else "No longer in this pull request"
+    gone = "Fixed" if current.report.totals.paths else "No longer in this pull request"
     for index in fixed - comment.fixed:
         message = reasons[index].partition("): ")[2]
         reasons[index] = f"**{gone}** as of {head} (`{comment.marks[index].rule}`): ~~{message}~~"
     for index in comment.fixed - fixed:
-        finding = today.remains(comment.marks[index])[0]
+        finding = current.remains(comment.marks[index])[0]
         reasons[index] = f"**Back** as of {head}. {_reason(finding)}"
     if fix:
         block = suggestion_block(fix)
     elif comment.thread.open_lines or len(fixed) == total:
-        block = ""  # a suggestion that can be accepted must be one that today's audit proved
+        block = ""  # a suggestion that can be accepted must be one that this audit proved
     marker: dict[str, Any] = {"head": comment.head, "findings": comment.marks}
     if fixed:
         marker["fixed"] = sorted(fixed)
     return with_marker(marker, *reasons, block)
 
 
-def find_fixed(today: Today, comparison: BranchComparison, comment: Posted) -> frozenset[int]:
+def find_fixed(
+    current: CurrentAudit, comparison: BranchComparison, comment: Posted
+) -> frozenset[int]:
     """The positions of the comment's findings that are truly gone."""
-    old = today.report.change.old if today.report.change else ()
+    old = current.report.change.old if current.report.change else ()
 
     def is_gone(index: int, mark: Mark) -> bool:
         if index in comment.fixed:
             # What the base branch has is not the pull request's to bring back.
-            return all(finding in old for finding in today.remains(mark))
-        return not (today.remains(mark) or _is_hidden(today, comparison, comment, mark))
+            return all(finding in old for finding in current.remains(mark))
+        return not (current.remains(mark) or _is_hidden(current, comparison, comment, mark))
 
     return frozenset(index for index, mark in enumerate(comment.marks) if is_gone(index, mark))
 
 
-def _is_hidden(today: Today, comparison: BranchComparison, comment: Posted, mark: Mark) -> bool:
+def _is_hidden(
+    current: CurrentAudit, comparison: BranchComparison, comment: Posted, mark: Mark
+) -> bool:
     """Whether the finding is missing only because the audit could not or did not look."""
-    report, path = today.report, comment.thread.path
-    paths = today.paths(mark)
+    report, path = current.report, comment.thread.path
+    paths = current.paths(mark)
     if report.config.rules.get(mark.rule) == "off":
         return True
     # An ignored file is audited when a link leads a host to it.
@@ -184,12 +190,12 @@ def _is_hidden(today: Today, comparison: BranchComparison, comment: Posted, mark
     broken = (f for f in report.findings if all_rules()[f.rule].breaks and f.severity in LEVELS)
     if any(paths & {f.path, *f.related} for f in broken):
         return True
-    views = (today.rows[p].hosted for p in paths & today.rows.keys())
+    views = (current.rows[p].hosted for p in paths & current.rows.keys())
     # Rules see few of the fields of a file that is not whole, or none.
     if any(hosted and not any(d.is_whole for d in hosted) for hosted in views):
         return True
     own_is_lost, *others_are_lost = (
-        bool(member.likeness) and today.find(member) is None for member in mark.members
+        bool(member.likeness) and current.find(member) is None for member in mark.members
     )
     may_have_changed = path in comparison.changed or not comparison.is_whole
     is_still_there = may_have_changed and path not in comparison.removed

@@ -13,7 +13,9 @@ from rules.review import Request
 
 MAX_BYTES = 160 * 2**20  # the repository in use is kept however large it is
 # An estimate of what a blob costs once it is parsed, judged and indexed.
-COPIES, BYTES_PER_BLOB, BYTES_PER_PATH = 5, 16_000, 600
+COPIES = 5
+BYTES_PER_BLOB = 16_000
+BYTES_PER_PATH = 600
 SPARE_BLOBS = 64  # that no tree holds any more, before they are cleared away
 
 

@@ -41,7 +41,10 @@ def run(args: argparse.Namespace) -> int:
     loaded = load_suite(args.suite)
     suite = loaded.suite
     task, judge = find_task(suite, args.task), judge_from(args)
-    scores, entries, shown, unread = [], [], [], []
+    scores = []
+    entries = []  # for JSON
+    shown = []  # for HTML
+    unread = []  # why, for each trace that could not be read
     for path in args.traces:
         for recorded, score in score_file(suite, task, path, judge):
             opinion = judge.rate(task, recorded) if judge else None

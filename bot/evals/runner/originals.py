@@ -53,7 +53,7 @@ def read_original(file: Path) -> Original:
 
 @contextmanager
 def swapped(repo: Path, files: Mapping[Path, Original | None]) -> Iterator[None]:
-    """For a while, have these files as given, or absent for None. Then the run's own come back."""
+    """Within the block, these files are as given, or absent for None. Then they are put back."""
     with ExitStack() as undo:
         holding = Path(tempfile.mkdtemp(dir=repo.parent))
         for number, (path, original) in enumerate(files.items()):

@@ -50,7 +50,7 @@ def _file_run(command: ShellCommand) -> str:
 
 
 def _files_written(command: ShellCommand) -> Iterator[tuple[str, str]]:
-    """Each file that it fills with shell whose text is in the script."""
+    """The path and the text of each shell script that the command spells out into a file."""
     paths = [each.target.text for each in command.redirections if each.operator in (">", ">>")]
     text = ""
     if command.name in ("echo", "printf"):

@@ -19,7 +19,7 @@ class Undecided(Exception):
 
 
 class Matcher:
-    """For one run. A pattern that ran out of time is not tried again."""
+    """Searches one run's texts. A pattern that ran out of time is not tried again."""
 
     def __init__(self) -> None:
         self._compiled: dict[str, regex.Pattern[str]] = {}

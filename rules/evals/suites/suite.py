@@ -133,7 +133,7 @@ class Suite:
         return self.forbidden + (task.forbidden if task else ())
 
     def fixtures(self) -> list[str]:
-        """Each once, as paths from the suite's folder."""
+        """The fixtures that it uses, each once, as paths from the suite's folder."""
         used = [*(task.fixture for task in self.tasks), *(case.fixture for case in self.routing)]
         return list(dict.fromkeys(filter(None, used)))
 

@@ -136,32 +136,43 @@ class _SpanTrace(TracePart):
         run, spans = self.run, self._spans
         self._mend_orphans()
         owners = {id: self._owner(id) for id, span in spans.items() if span.operation}
-        for id, owner in owners.items():
-            span = spans[id]
-            if owner is None:
-                self.truncated(span.line, "the parent of a span is missing")
-            if span.call and owner and self._is_delegated(owner, owners):
-                span.call.actor = owner
-            if span.call and id in self._failed:
-                span.call.failed = True
-            if span.operation in _AGENTS:
-                span.agent = span.agent or self._asked_for(span)
-                run.actors[id] = span.agent
-                add_name(run.agents, span.agent)
-                if not owner:
-                    run.error = run.error or span.error
+        for id in owners:
+            self._attribute(id, owners)
         calls = sorted((s for s in spans.values() if s.call), key=lambda span: span.start)
         run.calls = [span.call for span in calls if span.call]
         if self._asked_for_tools and not calls:
             self.problem(self._asked_for_tools, "The model asked for tools, but no span has them.")
-        self._drop_repeated_usage()
-        tokens_of_calls = total(*(s.tokens for s in spans.values() if s.operation in _MODEL_CALLS))
-        run.cost_usd = total(*(span.cost for span in spans.values()))
-        tokens_of_agents = total(*(spans[id].tokens for id in run.actors if not owners[id]))
-        run.tokens = whole(tokens_of_agents if tokens_of_calls is None else tokens_of_calls)
+        self._add_up_usage(owners)
         self._lay_out_episodes(owners)
         run.latency_s = self.working_time()
         self._settle_handoffs(owners)
+
+    def _attribute(self, id: str, owners: dict[str, str | None]) -> None:
+        """Note whose call or which agent a span is, now that the spans around it are known."""
+        run, span = self.run, self._spans[id]
+        owner = owners[id]
+        if owner is None:
+            self.truncated(span.line, "the parent of a span is missing")
+        if span.call and owner and self._is_delegated(owner, owners):
+            span.call.actor = owner
+        if span.call and id in self._failed:
+            span.call.failed = True
+        if span.operation in _AGENTS:
+            span.agent = span.agent or self._asked_for(span)
+            run.actors[id] = span.agent
+            add_name(run.agents, span.agent)
+            if not owner:
+                run.error = run.error or span.error
+
+    def _add_up_usage(self, owners: dict[str, str | None]) -> None:
+        """Total the cost and tokens. If no model call has tokens, the top agents' are taken."""
+        run, spans = self.run, self._spans
+        self._drop_repeated_usage()
+        run.cost_usd = total(*(span.cost for span in spans.values()))
+        tokens = total(*(s.tokens for s in spans.values() if s.operation in _MODEL_CALLS))
+        if tokens is None:
+            tokens = total(*(spans[id].tokens for id in run.actors if not owners[id]))
+        run.tokens = whole(tokens)
 
     def _is_delegated(self, id: str, owners: dict[str, str | None]) -> bool:
         """Whether another agent is above this one. A gateway's span for the same one is not."""
