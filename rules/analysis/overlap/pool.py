@@ -6,10 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
+from typing import NamedTuple
 
 from rules.analysis.overlap.index import Index
 from rules.analysis.overlap.members import Contender, contenders
 from rules.analysis.overlap.pair import PairVerdict, judge
+from rules.analysis.overlap.profile import Profile
 from rules.analysis.overlap.quotes import shared_claims
 from rules.model.definition import Scope
 from rules.model.fleet import Fleet
@@ -19,8 +21,8 @@ from rules.model.fleet import Fleet
 ENOUGH = 12
 # Past this many with one description, each further one is paired with one of them only.
 CROWD = 8
-# Each description that the index lacks is judged against all that are asked about.
-MOST_UNINDEXED = 16
+# Changed descriptions get a small index of their own, until there are so many.
+MOST_STALE = 128
 PLACE = attrgetter("place")
 
 
@@ -55,21 +57,42 @@ class Match:
         return shared_claims(first.profile, second.profile)
 
 
+class Judged(NamedTuple):
+    other: Contender
+    verdict: PairVerdict
+
+
 class _Indexed:
     """Descriptions in their order, of which one integer holds any subset."""
 
     def __init__(self, members: Iterable[Contender]) -> None:
         self.members = sorted(members, key=PLACE)
         self._index = Index([member.profile for member in self.members])
+        # For each member, those that it may overlap. A pair that is found apart is taken out.
+        self._near: dict[Profile, int] = {}
+        self._profiles = {member.profile for member in self.members}
 
-    def near(self, one: Contender, earlier: bool) -> Iterator[Contender]:
-        """In order, those on one side of `one` that it may overlap."""
+    def judged(self, one: Contender, earlier: bool) -> Iterator[Judged]:
+        """In order, those on one side of `one` that are listed with it and overlap it."""
+        if not self.members:
+            return
+        profile = one.profile
+        # What is learnt about an outsider is not kept, as nothing would ever drop it.
+        known = self._near if profile in self._profiles else {}
+        if profile not in known:
+            known[profile] = self._index.near(profile)
         before = (1 << bisect_left(self.members, one.place, key=PLACE)) - 1
-        chosen = self._index.near(one.profile) & (before if earlier else ~before)
+        chosen = known[profile] & (before if earlier else ~before)
         while chosen:
             lowest = chosen & -chosen
-            yield self.members[lowest.bit_length() - 1]
             chosen ^= lowest
+            other = self.members[lowest.bit_length() - 1]
+            if other.path == one.path or other.audiences.isdisjoint(one.audiences):
+                continue
+            if verdict := judge(profile, other.profile):
+                yield Judged(other, verdict)
+            else:
+                known[profile] &= ~lowest
 
 
 class OverlapPool:
@@ -84,7 +107,7 @@ class OverlapPool:
         """What `indexed` holds for the `stale` paths no longer counts."""
         self.by_path, self._stale = by_path, stale
         self._indexed = indexed or _Indexed(self.members())
-        self._unindexed = sorted(self.members(stale), key=PLACE)
+        self._fresh = _Indexed(self.members(stale))
         self._rows: dict[Contender, list[Match]] = {}
         self._arounds: dict[Contender, list[Match]] = {}
 
@@ -103,7 +126,7 @@ class OverlapPool:
         for path in (path for path, members in changes.items() if not members):
             del by_path[path]
         stale = self._stale.union(changes)
-        if len(stale) > MOST_UNINDEXED:
+        if len(stale) > MOST_STALE:
             return OverlapPool(by_path)
         return OverlapPool(by_path, self._indexed, stale)
 
@@ -128,32 +151,30 @@ class OverlapPool:
 
     def _column(self, one: Contender) -> Iterator[Match]:
         """Its matches with those that come after it."""
-        for other in self._near(one, earlier=False):
-            if other in self._rows or judge(other.profile, one.profile):
-                yield from (match for match in self._row(other) if match.earlier == one)
+        for other, _ in self._judged(one, earlier=False):
+            yield from (match for match in self._row(other) if match.earlier == one)
 
     def _row(self, one: Contender) -> list[Match]:
         """Its matches with those that come before it."""
         if one not in self._rows:
-            row, warnings, others = [], 0, self._near(one, earlier=True)
-            while warnings < ENOUGH and (other := next(others, None)):
-                if verdict := judge(one.profile, other.profile):
-                    row.append(Match(one, other, verdict))
-                    if verdict.level == "warning":
-                        warnings += 1
+            row, warnings = [], 0
+            for other, verdict in self._judged(one, earlier=True):
+                row.append(Match(one, other, verdict))
+                if verdict.level == "warning":
+                    warnings += 1
+                if warnings == ENOUGH:
+                    break
             same = [match for match in row if match.earlier.description == one.description]
             if len(same) >= CROWD:
                 row = [min(same, key=lambda match: match.is_one_definition)]
             self._rows[one] = row
         return self._rows[one]
 
-    def _near(self, one: Contender, earlier: bool) -> Iterator[Contender]:
-        """In order, those on one side of `one` that are listed with it and may overlap it."""
-        near: Iterable[Contender] = self._indexed.near(one, earlier)
-        if self._stale:
-            indexed = (other for other in near if other.path not in self._stale)
-            rest = (other for other in self._unindexed if (other.place < one.place) == earlier)
-            near = heapq.merge(indexed, rest, key=PLACE)
-        for other in near:
-            if other.path != one.path and not other.audiences.isdisjoint(one.audiences):
-                yield other
+    def _judged(self, one: Contender, earlier: bool) -> Iterator[Judged]:
+        """In order, those on one side of `one` that are listed with it and overlap it."""
+        indexed = self._indexed.judged(one, earlier)
+        if not self._stale:
+            return indexed
+        kept = (each for each in indexed if each.other.path not in self._stale)
+        fresh = self._fresh.judged(one, earlier)
+        return heapq.merge(kept, fresh, key=lambda each: each.other.place)

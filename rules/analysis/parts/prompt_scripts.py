@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from rules.analysis.parts.scripts import SCRIPT_NAME
 from rules.analysis.prompts.bearings import bearings_of
@@ -65,6 +66,7 @@ def _lead(page: Markdown, word: PathWord) -> str:
     return lead + '"' if lead.count('"') % 2 else lead
 
 
+@lru_cache(maxsize=4096)
 def _ends_in_a_program(script: str) -> bool:
     from rules.formats.shell import read_shell  # late: it loads a parser
 
