@@ -130,6 +130,9 @@ class Host:
     manual_switch: ClassVar[str] = ""  # an order that keeps the model from starting a skill
     agent_argument: ClassVar[str] = ""  # the argument that names the agent in a call to one
     refuses_manual: ClassVar[bool] = False  # the model cannot load such a skill even by name
+    names_are_slugs: ClassVar[bool] = (
+        False  # an agent's `name` is typed to call it, and is no title
+    )
     can_agents_ask: ClassVar[bool] = True  # a subagent can reach the user
 
     # What it is
@@ -224,6 +227,10 @@ class Host:
 
     def bundled_tool_faults(self, fleet: Fleet, definition: Definition) -> Iterable[Hit]:
         """Where a plugin's definition misnames a tool of the plugin's own MCP servers."""
+        return ()
+
+    def unread_settings(self, site: Site) -> Iterable[Hit]:
+        """What it passes over in its settings, and in files that describe a definition to it."""
         return ()
 
     def idle_fields(self, agent: Definition) -> Iterable[IdleField]:

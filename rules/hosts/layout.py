@@ -34,9 +34,11 @@ class Layout(NamedTuple):
     watched: str = ""  # a folder that a running host sees only if it was there at the start
     user_paths: tuple[str, ...] = ()  # all that it reads in a home folder; the rest is private
     endings: tuple[str, ...] = ()  # of file names that are its definitions wherever they lie
+    other_prompts: tuple[str, ...] = ()  # endings of files with frontmatter that its editors read
     telltales: tuple[Telltale, ...] = ()
     # Each makes a plugin, or a list of them, of the folder that it starts at. A plugin's is first.
     manifests: tuple[str, ...] = ()
+    other_manifests: tuple[str, ...] = ()  # places that it reads too, and that other tools use
     settings: tuple[str, ...] = ()  # files that can name a definition anywhere in the project
     guides: tuple[str, ...] = ()  # regular expressions for its files of standing instructions
     scoped_guides: tuple[str, str] | None = None  # their ending, and the key with their patterns

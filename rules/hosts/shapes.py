@@ -24,6 +24,7 @@ def _spelt(pattern: str) -> Callable[[Any], bool]:
 SCALARS: Mapping[str, tuple[str, Callable[[Any], bool]]] = {
     "any": ("anything", lambda value: True),
     "text": ("text", lambda value: isinstance(value, str)),
+    "scalar": ("text", lambda value: not isinstance(value, list | dict)),
     "word": ("text that is not empty", lambda value: isinstance(value, str) and value != ""),
     "boolean": ("`true` or `false`", lambda value: isinstance(value, bool)),
     "integer": ("a whole number", _whole(-(2**63), 2**63)),

@@ -46,22 +46,20 @@ def offered_agents(tools):
     return agents
 
 
-def list_skills(cwd, env):
-    """Ask the app server for the skills and skill errors of one directory."""
-    calls = [
-        {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "o", "version": "0"}}},
-        {"id": 2, "method": "skills/list", "params": {"cwds": [str(cwd)]}},
-    ]
-    pipe, null = subprocess.PIPE, subprocess.DEVNULL
+def call_server(cwd, env, *calls):
+    """The result of each call, which is a method and its parameters."""
+    hello = ("initialize", {"clientInfo": {"name": "o", "version": "0"}})
+    pipe, null, results = subprocess.PIPE, subprocess.DEVNULL, []
     with subprocess.Popen(
         [CLI, "app-server"], cwd=cwd, env=env, stdin=pipe, stdout=pipe, stderr=null
     ) as server:
         replies = map(json.loads, server.stdout)
-        for call in calls:
+        for number, (method, params) in enumerate((hello, *calls)):
+            call = {"id": number, "method": method, "params": params}
             server.stdin.write(json.dumps(call).encode() + b"\n")
             server.stdin.flush()
-            reply = next(r for r in replies if r.get("id") == call["id"])
-    return dict(reply["result"]["data"][0])
+            results.append(next(r for r in replies if r.get("id") == number)["result"])
+    return results[1:]
 
 
 def observe(run, mock):
@@ -79,7 +77,8 @@ def observe(run, mock):
         return run.refused(done)
     items = [json.loads(line).get("item", {}) for line in done.stdout.splitlines()]
     warnings = [i["message"] for i in items if i.get("type") == "error"]
-    found = list_skills(run.cwd, run.env)
+    (listing,) = call_server(run.cwd, run.env, ("skills/list", {"cwds": [str(run.cwd)]}))
+    found = listing["data"][0]
     warnings += [f"{error['path']}: {error['message']}" for error in found["errors"]]
     prompt = "\n".join(c.get("text", "") for i in mock.requests[0]["input"] for c in i["content"])
     roots = dict(re.findall(r"^- `(r\d+)` = `(.*)`$", prompt, re.MULTILINE))

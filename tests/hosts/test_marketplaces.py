@@ -78,3 +78,13 @@ def test_an_extensions_version_pins_nothing():
 def test_an_extension_from_git_is_updated_under_the_same_version():
     seen = harness.ask("observe_extension", {"files": EXTENSION, "later": NEW_SKILL})
     assert {skill["name"] for skill in seen["skills"]} == {"sow", "reap"}, seen["warnings"]
+
+
+@pytest.mark.hosts
+@pytest.mark.parametrize("host", HOSTS)
+@pytest.mark.timeout(600)
+def test_copilot_alone_reads_a_marketplace_at_the_root(host):
+    files = dict(CASES[0]["files"])
+    files["marketplace.json"] = files.pop(".claude-plugin/marketplace.json")
+    verdict, _ = market_probes.observe(host, [{"id": "root", "files": files}])["root"]
+    assert verdict["installs"] == (host == "copilot")

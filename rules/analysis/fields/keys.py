@@ -9,9 +9,10 @@ from rules.hosts.registry import host_named, host_of
 from rules.model.config import Config
 from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity, subjects
-from rules.model.words import code, nearest, series
+from rules.model.words import code, loose, nearest, series
 
 ALLOW, DENY = "tools", "disallowedTools"
+OTHER_WORDS_FOR_NAME = ("title", "displayname")
 # The key that was meant, by its letters alone.
 MEANT = {
     "tools": ALLOW,
@@ -66,6 +67,12 @@ def near_misses(readings: Sequence[Definition], config: Config) -> dict[str, str
     """A file's keys that are slips for one that it lacks, each with the key that was meant."""
     readers = _readers(readings)
     return _slips(readers[0], _unread_keys(readers, config)) if readers else {}
+
+
+def unread_keys(readings: Sequence[Definition], config: Config) -> list[str]:
+    """A file's keys that none of its hosts acts on."""
+    readers = _readers(readings)
+    return _unread_keys(readers, config) if readers else []
 
 
 def unknown_keys(readings: Sequence[Definition], config: Config) -> Iterator[Hit]:
@@ -124,6 +131,8 @@ def _slips(first: Definition, keys: list[str]) -> dict[str, str]:
 
 @lru_cache(maxsize=4096)
 def _near_miss(key: str, host: str, kind: Kind) -> str | None:
+    if kind is Kind.AGENT and loose(key) in OTHER_WORDS_FOR_NAME:
+        return "name"
     of_others = {other for each in Kind for other in host_named(host).keys_of_others(each)}
     meant = nearest(key, set(host_named(host).known_keys(kind)) - of_others, cutoff=0.88)
     # One letter makes another word of a short key: `mode` is no slip for `model`.

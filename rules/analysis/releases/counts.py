@@ -80,6 +80,10 @@ def true_counts(view: View) -> Mapping[tuple[str, str], Counter[str]]:
     for (place, kind, way), number in files.items():
         for folder in upwards(place):
             counts[folder, kind][way] += number
+    for (place, kind, way), number in files.items():
+        above, _, name = place.rpartition("/")
+        if way == "anywhere":  # without those that lie deeper, such as a skill's own skills
+            counts[above if name == f"{kind}s" else place, kind]["directly"] += number
     for market in fleet.marketplaces:
         counts[market.home, PLUGIN][market.path] = len(market.entries)
         local = sum(entry.root is not None for entry in market.entries)

@@ -2,8 +2,10 @@ from collections.abc import Iterator, Sequence
 
 from rules.analysis.fields.faults import hits_for
 from rules.checks.examples import reviewer
+from rules.formats.patterns import late
 from rules.hosts.host import Flaw, IdleField
-from rules.hosts.registry import host_of
+from rules.hosts.registry import host_of, runtimes
+from rules.hosts.site import Site
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
 from rules.model.rule import ALL_PROMPTS, Reach, part_of, rule
@@ -11,13 +13,16 @@ from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import count
 
+SECOND_FRONTMATTER = late(r"(\s*)---\s*\n(?:[\w-]+:.*\n){0,9}(?:name|description):")
+
 
 @rule(
     "ignored-field",
     Severity.WARNING,
     reach=Reach.FILE,
     kinds=ALL_PROMPTS,
-    what="A definition has a field that its host does not act on.",
+    what="A definition, a Codex config or a skill's `agents/openai.yaml` has a field that its "
+    "host does not act on.",
     why="Hosts pass over what they do not know without a word. It is a warning when the key is a "
     "near miss of a real one, or a guard that will not hold: a misspelt or malformed hook, `hooks` "
     "or a strict `permissionMode` in a plugin's agent, or a read-only `sandbox_mode` in a Codex "
@@ -50,6 +55,28 @@ def check_idle_fields(view: View) -> Iterator[Hit]:
         # Only whoever installs a collection's agent can act on it.
         severity = None if is_first and agent.scope is not Scope.COLLECTION else Severity.NOTICE
         yield Hit(agent.path, *agent.document.span(idle.key), message, idle.key, severity=severity)
+
+
+@part_of("ignored-field", reach=Reach.TREE)
+def check_settings(view: View) -> Iterator[Hit]:
+    fleet = view.fleet
+    site, chosen = Site(fleet.sources, fleet.config), fleet.config.hosts
+    for host in (host for host in runtimes() if not chosen or host.id in chosen):
+        yield from host.unread_settings(site)
+
+
+@part_of("ignored-field", reach=Reach.FILE, kinds=ALL_PROMPTS)
+def check_second_frontmatter(view: View) -> Iterator[Hit]:
+    for path, (first, *_) in view.by_path.items():
+        document = first.document
+        second = "---" in document.body[:20] and SECOND_FRONTMATTER.match(document.body)
+        if second and first.real == path and document.fields:
+            line = document.body_line + second[1].count("\n")
+            message = (
+                "This is a second frontmatter block. A host reads only the first, and takes this "
+                "one for the prompt's text. Merge the two."
+            )
+            yield Hit(path, line, line, message, "second frontmatter")
 
 
 def _idle_fields(view: View) -> list[tuple[Definition, IdleField]]:

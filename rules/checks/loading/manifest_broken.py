@@ -13,6 +13,7 @@ from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import code, count, sentences, series
 
+ID = "manifest-broken"
 MAX_NAMED = 5
 CONFIG = ".codex/config.toml"
 AGENT = {
@@ -23,13 +24,15 @@ AGENT = {
 
 
 @rule(
-    "manifest-broken",
+    ID,
     Severity.ERROR,
     reach=Reach.TREE,
     breaks=True,
     what="A fault in one file, such as a plugin manifest or a Codex config, takes other "
     "definitions with it.",
-    why="The agents and skills are sound, so nobody looks for the cause in another file.",
+    why="The agents and skills are sound, so nobody looks for the cause in another file. A "
+    "manifest that lies where its host does not look is a warning. So is a change that breaks a "
+    "path or the JSON in a manifest or hook file for a host that is not audited.",
     bad={**AGENT, CONFIG: '[agents]\nmax_threads = "4"\n'},
     good={**AGENT, CONFIG: "[agents]\nmax_threads = 4\n"},
     fix="Corrects the value, where only one reading is possible. It follows a listed file "
@@ -55,7 +58,7 @@ def check(view: View) -> Iterator[Hit]:
         yield hit._replace(related=tuple(filter(in_project, lost)))
 
 
-@part_of("manifest-broken", reach=Reach.TREE)
+@part_of(ID, reach=Reach.TREE)
 def check_names(view: View) -> Iterator[Hit]:
     fleet = view.fleet
     read = {plugin.manifest for plugin in fleet.plugins}

@@ -18,12 +18,13 @@ from rules.model.words import sentences
 
 # A host that looks inside skills too meets the templates that they ship.
 SAMPLE_IN_A_SKILL = re.compile(r"/skills/.+/(?:assets|examples|references|templates)/.*SKILL\.md$")
+ID = "not-loaded"
 AGENT = ".codex/agents/reviewer.toml"
 HEAD = 'name = "reviewer"\ndescription = "Use to review a change before it is merged."\n'
 
 
 @rule(
-    "not-loaded",
+    ID,
     Severity.ERROR,
     reach=Reach.FILE,
     kinds=ALL_PROMPTS,

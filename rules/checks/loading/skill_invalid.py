@@ -111,6 +111,8 @@ def _is_newly_broken(view: View, skill: Definition, fault: Fault) -> bool:
         return False
     if fault.cause in ("bad-name", "long-name", FOLDER_NAME):
         return True  # people call it by that name, and installers go by it
+    if fault.cause == "long-description":
+        return True  # another host that installs the same plugin skips the skill
     # A plugin's host is known, and has had its say on what only the validator refuses.
     if any(d.scope is Scope.PLUGIN and d.is_sound for d in readings):
         return False

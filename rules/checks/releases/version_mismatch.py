@@ -2,6 +2,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
+from rules.analysis.releases.manifest_files import manifest_at, manifest_files
 from rules.analysis.releases.versions import is_lower, is_same
 from rules.checks.releases.examples import marketplace, plugin
 from rules.checks.releases.statements import earlier_plugins, restate
@@ -36,6 +37,7 @@ def check(view: View) -> Iterator[Hit]:
             yield hit
     yield from (hit for hit in _against_other_hosts(view) if hit.path not in said)
     yield from _against_tags(view)
+    yield from _in_foreign_manifests(view)
 
 
 def _against_entry(view: View, plugin: Plugin, earlier: Plugin | None) -> Hit | None:
@@ -88,6 +90,29 @@ def _against_other_hosts(view: View) -> Iterator[Hit]:
                     "Raise it here too."
                 )
                 yield _hit(view, version, raised, message, raised.text)
+
+
+def _in_foreign_manifests(view: View) -> Iterator[Hit]:
+    """A manifest for a host that is not audited, which had the plugin's version until now."""
+    if view.before is None:
+        return
+    fleet, before, earlier = view.fleet, view.before.fleet, earlier_plugins(view)
+    for file in (file for file in manifest_files(fleet) if file.is_foreign):
+        plugin = next((p for p in fleet.plugins if p.root == file.root and p.version), None)
+        if not (plugin and plugin.version) or view.changed.isdisjoint((file.path, plugin.manifest)):
+            continue
+        manifests = (manifest_at(each, file.path) for each in (fleet, before))
+        own, was = (manifest and manifest.stated("version") for manifest in manifests)
+        old = earlier.get((plugin.host, plugin.name))
+        if not (own and was and old and old.version and is_same(was.text, old.version.text)):
+            continue
+        if is_lower(own.text, than=plugin.version.text):
+            message = (
+                f"This gives {code(plugin.name)} as {code(own.text)}, and "
+                f"{code(plugin.version.path)} as {code(plugin.version.text)}. They agreed before "
+                "this change. Raise it here too."
+            )
+            yield _hit(view, own, plugin.version, message, plugin.version.text)
 
 
 def _against_tags(view: View) -> Iterator[Hit]:

@@ -20,6 +20,7 @@ from rules.hosts.claude.folders import HOME
 from rules.hosts.claude.form import ClaudeForm
 from rules.hosts.claude.grant_faults import grant_faults, retired_in_prompt
 from rules.hosts.claude.places import FOLDER, MARKETPLACE, PART_FILES, PLUGIN
+from rules.hosts.claude.prompt_tools import prompt_tool_faults
 from rules.hosts.claude.skills import is_manual
 from rules.hosts.claude.text import limit
 from rules.hosts.claude.tool_faults import tool_faults
@@ -77,6 +78,7 @@ class ClaudeCode(Host):
     asking_tool = "AskUserQuestion"
     manual_switch = "Add `disable-model-invocation: true`"
     refuses_manual = True
+    names_are_slugs = True
     can_agents_ask = False
 
     def load(self, site: Site) -> Loaded:
@@ -115,6 +117,7 @@ class ClaudeCode(Host):
         yield from (FieldFault(Flaw.BAD_VALUE, hit) for hit in bad_values(definition, config))
         if definition.kind is Kind.AGENT:
             yield from tool_faults(definition, config)
+            yield from prompt_tool_faults(definition, config)
             yield from (FieldFault(Flaw.IGNORED, hit) for hit in ignored_fields(definition))
         else:
             yield from grant_faults(definition, config)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from rules.hosts.claude import CLAUDE, facts
-from rules.hosts.claude.agents import judge_plugin_agent
+from rules.hosts.claude.agents import DOCUMENT_NAME, judge_plugin_agent, stem
 from rules.hosts.claude.folders import skill_files
 from rules.hosts.claude.marketplaces import Listing, find_listings
 from rules.hosts.claude.places import FOLDER, PLUGIN
@@ -22,7 +22,7 @@ from rules.hosts.verdict import Verdict
 from rules.model.definition import SKILL_FILE, Definition, Fault, Kind, Scope
 from rules.model.fleet import Loaded, ManifestFault
 from rules.model.parts import Owner
-from rules.model.paths import join, upwards
+from rules.model.paths import join, lies_in, upwards
 from rules.model.plugin import Plugin
 from rules.model.words import code
 
@@ -190,6 +190,21 @@ class _Plugin:
             is_news = (is_meant and not has_pattern) or file.broken
             yield file, verdict.dropped(fault) if is_news else verdict.dropped()
         yield from self._agents_beside_manifest(folder)
+        if is_replaced and not has_pattern:
+            yield from self._agents_beside_listed(folder)
+
+    def _agents_beside_listed(self, default: str) -> Iterator[tuple[File, Verdict]]:
+        """Those that the manifest leaves out of another folder from which it lists agents."""
+        listed = {place for *_, place in self._declared("agents") if place}
+        folders = {posixpath.dirname(place) for place in listed}
+        # A path that leads nowhere is the one cause.
+        for folder in sorted(folders) if all(map(self.tree.has, listed)) else ():
+            files = [] if lies_in(folder, default) else self.tree.walk(folder, lambda parts: False)
+            for file in _markdown(files):
+                if file.path not in listed and not DOCUMENT_NAME.fullmatch(stem(file)):
+                    verdict = judge_plugin_agent(file, self.name, ())
+                    if verdict.document.get("name") and verdict.document.get("description"):
+                        yield file, verdict.dropped(LEFT_OUT)
 
     def _agents_beside_manifest(self, folder: str) -> Iterator[tuple[File, Verdict]]:
         """Those in the manifest's own folder, unless the right folder has agents too."""
@@ -256,6 +271,11 @@ def _markdown(files: list[File]) -> list[File]:
 UNLISTED = Fault(
     "unlisted",
     "the `agents` list in `plugin.json` replaces the `agents` folder, and does not name this file",
+    remedy="List it in the manifest.",
+)
+LEFT_OUT = Fault(
+    "unlisted",
+    "the `agents` list in `plugin.json` names the files beside it, and not this one",
     remedy="List it in the manifest.",
 )
 LINKED = Fault(

@@ -3,7 +3,15 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from rules.hosts import plugin_files
-from rules.hosts.codex import CODEX, agent_fields, loader, parts, plugins
+from rules.hosts.codex import (
+    CODEX,
+    agent_fields,
+    loader,
+    parts,
+    plugins,
+    skill_metadata,
+    unread_settings,
+)
 from rules.hosts.codex.form import EFFORT, CodexForm
 from rules.hosts.codex.places import FOLDERS, MARKETPLACE, PLUGIN
 from rules.hosts.host import CardShape, FieldFault, Flaw, Host, IdleField
@@ -14,6 +22,7 @@ from rules.hosts.tree import File
 from rules.model.access import Access, ModelChoice
 from rules.model.config import Config
 from rules.model.definition import Definition, Kind
+from rules.model.finding import Hit
 from rules.model.fix import Fix
 from rules.model.fleet import Loaded
 from rules.model.parts import Parts
@@ -69,6 +78,12 @@ class Codex(Host):
         if definition.kind is Kind.AGENT:
             for hit in agent_fields.bad_values(definition, config):
                 yield FieldFault(Flaw.BAD_VALUE, hit)
+
+    def unread_settings(self, site: Site) -> Iterator[Hit]:
+        if site.holders(".codex"):
+            yield from unread_settings.unread_settings(site)
+        if site.holders("openai.yaml", "openai.yml"):
+            yield from skill_metadata.metadata_faults(site)
 
     def idle_fields(self, agent: Definition) -> Iterable[IdleField]:
         return agent_fields.idle_fields(agent)

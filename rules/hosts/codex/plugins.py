@@ -10,7 +10,7 @@ from rules.hosts.codex import CODEX, facts
 from rules.hosts.codex.marketplaces import is_plain, locate, marketplace_refusals, name_refusal
 from rules.hosts.codex.places import MANIFESTS, MARKETPLACE, PLUGIN
 from rules.hosts.codex.skills import judge_skill, skills_below
-from rules.hosts.manifests import Manifest, read_manifest
+from rules.hosts.manifests import Manifest, read_manifest, written
 from rules.hosts.marketplaces import (
     Offer,
     describe_marketplace,
@@ -30,6 +30,7 @@ from rules.hosts.marketplaces import (
     source_gone,
     unparsed,
 )
+from rules.hosts.misspelt import meant_keys
 from rules.hosts.site import Site
 from rules.model.definition import SKILL_FILE, Definition, Fault, Scope, Status
 from rules.model.fleet import Loaded, ManifestFault
@@ -255,6 +256,12 @@ def _passed_over(site: Site, root: str, manifest: Manifest, prefix: str) -> Iter
     if not manifest.stated("name"):
         outcome = f"gives this plugin's skills the prefix {code(prefix + ':')}"
         yield fault((), "plugin-name", outcome, "it has no `name`", "Add one.")
+    interface = manifest.get("interface") or {}
+    known = (*facts()["manifest"]["interface"], *facts()["plugins"]["other_interface_keys"])
+    for slip, meant in meant_keys(interface, known).items():
+        reason, remedy = f"the key is {code(meant)}", "Rename it."
+        found = manifest.fault(f"unknown-key:{slip}", reason, remedy, written(slip), written(meant))
+        yield replace(found, outcome=f"ignores {code(slip)}")
     most, longest = facts()["plugins"]["max_prompts"], facts()["plugins"]["max_prompt_characters"]
     kept, outcome = 0, "does not show this starter prompt"
     for route, prompt in listed_paths(manifest, "interface", "defaultPrompt"):

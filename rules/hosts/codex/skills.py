@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import TypeVar
 
 from rules.formats.json import parse_json
-from rules.formats.yaml import parse_yaml
 from rules.hosts.codex import CODEX, facts
 from rules.hosts.codex.config import ConfigLayer
 from rules.hosts.codex.places import FOLDERS, MANIFEST_FOLDERS
 from rules.hosts.codex.skill_file import read_skill
+from rules.hosts.codex.skill_metadata import METADATA, read_metadata
 from rules.hosts.markdown import folder_name, skills_among
 from rules.hosts.tree import File, Parts, Tree
 from rules.hosts.verdict import judge_file
@@ -19,7 +19,6 @@ from rules.model.paths import join, upwards
 from rules.model.snapshot import Unreadable
 
 T = TypeVar("T")
-OTHER_PRODUCTS = {"chatgpt", "atlas"}
 LINKED_SKILL = Fault(
     "linked-skill",
     "`SKILL.md` is a symbolic link",
@@ -53,13 +52,13 @@ def judge_skill(
     verdict = judge_file(file, read_skill, folder_name(file.inner, project))
     folder = file.inner.rpartition("/")[0]
     if not verdict.faults:
-        is_for_codex, listed = _parsed(tree, join(folder, "agents/openai.yaml"), _policy)
+        metadata = _parsed(tree, join(folder, METADATA), read_metadata)
         plugin = plugin or _plugin_name(tree, folder, project)
         verdict = verdict._replace(
             name=f"{plugin}:{verdict.name}" if plugin else verdict.name,
-            listed=listed,
+            listed=metadata.is_listed,
             # Its author said so, which is no fault.
-            status=None if is_for_codex else Status.SKIPPED,
+            status=None if metadata.is_for_codex else Status.SKIPPED,
         )
     return verdict.define(file, CODEX, Kind.SKILL, scope, root)
 
@@ -71,25 +70,6 @@ def _parsed(tree: Tree, path: str, parse: Callable[[bytes], T]) -> T:
         return file.parsed(parse) if file else parse(b"")
     except Unreadable:
         return parse(b"")
-
-
-def _policy(data: bytes) -> tuple[bool, bool]:
-    """Whether `agents/openai.yaml` lets Codex load the skill, and tell the model of it."""
-    if not data:
-        return True, True
-    values = {k: f.value for k, f in parse_yaml(decode(data).lstrip("\ufeff")).fields.items()}
-    policy = values.get("policy")
-    sections = (values.get(key) or {} for key in ("interface", "dependencies"))
-    # Any fault makes Codex pass over the whole file.
-    if not isinstance(policy, dict) or not all(isinstance(s, dict) for s in sections):
-        return True, True
-    products, implicit = policy.get("products") or [], policy.get("allow_implicit_invocation")
-    if not isinstance(products, list) or not isinstance(implicit, bool | None):
-        return True, True
-    names = {str(product).lower() for product in products}
-    if not names <= OTHER_PRODUCTS | {"codex"}:
-        return True, True
-    return not names or "codex" in names, implicit is not False
 
 
 def _plugin_name(tree: Tree, folder: str, project: str) -> str | None:

@@ -30,15 +30,20 @@ class Copilot(Host):
         homes={Kind.AGENT: places.AGENT_FOLDERS, Kind.SKILL: places.SKILL_FOLDERS},
         user_paths=(".copilot/agents", *places.USER_SKILL_FOLDERS),
         endings=(".agent.md", ".chatmode.md"),
+        other_prompts=(".chatmode.md", ".instructions.md", ".prompt.md"),
         telltales=(Telltale(Kind.AGENT, ".agent.md", "^description:"),),
         manifests=(places.PLUGIN, places.MARKETPLACES[0]),
+        other_manifests=("plugin.json", "marketplace.json"),
         guides=(
             r"\.github/copilot-instructions\.md",
             r"\.github/instructions/.*\.instructions\.md",
         ),
         scoped_guides=(".instructions.md", "applyTo"),
         guards=(r"\.github/hooks/.*",),
-        context=(r"\.github/(?:instructions|prompts|hooks|copilot)",),
+        context=(
+            r"\.github/(?:instructions|prompts|hooks|copilot)",
+            r"[^/]+\.(?:instructions|prompt)\.md\Z",
+        ),
         # As VS Code's source reads it. The CLI leaves it to the model.
         attachment=Attachment("#file:", is_from_own_folder=True, ends_at_space=True),
     )

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from rules.formats.json_spans import Route
 from rules.hosts.claude.places import PLUGIN as CLAUDE_PLUGIN
 from rules.hosts.copilot import COPILOT
+from rules.hosts.copilot.files import read_skill
 from rules.hosts.copilot.folders import judge_agent, judge_skill
 from rules.hosts.copilot.marketplaces import locate, marketplace_refusals, plugin_root
 from rules.hosts.copilot.places import MARKETPLACES, OWN_MANIFESTS, PLUGIN
@@ -34,6 +35,7 @@ from rules.hosts.marketplaces import (
 )
 from rules.hosts.site import Site
 from rules.hosts.tree import File
+from rules.hosts.verdict import judge_file
 from rules.model.definition import SKILL_FILE, Definition, Fault, Kind, Scope, Status
 from rules.model.fleet import Clash, Loaded, ManifestFault
 from rules.model.paths import join, lies_in, upwards
@@ -121,7 +123,7 @@ class _CopilotPlugin:
     home: str = ""  # its marketplace's
     market_refusals: list[Fault] = field(default_factory=list)
     faults: list[ManifestFault] = field(default_factory=list)
-    places: list[str] = field(default_factory=list)  # where its agents and skills come from
+    places: list[str] = field(default_factory=list)  # where its definitions come from
 
     def __post_init__(self) -> None:
         self.tree, self.extra = self.site.project, self.site.config.extra_keys
@@ -137,7 +139,7 @@ class _CopilotPlugin:
         if self.manifest and self.manifest.unread:
             fault = replace(self.manifest.unread, outcome="passes over this manifest")
             self.faults.append(ManifestFault(COPILOT, self.manifest.path, fault))
-        definitions = [*self._agents(), *self._skills()]
+        definitions = [*self._agents(), *self._skills(), *self._commands()]
         if not (self.offer and self.market_refusals):
             return definitions
         path, lost = self.offer.market.path, tuple(d.path for d in definitions)
@@ -145,9 +147,7 @@ class _CopilotPlugin:
         return refused(definitions)
 
     def described(self) -> Plugin:
-        others = (
-            join(self.root, name) for name in ("commands", "hooks", "hooks.json", ".mcp.json")
-        )
+        others = (join(self.root, name) for name in ("hooks", "hooks.json", ".mcp.json"))
         parts = (*self.places, *others)
         return describe_plugin(COPILOT, self.name, self.root, self.manifest, self.offer, parts)
 
@@ -197,6 +197,9 @@ class _CopilotPlugin:
         shared = inside(self.home, path)
         if shared is None or self.root == self.home or self.tree.has(join(self.root, key)):
             return False
+        if key == "commands":  # a build makes them of prompt files
+            prompt = posixpath.basename(path).removesuffix(".md") + ".prompt.md"
+            shared = join(self.home, "prompts", prompt)
         return self.tree.has(shared) or self.tree.has(_as_agent(shared))
 
     def _agents(self) -> Iterator[Definition]:
@@ -205,15 +208,15 @@ class _CopilotPlugin:
         declared = self._declared("agents")
         places = [default] if declared is None else declared
         self.places += places
-        files = {file.path: file for place in places for file in self._agent_files(place)}
+        files = {file.path: file for place in places for file in self._markdown_files(place)}
         yield from map(self._agent, files.values())
         # An empty list is meant, and a path that leads nowhere is the one cause.
         if declared and len(self.faults) == known_faults:
-            for file in self._agent_files(default):
+            for file in self._markdown_files(default):
                 if file.path not in files and (agent := self._agent(file)).is_sound:
                     yield replace(agent, status=Status.SKIPPED, name=None, faults=(UNLISTED,))
 
-    def _agent_files(self, place: str) -> list[File]:
+    def _markdown_files(self, place: str) -> list[File]:
         is_folder = self.tree.folder(place) is not None
         files = self.tree.walk(place, lambda parts: False) if is_folder else [self.tree.file(place)]
         return [f for f in files if f and f.name.endswith(".md") and not f.name.startswith(".")]
@@ -235,6 +238,20 @@ class _CopilotPlugin:
         for file in (file for place in places for file in self._skill_files(place, places)):
             verdict = judge_skill(file, self.site.sources.name, self.extra)
             yield verdict.define(file, COPILOT, Kind.SKILL, Scope.PLUGIN, self.root)
+
+    def _commands(self) -> Iterator[Definition]:
+        """It loads them as skills, with the same strict parser."""
+        # A mapping is Claude Code's form, and was not observed here.
+        if self.is_portable or (self.manifest and isinstance(self.manifest.get("commands"), dict)):
+            return
+        declared = self._declared("commands")
+        places = [join(self.root, "commands")] if declared is None else declared
+        self.places += places
+        is_shared = self.tree.has(join(self.root, CLAUDE_PLUGIN))
+        for file in (file for place in places for file in self._markdown_files(place)):
+            verdict = judge_file(file, read_skill, file.name.removesuffix(".md"), True, self.extra)
+            command = verdict.define(file, COPILOT, Kind.COMMAND, Scope.PLUGIN, self.root)
+            yield replace(command, is_borrowed=is_shared)
 
     def _skill_files(self, place: str, read: list[str]) -> Iterator[File]:
         """The skill files at any depth. The search does not go on below a skill."""

@@ -1,0 +1,178 @@
+import ast
+import posixpath
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import unquote
+
+from rules.analysis.parts.git_ignored import ignoring_file
+from rules.formats.faults import no_frontmatter
+from rules.formats.frontmatter import BOM
+from rules.formats.markdown import Markdown, links, without_code
+from rules.formats.open_fences import OpenFence, fence_faults
+from rules.formats.patterns import late
+from rules.formats.yaml import Dialect
+from rules.hosts.manifests import parse_manifest
+from rules.hosts.markdown import cut_at, parse_like_libyaml, yaml_fault
+from rules.hosts.places import layouts
+from rules.hosts.site import is_fixture
+from rules.model.definition import SKILL_FILE, Fault
+from rules.model.finding import Hit, Severity, subjects
+from rules.model.fix import decode
+from rules.model.fleet import Fleet
+from rules.model.paths import join, upwards
+from rules.model.rule import Reach, rule
+from rules.model.snapshot import Mode, Snapshot, Unreadable
+from rules.model.view import View
+from rules.model.words import code, sentences, series
+
+MOST_FILES, LARGEST_FILE = 200, 300_000
+FENCE = late(r"(?m)^---[^\S\n]*+(?:\n|\Z)")
+LOCAL_FILE = late(r"([\w./%-]+\.\w{1,5})(?:#.*)?")
+# Samples and templates may be broken on purpose, and their paths are the user's project's.
+SAMPLE = late(r"(?i)(?:^|/)(?:assets|evals|examples?|samples?)/|template")
+# Syntax that a later Python accepts, and the one that runs the audit may not.
+NEWER_PYTHON = late(r"""(?i)\b(?:r?[ft]|[ft]r)["']|^\s*(?:type \w|except |.*(?:def|class) \w+\[)""")
+FOLDER = ".claude/skills/release"
+SKILL = {
+    f"{FOLDER}/SKILL.md": "---\nname: release\ndescription: Use to cut a release.\n---\n"
+    "Run `scripts/tag.py`, then check the tag.\n"
+}
+
+
+@rule(
+    "support-file-broken",
+    Severity.WARNING,
+    reach=Reach.TREE,
+    what="A change breaks a file that was sound: the links or fences of a skill's reference, the "
+    "syntax of its Python or JSON, or the frontmatter of a prompt or instructions file.",
+    why="The skill still loads, so the fault shows only when the model reaches that file. An "
+    "editor passes over frontmatter that it cannot read.",
+    before=SKILL | {f"{FOLDER}/scripts/tag.py": "print('tagged')\n"},
+    bad=SKILL | {f"{FOLDER}/scripts/tag.py": "print('tagged'\n"},
+    good=SKILL | {f"{FOLDER}/scripts/tag.py": "print('done')\n"},
+)
+def check(view: View) -> Iterator[Hit]:
+    if view.before is None:
+        return
+    fleet = view.fleet
+    after, before = fleet.sources.project, view.before.fleet.sources.project
+    endings = tuple(ending for layout in layouts() for ending in layout.other_prompts)
+    edited = (p for p in sorted(view.changed) if _is_plain(after, p) and _is_plain(before, p))
+    wanted = [
+        path
+        for path in edited
+        if path not in fleet.by_path and not fleet.config.ignores(path) and not is_fixture(path)
+        if path.endswith(endings) or _skill_of(fleet, path) is not None
+    ]
+    for path in wanted[:MOST_FILES]:
+        with suppress(Unreadable):
+            if path.endswith(endings):
+                yield from _newly_faulty(path, _frontmatter_fault(after, path), before)
+            elif path.endswith(".md"):
+                yield from _newly_dead_links(view, path, before)
+                yield from _newly_open_fence(path, after, before)
+            elif (fault := _syntax_fault(after, path)) and not _syntax_fault(before, path):
+                yield _hit(path, fault)
+
+
+def _is_plain(project: Snapshot, path: str) -> bool:
+    entry = project.entries.get(path)
+    return entry is not None and entry.mode is Mode.FILE and entry.size <= LARGEST_FILE
+
+
+def _skill_of(fleet: Fleet, path: str) -> str | None:
+    """The folder of the skill that ships this Markdown, Python or JSON for its own use."""
+    if not path.endswith((".md", ".py", ".json")):
+        return None
+    above = (folder for folder in upwards(path)[1:] if folder)
+    folder = next((each for each in above if join(each, SKILL_FILE) in fleet.by_path), None)
+    if folder is None:
+        return None
+    inner = path.removeprefix(f"{folder}/")
+    # A hidden folder or `hooks` is a plugin's, and has rules of its own.
+    return None if SAMPLE.search(inner) or inner.startswith((".", "hooks/")) else folder
+
+
+def _hit(path: str, fault: Fault) -> Hit:
+    message = sentences(f"This change breaks the file: {fault.reason}", fault.remedy)
+    return Hit(path, fault.line, fault.line, message, fault.cause, fixes=fault.fixes)
+
+
+def _newly_faulty(path: str, fault: Fault | None, before: Snapshot) -> Iterator[Hit]:
+    if fault and not _frontmatter_fault(before, path):
+        yield _hit(path, fault)
+
+
+def _frontmatter_fault(project: Snapshot, path: str) -> Fault | None:
+    data = project.read(path)
+    cut = cut_at(decode(data).removeprefix(BOM), FENCE)
+    if cut is None:
+        return no_frontmatter(data)
+    error = parse_like_libyaml(cut.yaml, Dialect(indented=False)).error
+    return error and yaml_fault(data, error)
+
+
+def _syntax_fault(project: Snapshot, path: str) -> Fault | None:
+    data = project.read(path)
+    if path.endswith(".json"):
+        fault = parse_manifest(data, path).unread
+        # Many tools take comments, and a file need not hold an object.
+        is_sure = (
+            fault and "not valid JSON" in fault.reason and b"//" not in data.replace(b"://", b"")
+        )
+        return fault if is_sure else None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            ast.parse(data)
+    except SyntaxError as error:
+        if "f-string" not in error.msg and not NEWER_PYTHON.search(error.text or ""):
+            line, reason = error.lineno or 1, f"Python cannot read it ({code(error.msg)})"
+            return Fault("syntax", reason, line, line, "Correct the syntax.")
+    except (ValueError, RecursionError, MemoryError):
+        pass
+    return None
+
+
+def _newly_open_fence(path: str, after: Snapshot, before: Snapshot) -> Iterator[Hit]:
+    page = after.parsed(path, _page)
+    last = next(reversed(page.derive(fence_faults)), None)
+    is_costly = isinstance(last, OpenFence) and last.heading
+    if last and is_costly and not before.parsed(path, _page).derive(fence_faults):
+        line = page.number(last.opener.start)
+        reason = "this code fence is never closed, so the sections after it read as sample text"
+        yield _hit(path, Fault("open-fence", reason, line, line, "Close it."))
+
+
+def _newly_dead_links(view: View, path: str, before: Snapshot) -> Iterator[Hit]:
+    """Only in a file that had no dead link, since a copy of a web page has many."""
+    dead = _dead_links(view.fleet.sources.project, path)
+    if dead and not _dead_links(before, path):
+        line, targets = min(dead.values()), series([*map(code, dead)])
+        message = f"This change links to {targets}, where there is no file. Correct the path."
+        yield Hit(path, line, line, message, subjects(dead))
+
+
+def _dead_links(project: Snapshot, path: str) -> dict[str, int]:
+    """Each target with its first line. One that is found from a folder above is not dead."""
+    page, dead = project.parsed(path, _page), dict[str, int]()
+    for line in page.lines() if "](" in page.text else ():
+        for link in links(without_code(line.text)) if "](" in line.text else ():
+            target = LOCAL_FILE.fullmatch(link.target)
+            if target and not line.is_shown and _is_dead(project, path, unquote(target[1])):
+                dead.setdefault(target[1], line.number)
+    return dead
+
+
+def _is_dead(project: Snapshot, path: str, target: str) -> bool:
+    places = [posixpath.normpath(posixpath.join(each, target)) for each in upwards(path)[1:]]
+    if places[0].startswith(("/", "..")) or not target.endswith((".md", ".py", ".sh")):
+        return False
+    starts = places[:1] if target.startswith(".") else places
+    if any(project.exists(place) or project.in_submodule(place) for place in starts):
+        return False
+    return not ignoring_file(project, places[0])
+
+
+def _page(data: bytes) -> Markdown:
+    return Markdown(decode(data))

@@ -1,0 +1,211 @@
+"""Changes that break what was sound, in ways of which no host says a word."""
+
+import json
+
+import pytest
+
+from rules.model.fix import apply_fixes
+from tests.support.files import agent, report
+
+
+def manifest(**keys):
+    return json.dumps({"name": "kit", "version": "1.0.0"} | keys, indent=2)
+
+
+def prompt(head, body="You review one change and report on it.\n"):
+    return f"---\n{head}\n---\n{body}"
+
+
+def with_tools(tools, body):
+    return {AGENT: agent("aide", extra=f"tools: {tools}\n", body=body)}
+
+
+AGENT, COMMAND = "kit/agents/aide.md", "kit/commands/go.md"
+SKILL, GUIDE = "kit/skills/sow/SKILL.md", "kit/skills/sow/references/guide.md"
+SCRIPT, DATA = "kit/skills/sow/scripts/plan.py", "kit/skills/sow/dates.json"
+MARKET, PLUGIN = ".claude-plugin/marketplace.json", "kit/.claude-plugin/plugin.json"
+CURSOR, CURSOR_HOOKS = "kit/.cursor-plugin/plugin.json", "kit/hooks/hooks-cursor.json"
+CODEX, PROMPT = "kit/.codex-plugin/plugin.json", "prompts/plan.prompt.md"
+OWN_COMMAND, COPILOT_AGENT = ".claude/commands/ship.md", ".github/agents/tour.agent.md"
+SAYS = "description: Use when the garden needs a plan for the year."
+BASE = {
+    MARKET: manifest(
+        name="shop", owner={"name": "A"}, plugins=[{"name": "kit", "source": "./kit"}]
+    ),
+    PLUGIN: manifest(),
+    CURSOR: manifest(agents="./agents/"),
+    CURSOR_HOOKS: '{"hooks": {}}',
+    AGENT: agent("aide"),
+    COMMAND: prompt("description: Start the work.\nallowed-tools: Read"),
+    SKILL: agent("sow", body="Read [the guide](references/guide.md) \u2014 all of it.\n"),
+    GUIDE: "# Guide\n\n```text\nsow\n```\n\n## Then\n\nWater.\n",
+    SCRIPT: "print('plan')\n",
+    DATA: "[1, 2]\n",
+    PROMPT: prompt("description: 'Plan it'"),
+    OWN_COMMAND: prompt("description: Ship the release."),
+    COPILOT_AGENT: agent("Tour"),
+}
+LISTED = {
+    PLUGIN: manifest(agents=["./one.md", "./two.md"]),
+    "kit/one.md": agent("one"),
+    "kit/two.md": agent("two"),
+    "kit/README.md": agent("readme"),
+}
+# By name: the change, the one rule that speaks, and words of its message.
+BREAKING = {
+    "agent loses name": ({AGENT: prompt(SAYS)}, "definition-damaged", "no `name`"),
+    "command loses all": ({OWN_COMMAND: "Ship it.\n"}, "definition-damaged", "first line"),
+    "prompt emptied": ({AGENT: agent("aide", body="")}, "definition-damaged", "no prompt"),
+    "description is a sign": ({AGENT: agent("aide", '">"')}, "definition-damaged", "only `>`"),
+    "description is a title": ({AGENT: agent("aide", "Aide")}, "definition-damaged", "only"),
+    "name is a title": (
+        {AGENT: BASE[AGENT].replace("name: aide", "name: The Aide")},
+        "definition-damaged",
+        "exact text",
+    ),
+    "key renamed": (
+        {COMMAND: BASE[COMMAND].replace("allowed-tools", "permissions")},
+        "definition-damaged",
+        "Keep `allowed-tools`",
+    ),
+    "garbled": (
+        {SKILL: BASE[SKILL].encode().decode("cp1252")},
+        "definition-damaged",
+        "another encoding",
+    ),
+    "repaired yaml": ({AGENT: agent("aide", "Use so: now.")}, "not-portable", "not valid YAML"),
+    "marked agent": ({AGENT: "\ufeff" + BASE[AGENT]}, "not-portable", "byte order mark"),
+    "two frontmatters": ({AGENT: agent("aide", body=BASE[AGENT])}, "ignored-field", "second"),
+    "title for name": (
+        {COPILOT_AGENT: BASE[COPILOT_AGENT].replace("name:", "title:")},
+        "ignored-field",
+        "The key is `name`",
+    ),
+    "marketplace at root": (
+        {MARKET: None, "marketplace.json": BASE[MARKET]},
+        "manifest-broken",
+        f"Move it to `{MARKET}`",
+    ),
+    "manifest at root": (
+        {PLUGIN: None, "kit/plugin.json": BASE[PLUGIN]},
+        "manifest-broken",
+        f"Move it to `{PLUGIN}`",
+    ),
+    "path added dead": (
+        {CURSOR: manifest(agents="./agents/", rules="./rules/")},
+        "manifest-broken",
+        "`./rules/` does not exist",
+    ),
+    "target removed": ({AGENT: None}, "manifest-broken", "`./agents/` does not exist"),
+    "codex hooks dead": ({CODEX: manifest(hooks="./no.json")}, "manifest-broken", "`hooks` path"),
+    "misspelt key": ({PLUGIN: manifest(mcp_servers={})}, "manifest-broken", "`mcpServers`"),
+    "foreign json": ({CURSOR: '{"name": "kit",}'}, "manifest-broken", "not valid JSON"),
+    "marked hooks": ({CURSOR_HOOKS: "\ufeff{}"}, "manifest-broken", "byte order mark"),
+    "version left": ({PLUGIN: manifest(version="1.1.0")}, "version-mismatch", "agreed before"),
+    "singular folder": ({COMMAND: None, "kit/command/go.md": BASE[COMMAND]}, "not-loaded", "back"),
+    "ending lost": ({COMMAND: None, "kit/commands/go": BASE[COMMAND]}, "not-loaded", "back"),
+    "tool lacking": (with_tools("Read", "1. Use the Write tool.\n"), "withheld-tool", "`Write`"),
+    "reference link": ({GUIDE: "See [more](./more.md).\n"}, "support-file-broken", "./more.md"),
+    "reference fence": (
+        {GUIDE: BASE[GUIDE].replace("sow\n```", "sow")},
+        "support-file-broken",
+        "never closed",
+    ),
+    "python": ({SCRIPT: "print('plan'\n"}, "support-file-broken", "Python"),
+    "json": ({DATA: "[1, 2,]\n"}, "support-file-broken", "not valid JSON"),
+    "prompt file": ({PROMPT: prompt("description: 'Plan")}, "support-file-broken", "YAML"),
+}
+HARMLESS = {
+    "archived": {COMMAND: None, "kit/archive/go.md": BASE[COMMAND]},
+    "switched off": {COMMAND: None, "kit/commands/go.md.disabled": BASE[COMMAND]},
+    "new file with repaired yaml": {"kit/agents/new.md": agent("new", "Use so: now.")},
+    "generated path": {
+        CURSOR: manifest(agents="./agents/", hooks="./dist/hooks.json"),
+        ".gitignore": "dist/\n",
+    },
+    "another tool's marketplace": {"data/marketplace.json": '{"plugins": [{"name": "x"}]}'},
+    "newer python": {SCRIPT: 'print(f"{row["a"]}")\ntype Row = dict\n'},
+    "json with comments": {DATA: "// dates\n[1, 2]\n"},
+    "link in a sample": {GUIDE: "```md\n[more](./more.md)\n```\n"},
+    "link from the skill's folder": {GUIDE: "Run [it](scripts/plan.py).\n"},
+    "tool forbidden": with_tools("Read", "Never use the Write tool.\n"),
+    "tool is another's": with_tools("Read", "The caller will then use the Write tool.\n"),
+    "tool is a choice": with_tools("Read", "Use `WebFetch` if available.\n"),
+    "tool in an example": with_tools("Read", "<example>\nUse the Write tool.\n</example>\n"),
+    "tool by its alias": with_tools("Agent", "Use the Task tool.\n"),
+    "rule under the frontmatter": {AGENT: agent("aide", body="---\n\nYou review.\n")},
+}
+
+
+def changed(change, base=BASE):
+    return {path: text for path, text in (base | change).items() if text is not None}
+
+
+def loud(files, before=BASE):
+    return [f for f in report(files, before=before).findings if f.severity != "notice"]
+
+
+@pytest.mark.parametrize("name", BREAKING)
+def test_a_breaking_change_gets_one_warning(name):
+    change, rule, words = BREAKING[name]
+    (finding,) = loud(changed(change))
+    assert (finding.rule, finding.severity) == (rule, "warning")
+    assert words in finding.message
+    if finding.fix:
+        files = changed(change)
+        assert not loud(
+            files | {finding.path: apply_fixes(files[finding.path].encode(), [finding.fix])}
+        )
+
+
+@pytest.mark.parametrize("name", HARMLESS)
+def test_a_harmless_change_is_quiet(name):
+    assert not loud(changed(HARMLESS[name]))
+
+
+@pytest.mark.parametrize(
+    ("tools", "step", "words"),
+    [
+        ("Read, Write", "Run `npm test`.", "takes `Bash`"),
+        ("Read", "Write the report to `report.md`.", "takes `Write`"),
+        ("Read, Bash", "Write the report to `report.md`.", None),
+        ("Read", "Say what you found.", None),
+    ],
+)
+def test_a_step_needs_a_tool_that_the_change_takes_away(tools, step, words):
+    before = BASE | with_tools("Read, Write, Bash", step)
+    found = loud(BASE | with_tools(tools, step), before)
+    assert [words in finding.message for finding in found] == ([True] if words else [])
+
+
+def test_a_path_that_was_dead_already_is_not_the_changes():
+    before = BASE | {CURSOR: manifest(rules="./rules/")}
+    assert not loud(before | {CURSOR: manifest(rules="./rules/", license="MIT")}, before)
+
+
+def test_a_marketplace_at_the_root_is_copilots_too():
+    files = {"marketplace.json": BASE[MARKET], "kit/agents/aide.md": BASE[AGENT]}
+    assert not loud(files | {"kit/.github/plugin/plugin.json": manifest()}, None)
+    (finding,) = loud(files | {PLUGIN: manifest()}, None)
+    assert (finding.path, finding.rule) == ("marketplace.json", "manifest-broken")
+
+
+@pytest.mark.parametrize(
+    ("change", "path"),
+    [
+        ({PLUGIN: manifest(agents=["./one.md"])}, "kit/two.md"),
+        ({"kit/three.md": agent("three")}, "kit/three.md"),
+    ],
+)
+def test_an_agent_is_left_out_beside_those_that_are_listed(change, path):
+    assert not loud(LISTED, None)
+    (finding,) = loud(LISTED | change, LISTED)
+    assert (finding.path, finding.rule) == (path, "not-loaded")
+
+
+def test_a_count_may_leave_out_the_skills_inside_a_skill():
+    folders = ("sow", "reap", "reap/skills/dry", "reap/skills/store")
+    skills = {f"kit/{each}/SKILL.md": agent(each.rpartition("/")[2]) for each in folders}
+    before = skills | {PLUGIN: manifest(description="2 garden skills")}
+    (finding,) = loud(before | {PLUGIN: manifest(description="3 garden skills")}, before)
+    assert "the change leaves 2 skills" in finding.message
