@@ -81,6 +81,7 @@ PLACES = {
         ".opencode/skills/probe/SKILL.md": {},
         ".claude/commands/probe.md": {},
         "kit/commands/probe.md": PLUGIN | {"kit/.mcp.json": '{"my.db": {"command": "db"}}'},
+        "kit/skills/notes/agents/openai.yaml": PLUGIN,
     },
     "toml": {
         ".codex/agents/probe.toml": {},
@@ -100,6 +101,7 @@ PLACES = {
         "plugins/kit/plugin.json": OFFERED,
         ".agents/plugins/marketplace.json": OFFERED,
         ".github/plugin/marketplace.json": OFFERED,
+        "marketplace.json": PLUGIN,
     },
     "parts": {
         ".claude/settings.json": SCRIPTS,

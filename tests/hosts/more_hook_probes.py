@@ -32,6 +32,7 @@ CONDITIONS = {
     "bare-bar": "Bash|Edit",
     "no-tool": "touch *",
 }
+NO_VARIABLES = "env | grep -E '^(CLAUDE_FILE_PATH|CLAUDE_TOOL_|TOOL_)' || " + touch("no-variables")
 PROGRAM = 'import os; open(os.path.expanduser("~/ran-call"), "w")'
 PYTHON = [("Bash", {"command": f"python3 -c '{PROGRAM}'"})]
 
@@ -54,6 +55,11 @@ CLAUDE = [
     *(
         case(f"grant-skill-{name}", granting(tools), calls=PYTHON, prompt="/one", asks=True)
         for name, tools in {"shell": "Bash", "star": "*", "lower": "bash"}.items()
+    ),
+    case(
+        "no-input-variables",
+        settings(hooks={"PreToolUse": [group({"type": "command", "command": NO_VARIABLES})]}),
+        calls=BASH,
     ),
     case(
         "conditions",

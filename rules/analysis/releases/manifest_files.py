@@ -3,7 +3,7 @@
 import posixpath
 from typing import NamedTuple
 
-from rules.hosts.manifests import Manifest, parse_manifest
+from rules.hosts import manifests
 from rules.hosts.places import plugin_manifests
 from rules.hosts.site import is_fixture
 from rules.model.fleet import Fleet
@@ -39,9 +39,9 @@ def _by_name(project: Snapshot) -> list[ManifestFile]:
     return [each for each in found if each.path in project.entries and not is_fixture(each.root)]
 
 
-def manifest_at(fleet: Fleet, path: str) -> Manifest | None:
+def manifest_at(fleet: Fleet, path: str) -> "manifests.Manifest | None":
     """None if there is no such file, or it cannot be read."""
     try:
-        return fleet.sources.project.parsed(path, parse_manifest, path)
+        return fleet.sources.project.parsed(path, manifests.parse_manifest, path)
     except Unreadable:
         return None

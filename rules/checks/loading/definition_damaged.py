@@ -4,7 +4,7 @@ from functools import partial
 from rules.analysis.fields.keys import near_misses, unread_keys
 from rules.checks.loading.hits import fault_hit, is_published
 from rules.checks.loading.restoring import restoring
-from rules.formats.edits import rename_key, set_value
+from rules.formats import edits
 from rules.formats.markdown import read_markdown
 from rules.formats.patterns import late
 from rules.hosts.registry import host_of
@@ -21,6 +21,8 @@ DESCRIBED = {COMMAND: f"---\ndescription: Cut a release.\n---\n{BODY}"}
 SLUG = late(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*")
 # A dash, a quote, an arrow or an emoji in UTF-8, read as Windows-1252 and saved again.
 GARBLED = late("\u00e2[\u20ac\u2020\u0153][^\\s\\w`]|\u00e2\u20ac[\u0153\u009d]|\u00f0\u0178")
+# A ban, a step for somebody else, or a tool by its name, which `withheld-tool` reports.
+NO_ORDER = late(r"(?i)\b(?:never|not?|cannot|caller|user|tool)\b|n't")
 FEWEST_WORDS = 5  # of a description that said something
 
 
@@ -65,7 +67,7 @@ def _renamed_keys(view: View, hosted: Sequence[Definition], was: Definition) -> 
         meant = next((each for each in gone if old.get(each) == new.get(key)), None)
         if meant and key not in old.fields and key not in slips:
             message = f"{host.title} ignores {code(key)}. Keep {code(meant)}, which it reads."
-            fixes = partial(rename_key, new, key, meant)
+            fixes = partial(edits.rename_key, new, key, meant)
             yield Hit(now.path, *new.span(key), message, key, fixes=fixes)
 
 
@@ -121,7 +123,7 @@ def _misnamed(hosted: Sequence[Definition], was: Definition) -> Iterator[Hit]:
             f"{host.title} now finds this agent only by the exact text {code(new)}. Keep to "
             f"lower-case letters and hyphens, as in {code(old)}."
         )
-        fixes = partial(set_value, now.document, "name", old)
+        fixes = partial(edits.set_value, now.document, "name", old)
         yield Hit(now.path, *now.document.span("name"), message, "name", fixes=fixes)
 
 
@@ -152,7 +154,8 @@ def _disarmed(now: Definition, was: Definition) -> Iterator[Hit]:
     order, lost = (TOLD_TO_RUN.first(page) if old.shell else None), old.shell
     if not order and old.write and not new.write and not READS_ONLY.first(page):
         order, lost = WRITES.first(page), old.write
-    if order:
+    lines = decode(now.document.data).split("\n")
+    if order and not NO_ORDER.search("".join(lines[order.number - 1 : order.number])):
         message = (
             f"This change takes {series([*map(code, lost)])} from the agent, and line "
             f"{order.number} still says {order.quote}. Give the tool back, or change that step."

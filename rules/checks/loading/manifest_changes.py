@@ -11,9 +11,7 @@ from rules.checks.loading.hits import fault_hit
 from rules.checks.loading.restoring import with_manifest_fixes
 from rules.formats.json_spans import Route
 from rules.formats.patterns import late
-from rules.hosts.manifests import Manifest, written
-from rules.hosts.marketplaces import inside, listed_paths, offers_in, unparsed
-from rules.hosts.misspelt import meant_keys
+from rules.hosts import manifests, marketplaces, misspelt
 from rules.model.definition import Fault, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
@@ -61,36 +59,40 @@ def check_keys(view: View) -> Iterator[Hit]:
         if manifest is None or view.before is None:
             continue
         was = manifest_at(view.before.fleet, view.old_path(file.path))
-        for slip, meant in meant_keys(manifest.value, (*DEFINITION_KEYS, "mcpServers")).items():
+        for slip, meant in misspelt.meant_keys(
+            manifest.value, (*DEFINITION_KEYS, "mcpServers")
+        ).items():
             if not (was and slip in was.value):
                 reason = f"No host reads {code(slip)}. The key is {code(meant)}."
                 cause = f"unknown-key:{slip}"
-                fault = manifest.fault(cause, reason, "", written(slip), written(meant))
+                fault = manifest.fault(
+                    cause, reason, "", manifests.written(slip), manifests.written(meant)
+                )
                 yield fault_hit(file.path, fault, reason, Severity.WARNING)
 
 
 def _dead_paths(
-    fleet: Fleet, file: ManifestFile, manifest: Manifest | None
+    fleet: Fleet, file: ManifestFile, manifest: "manifests.Manifest | None"
 ) -> Iterator[tuple[str, Route]]:
     """Each with its route. One that git ignores is taken to be generated."""
     project = fleet.sources.project
     for route, path in _paths(file, manifest) if manifest else ():
-        place = inside(file.root, path) if PLAIN_PATH.fullmatch(path) else None
+        place = marketplaces.inside(file.root, path) if PLAIN_PATH.fullmatch(path) else None
         if not place or project.exists(place) or project.in_submodule(place):
             continue
         if not (ignoring_file(project, place) or ignoring_file(project, f"{place}/")):
             yield path, route
 
 
-def _paths(file: ManifestFile, manifest: Manifest) -> Iterator[tuple[Route, str]]:
+def _paths(file: ManifestFile, manifest: "manifests.Manifest") -> Iterator[tuple[Route, str]]:
     for key in PATH_KEYS:
         if file.is_foreign or key not in DEFINITION_KEYS:
             # An icon may be given by a name, which is no path.
-            listed = listed_paths(manifest, key)
+            listed = marketplaces.listed_paths(manifest, key)
             yield from ((route, path) for route, path in listed if "." in path or "/" in path)
     if file.is_foreign and not manifest.get("metadata", "pluginRoot"):
-        for offer in offers_in(manifest):
-            yield from listed_paths(manifest, *offer.route, "source")
+        for offer in marketplaces.offers_in(manifest):
+            yield from marketplaces.listed_paths(manifest, *offer.route, "source")
 
 
 def _is_told(view: View, manifest: str, path: str) -> bool:
@@ -117,7 +119,7 @@ def check_json(view: View) -> Iterator[Hit]:
         if path not in foreign and not _is_a_plugins(path, roots):
             continue
         now, was = manifest_at(fleet, path), manifest_at(view.before.fleet, path)
-        fault = now and was and not unparsed(was) and unparsed(now)
+        fault = now and was and not marketplaces.unparsed(was) and marketplaces.unparsed(now)
         if fault and not fleet.config.ignores(path) and not _is_audited(view, path):
             outcome = "After this change, a host with a strict parser cannot read this file"
             message = sentences(f"{outcome}: {fault.reason}", fault.remedy)

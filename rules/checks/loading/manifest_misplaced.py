@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from rules.analysis.releases.manifest_files import MARKETPLACE_FILE, PLUGIN_FILE, manifest_at
 from rules.checks.loading import manifest_broken
+from rules.hosts import marketplaces
 from rules.hosts.host import Host
-from rules.hosts.marketplaces import is_portable, offers_in
 from rules.hosts.misnamed import misnamed_manifests
 from rules.hosts.places import top_folders
 from rules.hosts.registry import host_named, runtimes
@@ -63,7 +63,7 @@ def _left_hosts(view: View, path: str, root: str) -> list[Host]:
     if posixpath.basename(path) == MARKETPLACE_FILE:
         return [host_named(each.host) for each in before.marketplaces if each.home == root]
     manifest = manifest_at(view.fleet, path)
-    if manifest is None or is_portable(manifest):
+    if manifest is None or marketplaces.is_portable(manifest):
         return []
     had_one = (each for each in before.plugins if each.root == root and each.manifest)
     return [host_named(each.host) for each in had_one]
@@ -74,10 +74,10 @@ def _wanting_hosts(fleet: Fleet, path: str, root: str) -> list[Host]:
     is_marketplace = posixpath.basename(path) == MARKETPLACE_FILE
     plugins = [each for each in fleet.plugins if is_marketplace or each.root == root]
     manifest = manifest_at(fleet, path) if plugins else None
-    if manifest is None or is_portable(manifest):
+    if manifest is None or marketplaces.is_portable(manifest):
         return []
     if is_marketplace:
-        offers = (offer.fields for offer in offers_in(manifest))
+        offers = (offer.fields for offer in marketplaces.offers_in(manifest))
         listed = [fields.get("name") for fields in offers if "source" in fields]
         plugins = [each for each in plugins if each.name in listed and not each.entry]
     else:

@@ -12,7 +12,7 @@ from rules.formats.markdown import Markdown, links, without_code
 from rules.formats.open_fences import OpenFence, fence_faults
 from rules.formats.patterns import late
 from rules.formats.yaml import Dialect
-from rules.hosts.manifests import parse_manifest
+from rules.hosts import manifests
 from rules.hosts.markdown import cut_at, parse_like_libyaml, yaml_fault
 from rules.hosts.places import layouts
 from rules.hosts.site import is_fixture
@@ -116,7 +116,7 @@ def _frontmatter_fault(project: Snapshot, path: str) -> Fault | None:
 def _syntax_fault(project: Snapshot, path: str) -> Fault | None:
     data = project.read(path)
     if path.endswith(".json"):
-        fault = parse_manifest(data, path).unread
+        fault = manifests.parse_manifest(data, path).unread
         # Many tools take comments, and a file need not hold an object.
         is_sure = (
             fault and "not valid JSON" in fault.reason and b"//" not in data.replace(b"://", b"")

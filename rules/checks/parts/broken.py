@@ -14,11 +14,12 @@ from rules.model.rule import Reach, part_of, rule
 from rules.model.view import View
 from rules.model.words import code, sentences
 
+HOOK_BROKEN = "hook-broken"
 LETS_THROUGH = "The calls that it guards go ahead unchecked"
 
 
 @rule(
-    "hook-broken",
+    HOOK_BROKEN,
     Severity.ERROR,
     reach=Reach.TREE,
     revives=True,
@@ -27,8 +28,9 @@ LETS_THROUGH = "The calls that it guards go ahead unchecked"
     why="Hosts say little or nothing about it, and when the hook is a guard, the calls that it "
     "should stop go ahead. A script must exist, be executable unless an interpreter is named, "
     "have LF line endings, and in a plugin be named from the plugin's root. A sure syntax error "
-    "in the command, or a file of hooks where no host looks, is a warning. When a guard's script "
-    "is missing, Claude Code and Codex let the call through, unless Python's exit status 2 blocks "
+    "in the command, a variable such as `$TOOL_INPUT` that the host never sets, or a file of hooks "
+    "where no host looks, is a warning. When a guard's script is missing, "
+    "Claude Code and Codex let the call through, unless Python's exit status 2 blocks "
     "it. Copilot blocks every call, and so does Gemini CLI unless Node's exit status 1 lets it "
     "through. Only Copilot starts a plugin's relative path at the plugin, and was seen to run a "
     "script that is not executable.",
@@ -40,7 +42,7 @@ def hooks(view: View) -> Iterator[Hit]:
     return _hits(view, view.fact(configured_parts), PartKind.HOOK)
 
 
-@part_of("hook-broken", reach=Reach.FILE, kinds=Kind)
+@part_of(HOOK_BROKEN, reach=Reach.FILE, kinds=Kind)
 def hooks_of_definitions(view: View) -> Iterator[Hit]:
     return _hits(view, declared_parts(view), PartKind.HOOK)
 

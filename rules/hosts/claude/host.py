@@ -79,6 +79,13 @@ class ClaudeCode(Host):
     manual_switch = "Add `disable-model-invocation: true`"
     refuses_manual = True
     names_are_slugs = True
+    mistaken_variables = (
+        "CLAUDE_FILE_PATH",
+        "CLAUDE_TOOL_",
+        "TOOL_INPUT",
+        "TOOL_NAME",
+        "TOOL_OUTPUT",
+    )
     can_agents_ask = False
 
     def load(self, site: Site) -> Loaded:

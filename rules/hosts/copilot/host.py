@@ -3,7 +3,17 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from rules.hosts import plugin_files
-from rules.hosts.copilot import COPILOT, access, calls, loader, parts, places, plugins, tool_faults
+from rules.hosts.copilot import (
+    COPILOT,
+    access,
+    calls,
+    loader,
+    model_faults,
+    parts,
+    places,
+    plugins,
+    tool_faults,
+)
 from rules.hosts.copilot.form import CopilotForm
 from rules.hosts.host import Budget, ExplicitCall, FieldFault, Host
 from rules.hosts.layout import Attachment, Layout, Telltale
@@ -92,7 +102,9 @@ class Copilot(Host):
     def field_faults(self, definition: Definition, config: Config) -> Iterable[FieldFault]:
         # The tools of an agent in `.claude` are Claude Code's, and for that host to judge.
         is_own = definition.kind is Kind.AGENT and "/.claude/" not in f"/{definition.path}"
-        return tool_faults.tool_faults(definition, config) if is_own else ()
+        if is_own:
+            yield from tool_faults.tool_faults(definition, config)
+            yield from model_faults.model_faults(definition)
 
     def is_manual(self, definition: Definition) -> bool:
         return definition.document.get("disable-model-invocation") is True

@@ -1,10 +1,12 @@
 """Changes that break what was sound, in ways of which no host says a word."""
 
 import json
+import random
 
 import pytest
 
 from rules.model.fix import apply_fixes
+from tests.fuzz.mutations import mutate
 from tests.support.files import agent, report
 
 
@@ -80,6 +82,11 @@ BREAKING = {
         {COPILOT_AGENT: BASE[COPILOT_AGENT].replace("name:", "title:")},
         "ignored-field",
         "The key is `name`",
+    ),
+    "model with no version": (
+        {COPILOT_AGENT: agent("Tour", extra="model: [GPT-5.4, claude-sonnet]\n")},
+        "invalid-value",
+        "no model `claude-sonnet`",
     ),
     "marketplace at root": (
         {MARKET: None, "marketplace.json": BASE[MARKET]},
@@ -178,6 +185,21 @@ def test_a_step_needs_a_tool_that_the_change_takes_away(tools, step, words):
     assert [words in finding.message for finding in found] == ([True] if words else [])
 
 
+@pytest.mark.parametrize(
+    ("command", "is_reported"),
+    [
+        ('prettier --write "$CLAUDE_FILE_PATHS"', True),
+        ('echo "${TOOL_INPUT}"', True),
+        ('TOOL_NAME=$(jq -r .tool_name); echo "$TOOL_NAME"', False),
+        ('echo "${TOOL_INPUT:-$(cat)}"', False),
+    ],
+)
+def test_a_hook_looks_for_its_call_in_a_variable(command, is_reported):
+    hooks = {"PostToolUse": [{"hooks": [{"type": "command", "command": command}]}]}
+    found = loud({".claude/settings.json": json.dumps({"hooks": hooks})}, None)
+    assert [finding.rule for finding in found] == (["hook-broken"] if is_reported else [])
+
+
 def test_a_path_that_was_dead_already_is_not_the_changes():
     before = BASE | {CURSOR: manifest(rules="./rules/")}
     assert not loud(before | {CURSOR: manifest(rules="./rules/", license="MIT")}, before)
@@ -209,3 +231,11 @@ def test_a_count_may_leave_out_the_skills_inside_a_skill():
     before = skills | {PLUGIN: manifest(description="2 garden skills")}
     (finding,) = loud(before | {PLUGIN: manifest(description="3 garden skills")}, before)
     assert "the change leaves 2 skills" in finding.message
+
+
+@pytest.mark.parametrize("path", BASE)
+def test_any_edit_of_a_file_is_reviewed_without_a_crash(path):
+    pick = random.Random(path)
+    for _ in range(8):
+        files = BASE | {path: mutate(BASE[path].encode(), pick) or b""}
+        assert all(f.message.isprintable() for f in report(files, before=BASE).findings)
