@@ -34,7 +34,7 @@ FEWEST_WORDS = 5  # of a description that said something
     what="A change damages a definition that still loads. It empties the prompt or the "
     "description, renames a key to one that the host ignores, garbles the text's encoding, "
     "takes away the tools for a step that the prompt still orders, or takes the proper `name` from "
-    "one that others install.",
+    "an agent that others install.",
     why="The host makes do with a stand-in, and says nothing.",
     before=DESCRIBED,
     bad={COMMAND: BODY},
@@ -79,9 +79,9 @@ def _lost_key(view: View, hosted: Sequence[Definition], was: Definition) -> Iter
     if key in near_misses(hosted, view.fleet.config).values():
         return
     host = host_of(now).title
-    if now.kind is not Kind.COMMAND and is_published(hosted):
+    if now.kind is Kind.AGENT and is_published(hosted):
         outcome = (
-            f"This {now.kind} has no `name` any more. {host} makes do with its path, but a "
+            f"This agent has no `name` any more. {host} makes do with its path, but a "
             "stricter reader refuses the file"
         )
     elif now.kind is Kind.COMMAND and now.scope is not Scope.PLUGIN:  # there it is `unreachable`
