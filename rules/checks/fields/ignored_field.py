@@ -2,7 +2,6 @@ from collections.abc import Iterator, Sequence
 
 from rules.analysis.fields.faults import hits_for
 from rules.checks.examples import reviewer
-from rules.formats.patterns import late
 from rules.hosts.host import Flaw, IdleField
 from rules.hosts.registry import host_of, runtimes
 from rules.hosts.site import Site
@@ -12,8 +11,6 @@ from rules.model.rule import ALL_PROMPTS, Reach, part_of, rule
 from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import count
-
-SECOND_FRONTMATTER = late(r"(\s*)---\s*\n(?:[\w-]+:.*\n){0,9}(?:name|description):")
 
 
 @rule(
@@ -63,20 +60,6 @@ def check_settings(view: View) -> Iterator[Hit]:
     site, chosen = Site(fleet.sources, fleet.config), fleet.config.hosts
     for host in (host for host in runtimes() if not chosen or host.id in chosen):
         yield from host.unread_settings(site)
-
-
-@part_of("ignored-field", reach=Reach.FILE, kinds=ALL_PROMPTS)
-def check_second_frontmatter(view: View) -> Iterator[Hit]:
-    for path, (first, *_) in view.by_path.items():
-        document = first.document
-        second = "---" in document.body[:20] and SECOND_FRONTMATTER.match(document.body)
-        if second and first.real == path and document.fields:
-            line = document.body_line + second[1].count("\n")
-            message = (
-                "This is a second frontmatter block. A host reads only the first, and takes this "
-                "one for the prompt's text. Merge the two."
-            )
-            yield Hit(path, line, line, message, "second frontmatter")
 
 
 def _idle_fields(view: View) -> list[tuple[Definition, IdleField]]:

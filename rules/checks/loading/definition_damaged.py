@@ -31,8 +31,8 @@ FEWEST_WORDS = 5  # of a description that said something
     Severity.WARNING,
     reach=Reach.FILE,
     kinds=ALL_PROMPTS,
-    what="A change damages a definition that still loads. It empties the prompt or the "
-    "description, renames a key to one that the host ignores, garbles the text's encoding, "
+    what="A change damages a definition that still loads. It empties the description, "
+    "renames a key to one that the host ignores, garbles the text's encoding, "
     "takes away the tools for a step that the prompt still orders, or takes the proper `name` from "
     "an agent that others install.",
     why="The host makes do with a stand-in, and says nothing.",
@@ -95,9 +95,6 @@ def _lost_key(view: View, hosted: Sequence[Definition], was: Definition) -> Iter
 
 def _emptied(now: Definition, was: Definition) -> Iterator[Hit]:
     document = now.document
-    if was.document.body.strip() and not document.body.strip():
-        message = f"This change leaves the {now.kind} with no prompt. Restore it."
-        yield Hit(now.path, 1, 1, message, "body")
     old, new = was.document.get("description"), document.get("description")
     if not (isinstance(old, str) and isinstance(new, str)) or len(old.split()) < FEWEST_WORDS:
         return

@@ -57,7 +57,6 @@ LISTED = {
 BREAKING = {
     "agent loses name": ({AGENT: prompt(SAYS)}, "definition-damaged", "no `name`"),
     "command loses all": ({OWN_COMMAND: "Ship it.\n"}, "definition-damaged", "first line"),
-    "prompt emptied": ({AGENT: agent("aide", body="")}, "definition-damaged", "no prompt"),
     "description is a sign": ({AGENT: agent("aide", '">"')}, "definition-damaged", "only `>`"),
     "description is a title": ({AGENT: agent("aide", "Aide")}, "definition-damaged", "only"),
     "name is a title": (
@@ -77,7 +76,6 @@ BREAKING = {
     ),
     "repaired yaml": ({AGENT: agent("aide", "Use so: now.")}, "not-portable", "not valid YAML"),
     "marked agent": ({AGENT: "\ufeff" + BASE[AGENT]}, "not-portable", "byte order mark"),
-    "two frontmatters": ({AGENT: agent("aide", body=BASE[AGENT])}, "ignored-field", "second"),
     "title for name": (
         {COPILOT_AGENT: BASE[COPILOT_AGENT].replace("name:", "title:")},
         "ignored-field",
@@ -140,7 +138,6 @@ HARMLESS = {
     "tool is a choice": with_tools("Read", "Use `WebFetch` if available.\n"),
     "tool in an example": with_tools("Read", "<example>\nUse the Write tool.\n</example>\n"),
     "tool by its alias": with_tools("Agent", "Use the Task tool.\n"),
-    "rule under the frontmatter": {AGENT: agent("aide", body="---\n\nYou review.\n")},
 }
 
 
