@@ -7,6 +7,7 @@ from functools import partial
 from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.moves import rewriting
 from rules.checks.spots import Spot
+from rules.model.definition import Document
 from rules.model.finding import SharedCause
 from rules.model.words import code
 
@@ -15,7 +16,7 @@ TAKEN_AWAY = SharedCause("", "This change also breaks paths")
 
 
 def path_spots(
-    data: bytes,
+    document: Document,
     found: Sequence[Missing],
     fault: Callable[[Missing], str],
     cause: Callable[[Missing], SharedCause | None],
@@ -29,10 +30,10 @@ def path_spots(
     for missing in found:
         fixes = None
         if missing.moved and len(edits) > MOST_APART:
-            fixes = partial(rewriting, "Point each path at its file", data, every_edit)
+            fixes = partial(rewriting, "Point each path at its file", document, every_edit)
         elif missing.moved:
             title = f"Point at {code(missing.moved)}"
-            fixes = partial(rewriting, title, data, edits[missing.written])
+            fixes = partial(rewriting, title, document, edits[missing.written])
         message = f"{fault(missing)} {_advice(missing)}"
         yield Spot(missing.line, missing.written, message, fixes, cause(missing))
 
@@ -46,4 +47,4 @@ def _advice(missing: Missing) -> str:
         return "The punctuation is taken for part of the path: put a space before it."
     if missing.moved:
         return f"It is at {code(missing.moved)}."
-    return "Add it, or drop the reference."
+    return f"{'Restore' if missing.is_deleted else 'Add'} it, or drop the reference."

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from rules.analysis.prompts.bearings import Bearings, bearings_of
 from rules.analysis.prompts.links import UNTRACKED
@@ -35,6 +36,7 @@ COMMON_NAMES = frozenset(
 # What a repository ships for its prompts. Its other files may share a path with the user's.
 SHIPPED = (".md", ".sh", ".py")
 STUCK = late(r"[.,;:](?=\s|\Z)")
+ODD_LINK = late(r"\]\((/[\w./-]{1,200}|[\w.-]{1,100}\\[\w.\\-]{1,200})\)")
 COMMAND_FENCES = (*SHELL_FENCES, "")
 
 
@@ -45,6 +47,7 @@ def find_dead_ends(view: View, prompt: Definition) -> list[Missing]:
     found = [*_in_plugin(fleet, page, bearings), *_attached(fleet, prompt, page, bearings)]
     if bearings.is_skill:
         found += _in_another_case(fleet, page, bearings)
+        found += _with_wrong_slashes(fleet, page, bearings)
     else:
         found += _linked(fleet, page, bearings)
     if "../" in page.text:
@@ -155,6 +158,19 @@ def _climbing(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterator[Miss
             found = _only(others)
             moved = found and relative(found, bearings.folder, word.path)
             yield Missing(page.number(word.offset), word.path, path, moved)
+
+
+def _with_wrong_slashes(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterator[Missing]:
+    """Links to the skill's own files that start with a slash, or that have Windows' backslashes."""
+    if "](/" not in page.text and "\\" not in page.text:
+        return
+    project = fleet.sources.project
+    for link in islice(ODD_LINK.finditer(page.text), MAX_NEIGHBOURS):
+        meant = link[1].replace("\\", "/").lstrip("/")
+        path = locate(bearings.folder, meant)
+        is_from_root = link[1].startswith("/") and project.exists(meant)  # as GitHub reads it
+        if path in project.entries and not is_from_root and not page.region_at(link.start()):
+            yield Missing(page.number(link.start()), link[1], link[1], meant)
 
 
 def _in_another_case(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterator[Missing]:

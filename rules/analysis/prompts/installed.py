@@ -27,6 +27,7 @@ READ = late(
     r"\b(?:read|load|follow|consult|open)(?: [\w'-]+){0,5}:? [`\"'*]*(?:\[[^\]]*\]\()?\Z",
     re.IGNORECASE,
 )
+CITED = late(r"\b(?:see|refer to)(?: the)?:? \[[^\]]*\]\(\Z", re.IGNORECASE)
 # A prompt that says where its paths start, or how to get there, has dealt with the matter.
 ORIENTED = late(
     r"\b(?:relative to|resolved? (?:from|against)|from) (?:this|the) [\w' ]{0,20}(?:plugin|skill)"
@@ -140,9 +141,11 @@ class _PathJudge:
         if start is None or "../" not in word.path:
             return None
         path = self._file(word.path, start)
-        if path and not lies_in(path, self.prompt.root) and (word.anchor or self._is_used(word)):
-            return Snag.OUTSIDE, None
-        return None
+        if not path or lies_in(path, self.prompt.root):
+            return None
+        before, _ = around(self.page.line_at(word.offset), word)
+        is_cited = CITED.search(before) and word.name.lower() not in COMMON_NAMES
+        return (Snag.OUTSIDE, None) if word.anchor or is_cited or self._is_used(word) else None
 
     def by_hand(self, word: PathWord) -> Verdict:
         if word.anchor not in ("", "~/") and word.variable != "HOME":

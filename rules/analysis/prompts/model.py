@@ -16,3 +16,4 @@ class Missing(NamedTuple):
     path: str  # where it points, from the repository's root
     moved: str | None = None  # what to write instead, if the file is elsewhere
     is_stuck: bool = False  # the file is there, but punctuation follows the path with no space
+    is_deleted: bool = False  # by the change under review

@@ -9,6 +9,7 @@ from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.paths import may_exist
 from rules.analysis.prompts.text import lines_matching
 from rules.formats.markdown import Markdown
+from rules.model.definition import Document
 from rules.model.fix import Fix, decode, encode, fix_between, split_lines
 from rules.model.snapshot import Snapshot
 from rules.model.view import View
@@ -51,12 +52,15 @@ def files_in(snapshot: Snapshot, folder: str) -> Iterator[str]:
             yield path
 
 
-def rewriting(title: str, data: bytes, edits: Iterable[tuple[int, str, str]]) -> list[Fix]:
+def rewriting(title: str, document: Document, edits: Iterable[tuple[int, str, str]]) -> list[Fix]:
     """One fix for all the edits, each of which is a line, a path on it, and its replacement."""
-    text = split_lines(decode(data))
+    text = split_lines(decode(document.data))
     for line, old, new in dict.fromkeys(edits):
         path = rf"(?:(?<![\w./-])|(?<=\}}/)|(?<=[^.]\./)){re.escape(old)}(?![\w/-]|\.\w)"
         if line <= len(text):
             text[line - 1] = new.join(re.split(path, text[line - 1]))
-    fix = fix_between(title, data, encode("".join(text)))
+    # In TOML the prompt is itself a field, which the edit has to be allowed to change.
+    body = document.body.strip()
+    keys = frozenset(key for key in document.fields if str(document.get(key)).strip() == body)
+    fix = fix_between(title, document.data, encode("".join(text)), keys)
     return [fix] if fix else []

@@ -16,7 +16,7 @@ FROM_SLASH = late(r'/(?<=[\w.~}"-]/)[\w./-]{0,200}+', re.ASCII)
 SIGN = any_of(filter(None, (layout.attachment.sign for layout in layouts())))
 # What may stand before a path's first name, at the end of the text that leads up to it.
 OPENING = late(
-    rf"""(?:^|[\s`"'(\[*|=,;]|(?<!\w)[<>])(?P<sign>{SIGN})?
+    rf"""(?:^|[\s`"'(\[*|=,;]|(?<!\w)[<>]|@\{{)(?P<sign>{SIGN})?
         (?P<anchor>\$\{{\w+(?::?-[^}}]*)?\}}"?|\$\w+"?|~)?(?P<name>[\w.-]*)\Z""",
     re.VERBOSE | re.ASCII,
 )

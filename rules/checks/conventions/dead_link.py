@@ -38,13 +38,14 @@ def check(view: View) -> Iterator[Hit]:
     for guide in view.fact(find_guides).values():
         dead = list(_dead(view.fleet, guide))
         broken = {m.written: found for m in dead if (found := _broken(view, guide, m))}
-        data = guide.document.data
         new = [m._replace(moved=broken[m.written].moved) for m in dead if m.written in broken]
-        spots = list(path_spots(data, new, was_broken, lambda _: TAKEN_AWAY))
+        spots = list(path_spots(guide.document, new, was_broken, lambda _: TAKEN_AWAY))
         for hit in gather(guide.path, spots, ""):
             yield hit._replace(severity=hit.severity or Severity.WARNING)
         old = [missing for missing in dead if missing.written not in broken]
-        hits = gather(guide.path, list(path_spots(data, old, _is_dead, lambda _: None)), "")
+        hits = gather(
+            guide.path, list(path_spots(guide.document, old, _is_dead, lambda _: None)), ""
+        )
         yield from (hit for hit in hits if hit.severity is None)
 
 

@@ -14,7 +14,7 @@ from rules.checks.examples import agent
 from rules.checks.paths import TAKEN_AWAY, path_spots, was_broken
 from rules.checks.spots import gather
 from rules.formats.markdown import read_markdown
-from rules.model.definition import Definition, Kind
+from rules.model.definition import Definition, Document, Kind
 from rules.model.finding import Hit, Severity, SharedCause
 from rules.model.fleet import Fleet
 from rules.model.rule import ALL_PROMPTS, Reach, part_of, rule
@@ -54,9 +54,10 @@ def check(view: View) -> Iterator[Hit]:
             if prompt.folder is not None:
                 found = _in_change(view, view.before.fleet, was, prompt, found)
         found = _joined(found, find_breakage(view, prompt, removed))
+        found = [m._replace(is_deleted=m.path in view.changed and not m.moved) for m in found]
         if found:
-            fault, cause = partial(_fault, view, prompt.kind), partial(_cause, view, prompt)
-            spots = list(path_spots(prompt.document.data, found, fault, cause))
+            fault, cause = partial(_fault, prompt.kind), partial(_cause, view, prompt)
+            spots = list(path_spots(prompt.document, found, fault, cause))
             for hit in gather(prompt.path, spots, "", old):
                 is_inherited = hit.cause != TAKEN_AWAY and _is_newly_read(view, prompt)
                 yield hit._replace(severity=Severity.NOTICE) if is_inherited else hit
@@ -65,8 +66,9 @@ def check(view: View) -> Iterator[Hit]:
 @part_of("broken-reference", reach=Reach.FILE, kinds=[Kind.SKILL])
 def in_bundled_files(view: View) -> Iterator[Hit]:
     for page, found in find_broken_links(view, view.before) if view.before else ():
-        data = view.fleet.sources.read(page)
-        yield from gather(page, list(path_spots(data, found, was_broken, lambda _: TAKEN_AWAY)), "")
+        document = Document(view.fleet.sources.read(page))
+        spots = list(path_spots(document, found, was_broken, lambda _: TAKEN_AWAY))
+        yield from gather(page, spots, "")
 
 
 def _is_newly_read(view: View, prompt: Definition) -> bool:
@@ -74,9 +76,8 @@ def _is_newly_read(view: View, prompt: Definition) -> bool:
     return bool(view.before) and prompt.real not in view.changed and not view.earlier(prompt)
 
 
-def _fault(view: View, kind: Kind, missing: Missing) -> str:
-    is_deleted = missing.path in view.changed and not missing.moved
-    fate = "this change deletes" if is_deleted else "the model will not find"
+def _fault(kind: Kind, missing: Missing) -> str:
+    fate = "this change deletes" if missing.is_deleted else "the model will not find"
     return f"This {kind} points at {code(missing.written)}, which {fate}."
 
 

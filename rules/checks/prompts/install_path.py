@@ -77,7 +77,7 @@ def _hits(prompt: Definition, found: list[Stranded], old: set[str]) -> Iterator[
     if all(each.mended for each in found):
         edits = [(each.line, each.written, each.mended or "") for each in found]
         title = "Write a path that holds wherever it is used"
-        lead = lead._replace(fixes=partial(rewriting, title, prompt.document.data, edits))
+        lead = lead._replace(fixes=partial(rewriting, title, prompt.document, edits))
     # Whoever wrote one of a plugin's paths in this way has written the others so too.
     snags = sorted({each.snag.name for each in found})
     yield lead._replace(cause=SharedCause(f"{prompt.root} {snags}", "Paths fail in the same way"))

@@ -170,3 +170,27 @@ def test_a_manifest_with_an_unresolved_merge_is_told_so():
     manifest = '{\n<<<<<<< HEAD\n"name": "kit"\n=======\n"name": "box"\n>>>>>>> topic\n}\n'
     (finding,) = report({"kit/.claude-plugin/plugin.json": manifest}).findings
     assert "unresolved merge" in finding.message
+
+
+def test_a_path_in_a_toml_prompt_follows_its_file():
+    text = 'description = "Use to review."\nprompt = """\nFollow @{docs/style.md} closely.\n"""\n'
+    command = {".gemini/commands/review.toml": text}
+    before, after = ({f"docs/{name}.md": "Be brief.\n"} | command for name in ("style", "guide"))
+    (finding,) = report(after, before).findings
+    assert finding.fix.replacement == "Follow @{docs/guide.md} closely.\n"
+
+
+@pytest.mark.parametrize("written", ["references\\guide.md", "/references/guide.md"])
+def test_a_link_with_the_wrong_slashes(written):
+    folder = ".claude/skills/sow"
+    files = {f"{folder}/SKILL.md": agent("sow", body=f"Read [it]({written}).\n")}
+    assert levels(files) == []
+    (finding,) = report(files | {f"{folder}/references/guide.md": "Dig.\n"}).findings
+    assert finding.fix.replacement == "Read [it](references/guide.md).\n"
+
+
+@pytest.mark.parametrize(("name", "expected"), [("style.md", ["warning"]), ("README.md", [])])
+def test_a_link_that_leaves_the_plugin(name, expected):
+    skill = agent("sow", body=f"See [the style](../../../shared/{name}).\n")
+    files = {"kit/.claude-plugin/plugin.json": '{"name": "kit"}', "kit/skills/sow/SKILL.md": skill}
+    assert levels(files | {f"shared/{name}": "Be brief.\n"}, rule="install-path") == expected
