@@ -69,7 +69,7 @@ def enclosed_lines(lines: list[str]) -> set[int]:
     inside: set[int] = set()
     opened: dict[str, int] = {}
     for index, line in enumerate(lines):
-        marks = TAG.findall(line)
+        marks = TAG.findall(line) if "<" in line else []
         if line.lstrip().startswith("```"):
             marks.append(("/" if "```" in opened else "", "```"))
         for slash, name in marks:

@@ -12,6 +12,7 @@ from enum import StrEnum
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
 
 from rules.formats.patterns import late
 from rules.model.definition import Document
@@ -99,9 +100,15 @@ class Markdown:
         return result
 
     @cached_property
+    def fence_marks(self) -> list[re.Match[str]]:
+        """The lines that could open or close a fence, each matched from the line feed before it."""
+        starts = {start for sign in ("```", "~~~") for start in _lines_with(self.text, sign)}
+        return list(filter(None, (FENCE.match(self.text, start) for start in sorted(starts))))
+
+    @cached_property
     def regions(self) -> list[Region]:
         """Fences, examples and comments, in order and apart."""
-        marks = list(FENCE.finditer(self.text)) if "``" in self.text or "~~" in self.text else []
+        marks = self.fence_marks
         fences, closed = _fences(marks, len(self.text), nested=True)
         if not closed:
             fences, _ = _fences(marks, len(self.text), nested=False)
@@ -172,13 +179,26 @@ class Markdown:
                 yield line
 
 
+# Two hosts' readings of a file often have the same prompt, and so does a fix of its frontmatter.
+_PAGES: WeakValueDictionary[tuple[str, int], Markdown] = WeakValueDictionary()
+
+
 def read_markdown(document: Document) -> Markdown:
     """A definition's prompt, shared by everything that reads it."""
     return document.fact(_page)
 
 
 def _page(document: Document) -> Markdown:
-    return Markdown(document.body, document.body_line)
+    key = document.body, document.body_line
+    return _PAGES.get(key) or _PAGES.setdefault(key, Markdown(*key))
+
+
+def _lines_with(text: str, sign: str) -> Iterator[int]:
+    """The offset of the line feed before each line that holds the sign."""
+    end = 0
+    while end >= 0 and (offset := text.find(sign, end)) >= 0:
+        yield text.rfind("\n", 0, offset)
+        end = text.find("\n", offset)
 
 
 def fold(text: str) -> str:

@@ -1,9 +1,8 @@
 """Code fences that do not end where their author meant them to."""
 
-from itertools import islice
 from typing import NamedTuple
 
-from rules.formats.markdown import FENCE, Markdown
+from rules.formats.markdown import Markdown
 from rules.formats.patterns import late
 
 MAX_MARKS = 1000
@@ -37,12 +36,9 @@ class CutFence(NamedTuple):
 
 def fence_faults(page: Markdown) -> list[OpenFence | CutFence]:
     """In order. Nothing after a fence that is left open is judged."""
-    if "```" not in page.text and "~~~" not in page.text:
+    if len(page.fence_marks) > MAX_MARKS:
         return []
-    matches = islice(FENCE.finditer(page.text), MAX_MARKS + 1)
-    marks = [FenceMark(m.start() + 1, m.end(), m[1], m[2].strip()) for m in matches]
-    if len(marks) > MAX_MARKS:
-        return []
+    marks = [FenceMark(m.start() + 1, m.end(), m[1], m[2].strip()) for m in page.fence_marks]
     found: list[OpenFence | CutFence] = []
     index = 0
     while index < len(marks):

@@ -19,9 +19,10 @@ REACH = 1000
 LONGEST_QUOTE = 70
 COMMAND_FENCES = frozenset({*SHELL_FENCES, "powershell"})
 MARKS = late(r"\A[\W\d_]{0,16}?(?=[^\W\d_]|[`\"])(?:(?:and|then|but|or|to) )?|\*\*|`")
-NEXT_SENTENCE = late(r"(?<=\w{2}[.!?]) (?=[A-Z])")
+NEXT_SENTENCE = late(r" (?<=\w{2}[.!?] )(?=[A-Z])")
 SENTENCE_END = late(r"[.!?](?:\s|$)")
 # Masking is slow, so only a text that could hold a secret is masked.
+PLAIN_WORDS = late(r"(?:[A-Za-z]{0,19}+(?:[^A-Za-z\d:=]|\Z))*+")
 MAY_BE_SECRET = late(
     r"[A-Za-z0-9]{20}|\d[A-Za-z0-9]{7}|[A-Za-z0-9]{7}\d|://\S+@"
     r"|(?i:password|passwd|secret|token|key)\S{0,3} ?[=:] ?\S{6}"
@@ -135,7 +136,8 @@ def quoted(text: str) -> str:
 
 def shown(text: str) -> str:
     """A short span of a file's text, with any secret masked."""
-    if MAY_BE_SECRET.search(text, 0, 2 * LONGEST_QUOTE):
+    start = text[: 2 * LONGEST_QUOTE]
+    if not PLAIN_WORDS.fullmatch(start) and MAY_BE_SECRET.search(start):
         from rules.formats.secrets import mask  # late: few quotes need it
 
         text = mask(text[:REACH])

@@ -2,6 +2,7 @@
 
 import heapq
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -68,21 +69,18 @@ class _Indexed:
     def __init__(self, members: Iterable[Contender]) -> None:
         self.members = sorted(members, key=PLACE)
         self._index = Index([member.profile for member in self.members])
-        # For each member, those that it may overlap. A pair that is found apart is taken out.
+        # By member: those that it may overlap, and those that were then found not to.
         self._near: dict[Profile, int] = {}
-        self._profiles = {member.profile for member in self.members}
+        self._apart: dict[Profile, int] = defaultdict(int)
+        self._bits = {member.profile: 1 << at for at, member in enumerate(self.members)}
 
     def judged(self, one: Contender, earlier: bool) -> Iterator[Judged]:
         """In order, those on one side of `one` that are listed with it and overlap it."""
         if not self.members:
             return
         profile = one.profile
-        # What is learnt about an outsider is not kept, as nothing would ever drop it.
-        known = self._near if profile in self._profiles else {}
-        if profile not in known:
-            known[profile] = self._index.near(profile)
         before = (1 << bisect_left(self.members, one.place, key=PLACE)) - 1
-        chosen = known[profile] & (before if earlier else ~before)
+        chosen = self._candidates(profile) & (before if earlier else ~before)
         while chosen:
             lowest = chosen & -chosen
             chosen ^= lowest
@@ -91,8 +89,16 @@ class _Indexed:
                 continue
             if verdict := judge(profile, other.profile):
                 yield Judged(other, verdict)
-            else:
-                known[profile] &= ~lowest
+            elif profile in self._bits:
+                self._apart[profile] |= lowest
+                self._apart[other.profile] |= self._bits[profile]
+
+    def _candidates(self, profile: Profile) -> int:
+        if profile not in self._bits:  # nothing is kept of an outsider, or it would never go
+            return self._index.near(profile)
+        if profile not in self._near:
+            self._near[profile] = self._index.near(profile)
+        return self._near[profile] & ~self._apart[profile]
 
 
 class OverlapPool:

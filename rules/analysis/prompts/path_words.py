@@ -52,9 +52,13 @@ class PathWord(NamedTuple):
 
 def path_words(page: Markdown) -> tuple[PathWord, ...]:
     """The words with a slash, in prose and in code, but not addresses or absolute paths."""
-    matches = islice(FROM_SLASH.finditer(page.text), MAX_WORDS)
+    matches = page.derive(_from_slashes)
     found = (_word_at(page.text, match) for match in matches if not _is_prose(page, match))
     return tuple(filter(None, found))
+
+
+def _from_slashes(page: Markdown) -> list[re.Match[str]]:
+    return list(islice(FROM_SLASH.finditer(page.text), MAX_WORDS))
 
 
 def _is_prose(page: Markdown, match: re.Match[str]) -> bool:
@@ -67,7 +71,7 @@ def _is_prose(page: Markdown, match: re.Match[str]) -> bool:
 def words_ending_in(page: Markdown, names: Container[str]) -> list[PathWord]:
     """Those whose last name has a dot and is one of these. It is much quicker than finding all."""
     found = []
-    for match in islice(FROM_SLASH.finditer(page.text), MAX_WORDS):
+    for match in page.derive(_from_slashes):
         name = match[0].rstrip(".").rpartition("/")[2]
         if "." in name and name in names and (word := _word_at(page.text, match)):
             found.append(word)
