@@ -182,6 +182,10 @@ class Host:
         """
         return Loaded()
 
+    def validation_faults(self, site: Site, manifest: str) -> Iterable[Fault]:
+        """Why its own validator fails a plugin's manifest, with which the plugin still installs."""
+        return ()
+
     def member(self, site: Site, file: File) -> Definition | None:
         """One file of a collection, judged as if it were installed. None if it is no definition."""
         return None

@@ -88,3 +88,32 @@ def test_copilot_alone_reads_a_marketplace_at_the_root(host):
     files["marketplace.json"] = files.pop(".claude-plugin/marketplace.json")
     verdict, _ = market_probes.observe(host, [{"id": "root", "files": files}])["root"]
     assert verdict["installs"] == (host == "copilot")
+
+
+VALIDATED = {
+    "category": ("tools", True),
+    "author": ("Ann", False),
+    "repository": ({"url": "https://example.com"}, False),
+    "keywords": ("garden", False),
+    "homepage": ("garden", False),
+    "license": ({"type": "MIT"}, False),
+    "description": (["Sows."], False),
+}
+
+
+def with_key(key):
+    manifest = {"name": "kit"} | ({key: VALIDATED[key][0]} if key else {})
+    return {".claude-plugin/plugin.json": json.dumps(manifest)}
+
+
+@pytest.mark.parametrize("key", VALIDATED)
+def test_a_change_is_reported_when_it_fails_the_hosts_validator(key):
+    found = report(with_key(key), before=with_key(None)).findings
+    assert any("plugin validate" in f.message for f in found) != VALIDATED[key][1]
+
+
+@pytest.mark.hosts
+def test_the_hosts_validator_still_fails_those_values():
+    files = {f"{key}/{path}": text for key in VALIDATED for path, text in with_key(key).items()}
+    seen = harness.ask("observe_validation", {"files": files, "plugins": list(VALIDATED)})
+    assert {key: seen[key]["passes"] for key in seen} == {k: v[1] for k, v in VALIDATED.items()}

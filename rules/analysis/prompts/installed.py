@@ -181,7 +181,10 @@ class _PathJudge:
         if self.prompt.root:
             return "/" in word.path.strip("./") or word.name.lower() not in COMMON_NAMES
         before, _ = around(self.page.line_at(word.offset), word)
-        is_run = self.prompt.kind is Kind.COMMAND and "/" in path and RUN.search(before)
+        is_script = path.endswith((".js", ".mjs", ".py", ".sh", ".ts"))
+        is_run = (
+            (self.prompt.kind is Kind.COMMAND or is_script) and "/" in path and RUN.search(before)
+        )
         return bool(is_run) or path.startswith(tuple(f"{kind}s/" for kind in Kind))
 
     def _file(self, written: str, *starts: str | None) -> str | None:

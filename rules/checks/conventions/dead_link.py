@@ -26,10 +26,10 @@ FILES = {"docs/testing.md": "Run the tests.\n"}
     "convention-dead-link",
     Severity.NOTICE,
     reach=Reach.TREE,
-    what="A link or an `@` import in `AGENTS.md`, `CLAUDE.md` or Copilot's instructions leads "
-    "nowhere.",
+    what="A link or an `@` import in `AGENTS.md`, `CLAUDE.md`, `GEMINI.md` or Copilot's "
+    "instructions leads nowhere.",
     why="Agents work without the page that they were sent to. It is a warning when the link worked "
-    "before the change.",
+    "before the change, or the change adds the import.",
     fix="Writes the path that the file has now.",
     bad=FILES | {"AGENTS.md": "See [testing](testing.md).\n"},
     good=FILES | {"AGENTS.md": "See [testing](docs/testing.md).\n"},
@@ -42,11 +42,26 @@ def check(view: View) -> Iterator[Hit]:
         spots = list(path_spots(guide.document, new, was_broken, lambda _: TAKEN_AWAY))
         for hit in gather(guide.path, spots, ""):
             yield hit._replace(severity=hit.severity or Severity.WARNING)
-        old = [missing for missing in dead if missing.written not in broken]
+        added = _added_imports(view, guide) - broken.keys()
+        unmet = [missing for missing in dead if missing.written in added]
+        spots = list(path_spots(guide.document, unmet, _is_dead, lambda _: None))
+        for hit in gather(guide.path, spots, ""):
+            yield hit._replace(severity=hit.severity or Severity.WARNING)
+        old = [missing for missing in dead if missing.written not in {*broken, *added}]
         hits = gather(
             guide.path, list(path_spots(guide.document, old, _is_dead, lambda _: None)), ""
         )
         yield from (hit for hit in hits if hit.severity is None)
+
+
+def _added_imports(view: View, guide: Guide) -> set[str]:
+    """The paths that the change has an existing guide import."""
+    is_edited = view.before and guide.path in view.changed
+    was = view.before.fact(find_guides).get(guide.path) if view.before and is_edited else None
+    if was is None:
+        return set()
+    now, earlier = ({m.written for m in each.page.derive(_imports)} for each in (guide, was))
+    return now - earlier
 
 
 def _is_dead(missing: Missing) -> str:

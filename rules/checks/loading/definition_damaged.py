@@ -3,9 +3,9 @@ from functools import partial
 
 from rules.analysis.fields.keys import near_misses, unread_keys
 from rules.checks.loading.hits import fault_hit, is_published
+from rules.checks.loading.lost_tools import lost_tools
 from rules.checks.loading.restoring import restoring
 from rules.formats import edits
-from rules.formats.markdown import read_markdown
 from rules.formats.patterns import late
 from rules.hosts.registry import host_of
 from rules.model.definition import Definition, Fault, Kind, Scope
@@ -13,7 +13,7 @@ from rules.model.finding import Hit, Severity
 from rules.model.fix import decode
 from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
-from rules.model.words import code, loose, sentences, series
+from rules.model.words import code, loose, sentences
 
 COMMAND = ".claude/commands/release.md"
 BODY = "Tag the commit, then check that the tag exists.\n"
@@ -21,8 +21,6 @@ DESCRIBED = {COMMAND: f"---\ndescription: Cut a release.\n---\n{BODY}"}
 SLUG = late(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*")
 # A dash, a quote, an arrow or an emoji in UTF-8, read as Windows-1252 and saved again.
 GARBLED = late("\u00e2[\u20ac\u2020\u0153][^\\s\\w`]|\u00e2\u20ac[\u0153\u009d]|\u00f0\u0178")
-# A ban, a step for somebody else, or a tool by its name, which `withheld-tool` reports.
-NO_ORDER = late(r"(?i)\b(?:never|not?|cannot|caller|user|tool)\b|n't")
 FEWEST_WORDS = 5  # of a description that said something
 
 
@@ -54,7 +52,7 @@ def check(view: View) -> Iterator[Hit]:
             yield from _emptied(now, was)
             yield from _misnamed(hosted, was)
             yield from _garbled(now, was)
-            yield from _disarmed(now, was)
+            yield from lost_tools(now, was)
 
 
 def _renamed_keys(view: View, hosted: Sequence[Definition], was: Definition) -> Iterator[Hit]:
@@ -137,24 +135,3 @@ def _garbled(now: Definition, was: Definition) -> Iterator[Hit]:
             "encoding and saved again. Restore them, and save it as UTF-8."
         )
         yield Hit(now.path, line, line, message, "encoding")
-
-
-def _disarmed(now: Definition, was: Definition) -> Iterator[Hit]:
-    """An agent that can no longer write or run anything, and is still told to."""
-    old, new = was.access.tools, now.access.tools
-    # With a shell it can do both. An agent with no tools at all has a finding of its own.
-    if not (old and new and new.names) or new.shell or not (old.shell or old.write):
-        return
-    from rules.scoring.task import READS_ONLY, TOLD_TO_RUN, WRITES  # late: few changes get here
-
-    page = read_markdown(now.document)
-    order, lost = (TOLD_TO_RUN.first(page) if old.shell else None), old.shell
-    if not order and old.write and not new.write and not READS_ONLY.first(page):
-        order, lost = WRITES.first(page), old.write
-    lines = decode(now.document.data).split("\n")
-    if order and not NO_ORDER.search("".join(lines[order.number - 1 : order.number])):
-        message = (
-            f"This change takes {series([*map(code, lost)])} from the agent, and line "
-            f"{order.number} still says {order.quote}. Give the tool back, or change that step."
-        )
-        yield Hit(now.path, *now.document.span("tools"), message, "tools")

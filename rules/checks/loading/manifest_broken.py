@@ -32,7 +32,8 @@ AGENT = {
     "definitions with it.",
     why="The agents and skills are sound, so nobody looks for the cause in another file. A "
     "manifest that lies where its host does not look is a warning. So is a change that breaks a "
-    "path or the JSON in a manifest or hook file for a host that is not audited.",
+    "path or the JSON in a manifest or hook file for a host that is not audited, or that makes a "
+    "manifest fail its host's validator.",
     bad={**AGENT, CONFIG: '[agents]\nmax_threads = "4"\n'},
     good={**AGENT, CONFIG: "[agents]\nmax_threads = 4\n"},
     fix="Corrects the value, where only one reading is possible. It follows a listed file "

@@ -12,6 +12,8 @@ from rules.checks.loading.restoring import with_manifest_fixes
 from rules.formats.json_spans import Route
 from rules.formats.patterns import late
 from rules.hosts import manifests, marketplaces, misspelt
+from rules.hosts.registry import host_named
+from rules.hosts.site import Site
 from rules.model.definition import Fault, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
@@ -69,6 +71,21 @@ def check_keys(view: View) -> Iterator[Hit]:
                     cause, reason, "", manifests.written(slip), manifests.written(meant)
                 )
                 yield fault_hit(file.path, fault, reason, Severity.WARNING)
+
+
+@part_of(manifest_broken.ID, reach=Reach.TREE)
+def check_validation(view: View) -> Iterator[Hit]:
+    """A value that the change gives an existing manifest, and that its host's validator refuses."""
+    if view.before is None:
+        return
+    after, before = (Site(each.fleet.sources, each.fleet.config) for each in (view, view.before))
+    read = {(each.host, each.manifest) for each in view.fleet.plugins if each.manifest}
+    for id, path in sorted(each for each in read if each[1] in view.changed):
+        host = host_named(id)
+        if path in before.sources.project.entries and not any(host.validation_faults(before, path)):
+            for fault in host.validation_faults(after, path):
+                message = sentences(f"{host.label} {fault.outcome}: {fault.reason}", fault.remedy)
+                yield fault_hit(path, fault, message, Severity.WARNING)
 
 
 def _dead_paths(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rules.checks.loading import not_loaded
 from rules.hosts.causes import hosts_do
+from rules.hosts.places import layouts
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
 from rules.model.rule import Reach, part_of
@@ -34,6 +35,26 @@ def check(view: View) -> Iterator[Hit]:
                 "Move it back."
             )
             yield Hit(new, 1, 1, message, "moved", severity=Severity.WARNING)
+
+
+@part_of(not_loaded.ID, reach=Reach.TREE)
+def check_endings(view: View) -> Iterator[Hit]:
+    """A Markdown file that is renamed to lack the ending by which those beside it are found."""
+    endings = tuple(end for layout in layouts() for end in (*layout.endings, *layout.other_prompts))
+    folders = view.fleet.sources.project.folders
+    for old, new in view.renames.items():
+        if not old.endswith(endings) or new.endswith(endings) or not new.endswith(".md"):
+            continue
+        beside = folders.get(posixpath.dirname(new), ())
+        counts = {end: sum(name.endswith(end) for name in beside) for end in endings}
+        usual = max(counts, key=counts.__getitem__)
+        is_read = any(d.scope is not Scope.COLLECTION for d in view.fleet.readings_of(new))
+        if 2 * counts[usual] > len(beside) and not is_read and not view.fleet.config.ignores(new):
+            message = (
+                f"The files beside this one are known by their ending, {code(usual)}, and this "
+                f"change takes the ending from {code(old)}. Keep it."
+            )
+            yield Hit(new, 1, 1, message, "ending", severity=Severity.WARNING)
 
 
 def _stem(path: str) -> str:

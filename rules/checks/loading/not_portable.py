@@ -23,8 +23,8 @@ PATH = ".claude/agents/reviewer.md"
     what="The frontmatter is not valid YAML, and loads only because a host repairs it.",
     why="Copilot reads the same folders with a strict parser and skips the file, as do most other "
     "tools. The repair also covers one-line values only, so wrapping the line breaks it. "
-    "A change that does this to a definition that others install is a warning, as is one that puts "
-    "a byte order mark before its frontmatter.",
+    "A change that does this to a sound file is a warning, as is one that puts a byte order mark "
+    "before the frontmatter of a definition that others install.",
     fix="Quotes the value.",
     bad={PATH: agent("reviewer", "Use to review a diff. Example: check my branch.")},
     good={PATH: agent("reviewer", '"Use to review a diff. Example: check my branch."')},
@@ -52,9 +52,7 @@ def check(view: View) -> Iterator[Hit]:
 
 
 def _is_newly_broken(view: View, repaired: Definition) -> bool:
-    """Whether others install it, and it was valid YAML until this change."""
-    if not is_published(view.fleet.by_path[repaired.path]):
-        return False
+    """Whether it was valid YAML until this change."""
     earlier = view.earlier(repaired)
     return bool(earlier and earlier.document.fields and not earlier.document.repaired)
 

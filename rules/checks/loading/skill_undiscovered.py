@@ -51,6 +51,7 @@ def check(view: View) -> Iterator[Hit]:
     who = series([host.label for host in hosts or readers])
     near, moved = dict(near_skills(site)), dict(_moved_out(view))
     yield from moved.values()
+    yield from _linked_without_a_folder(view)
     misplaced = []
     for file in _unread(view, (*skill_files(site), *near)):
         if file.path in moved:
@@ -100,6 +101,20 @@ def _moved_out(view: View) -> Iterator[tuple[str, Hit]]:
             home = code(f"{readers[0].folder}/")
             message = f"{who} this skill from {home}, and will not find it here. Move it back."
             yield new, Hit(new, 1, 1, message, "misplaced")
+
+
+def _linked_without_a_folder(view: View) -> Iterator[Hit]:
+    """A link that the change puts directly in a plugin's `skills`. A file there is misnamed."""
+    lone = f"/{SKILLS_FOLDER}/{SKILL_FILE}"
+    for path in sorted(path for path in view.changed if f"/{path}".endswith(lone)):
+        links = (d for d in view.fleet.by_path.get(path, ()) if d.real != path)
+        skill = next((d for d in links if d.scope is Scope.PLUGIN and d.is_sound), None)
+        if skill and not any(each.path == path for each in view.fleet.manifest_faults):
+            message = (
+                f"{host_label(skill.host)} takes all of `{SKILLS_FOLDER}` for this one skill, and "
+                "would find no other beside it. Move the link into a folder of its own."
+            )
+            yield Hit(path, 1, 1, message, "flat")
 
 
 def _is_in_use(skill: Definition) -> bool:

@@ -13,6 +13,7 @@ from rules.hosts.claude import (
     own_parts,
     plugin_parts,
     project_parts,
+    schema,
     settings,
     starts,
 )
@@ -40,7 +41,7 @@ from rules.hosts.site import Site
 from rules.hosts.tree import File
 from rules.model.access import Access, ModelChoice
 from rules.model.config import Config
-from rules.model.definition import Definition, Kind, Scope
+from rules.model.definition import Definition, Fault, Kind, Scope
 from rules.model.eval_cases import EvalCase
 from rules.model.finding import Hit
 from rules.model.fix import Fix
@@ -90,6 +91,9 @@ class ClaudeCode(Host):
 
     def load(self, site: Site) -> Loaded:
         return loader.load(site)
+
+    def validation_faults(self, site: Site, manifest: str) -> Iterable[Fault]:
+        return schema.validation_faults(site, manifest)
 
     def member(self, site: Site, file: File) -> Definition | None:
         return loader.member(site, file)

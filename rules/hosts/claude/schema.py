@@ -9,7 +9,9 @@ from typing import Any
 from rules.formats.yaml import type_name
 from rules.hosts.claude import facts
 from rules.hosts.claude.hooks import guard_problem
-from rules.hosts.manifests import Json, Manifest, written
+from rules.hosts.manifests import Json, Manifest, read_manifest, written
+from rules.hosts.marketplaces import shape_faults
+from rules.hosts.site import Site
 from rules.model.definition import Fault
 from rules.model.words import code
 
@@ -33,6 +35,15 @@ def refusals(manifest: Manifest, fields: Json, is_entry: bool = False) -> Iterat
         if not (isinstance(option, dict) and option.keys() >= {"type", "title", "description"}):
             reason = f"the option {code(name)} needs `type`, `title` and `description`"
             yield manifest.fault("plugin-userConfig", reason, "Add them.", written(name))
+
+
+def validation_faults(site: Site, path: str) -> Iterator[Fault]:
+    """The values of a `plugin.json` that only `claude plugin validate` refuses."""
+    file = site.project.file(path)
+    for fault in shape_faults(read_manifest(file), facts()["plugin"]["validated"]) if file else ():
+        yield replace(
+            fault, outcome="still installs this plugin, but `claude plugin validate` fails"
+        )
 
 
 def type_refusals(

@@ -48,6 +48,7 @@ class GeminiCli(Host):
             Telltale(Kind.COMMAND, ".toml", r"^prompt[ \t]*="),
         ),
         manifests=(places.MANIFEST,),
+        guides=(r"GEMINI\.md",),
         context=(r"\.gemini/\.env\Z",),
     )
     form = FORM

@@ -29,6 +29,7 @@ MARKET, PLUGIN = ".claude-plugin/marketplace.json", "kit/.claude-plugin/plugin.j
 CURSOR, CURSOR_HOOKS = "kit/.cursor-plugin/plugin.json", "kit/hooks/hooks-cursor.json"
 CODEX, PROMPT = "kit/.codex-plugin/plugin.json", "prompts/plan.prompt.md"
 OWN_COMMAND, COPILOT_AGENT = ".claude/commands/ship.md", ".github/agents/tour.agent.md"
+GUIDE_OF_HOST = "GEMINI.md"
 SAYS = "description: Use when the garden needs a plan for the year."
 BASE = {
     MARKET: manifest(
@@ -44,6 +45,9 @@ BASE = {
     SCRIPT: "print('plan')\n",
     DATA: "[1, 2]\n",
     PROMPT: prompt("description: 'Plan it'"),
+    "prompts/test.prompt.md": prompt("description: Test it"),
+    "prompts/ship.prompt.md": prompt("description: Ship it"),
+    GUIDE_OF_HOST: "Be brief.\n",
     OWN_COMMAND: prompt("description: Ship the release."),
     COPILOT_AGENT: agent("Tour"),
 }
@@ -104,6 +108,13 @@ BREAKING = {
     "target removed": ({AGENT: None}, "manifest-broken", "`./agents/` does not exist"),
     "codex hooks dead": ({CODEX: manifest(hooks="./no.json")}, "manifest-broken", "`hooks` path"),
     "misspelt key": ({PLUGIN: manifest(mcp_servers={})}, "manifest-broken", "`mcpServers`"),
+    "fails validation": ({PLUGIN: manifest(author="A")}, "manifest-broken", "plugin validate"),
+    "import added dead": ({GUIDE_OF_HOST: "@./gone.md\n"}, "convention-dead-link", "./gone.md"),
+    "ending dropped": (
+        {PROMPT: None, "prompts/plan.md": BASE[PROMPT]},
+        "not-loaded",
+        "`.prompt.md`",
+    ),
     "foreign json": ({CURSOR: '{"name": "kit",}'}, "manifest-broken", "not valid JSON"),
     "marked hooks": ({CURSOR_HOOKS: "\ufeff{}"}, "manifest-broken", "byte order mark"),
     "version left": ({PLUGIN: manifest(version="1.1.0")}, "version-mismatch", "agreed before"),
@@ -173,11 +184,16 @@ def test_a_harmless_change_is_quiet(name):
         ("Read, Write", "Run `npm test`.", "takes `Bash`"),
         ("Read", "Write the report to `report.md`.", "takes `Write`"),
         ("Read, Bash", "Write the report to `report.md`.", None),
+        ("Read, Bash", "Mark it as done via TaskUpdate.", "takes `TaskUpdate`"),
+        ("Read, Bash", "Use the `TaskUpdate` tool.", "keeps from it"),
+        ("Read, Bash", "Look it up with `mcp__db__find`.", "every MCP tool"),
+        ("Read, Bash", "Never call TaskUpdate.", None),
+        ("Read", "## Make a change\n\nDescribe it.", None),
         ("Read", "Say what you found.", None),
     ],
 )
 def test_a_step_needs_a_tool_that_the_change_takes_away(tools, step, words):
-    before = BASE | with_tools("Read, Write, Bash", step)
+    before = BASE | with_tools("Read, Write, Bash, TaskUpdate, mcp__db__find", step)
     found = loud(BASE | with_tools(tools, step), before)
     assert [words in finding.message for finding in found] == ([True] if words else [])
 
@@ -195,6 +211,28 @@ def test_a_hook_looks_for_its_call_in_a_variable(command, is_reported):
     hooks = {"PostToolUse": [{"hooks": [{"type": "command", "command": command}]}]}
     found = loud({".claude/settings.json": json.dumps({"hooks": hooks})}, None)
     assert [finding.rule for finding in found] == (["hook-broken"] if is_reported else [])
+
+
+def test_a_skill_is_linked_with_no_folder_of_its_own():
+    shared = {PLUGIN: manifest(), "skills/sow/SKILL.md": agent("sow")}
+    before = shared | {SKILL: {"symlink": "../../../skills/sow/SKILL.md"}}
+    (finding,) = loud(
+        shared | {"kit/skills/SKILL.md": {"symlink": "../../skills/sow/SKILL.md"}}, before
+    )
+    assert (finding.path, finding.rule) == ("kit/skills/SKILL.md", "skill-undiscovered")
+
+
+def test_a_projects_own_agent_comes_to_need_repair():
+    path = ".claude/agents/aide.md"
+    (finding,) = loud({path: agent("aide", "Use so: now.")}, {path: agent("aide")})
+    assert finding.rule == "not-portable"
+
+
+@pytest.mark.parametrize(("step", "count"), [("node lib/plan.js", 1), ("cat lib/plan.json", 0)])
+def test_a_root_plugins_skill_runs_a_script_from_the_users_project(step, count):
+    files = {".claude-plugin/plugin.json": manifest(), "lib/plan.js": "", "lib/plan.json": "{}"}
+    skill = {"skills/sow/SKILL.md": agent("sow", body=f"Start:\n\n```sh\n{step}\n```\n")}
+    assert [f.rule for f in loud(files | skill, None)] == ["install-path"] * count
 
 
 def test_a_path_that_was_dead_already_is_not_the_changes():
