@@ -17,7 +17,7 @@ def render_workflow(report: Report, prefix: str = "") -> str:
     `prefix` leads from the repository's root to the audited folder.
     Users' text is printed only inside a command: on any other line the runner would look for one.
     """
-    serious = (finding for finding in report.findings if finding.severity is not Severity.NOTICE)
+    serious = (f for f in report.findings if f.level_in_place is not Severity.NOTICE)
     lines = [_command(finding, report.real(finding.path), prefix) for finding in serious]
     lines += [f"::notice title=reaudit::{_data(note)}" for note in report.notes]
     lines += [f"reaudit: {headline(report)}.", *count_sentences(report, count_fleet(report))]
@@ -38,4 +38,4 @@ def _command(finding: Finding, path: str, prefix: str) -> str:
     written = ",".join(f"{key}={str(v).translate(IN_PROPERTY)}" for key, v in properties.items())
     # The log shows the message alone, and a step gets only ten annotations of each level.
     message = f"{prefix}{path}:{finding.line}: {finding.message}"
-    return f"::{finding.severity} {written}::{_data(message)}"
+    return f"::{finding.level_in_place} {written}::{_data(message)}"

@@ -94,7 +94,7 @@ def plan_failure(cause: str, is_pull: bool) -> Check:
 def _annotations(audited: Audited) -> Iterable[Annotation]:
     for finding in audited.report.findings:
         path = next((p for p in (finding.path, *finding.related) if p in audited.at_head), None)
-        if finding.severity not in LEVELS or path is None:
+        if finding.level_in_place not in LEVELS or path is None:
             continue
         message = finding.message
         start = end = 1
@@ -107,7 +107,7 @@ def _annotations(audited: Audited) -> Iterable[Annotation]:
             path=audited.at_head[path].path,
             start_line=start,
             end_line=end,
-            annotation_level=LEVELS[finding.severity],
+            annotation_level=LEVELS[finding.level_in_place],
             title=finding.rule,
             message=clip(visible(message), MAX_MESSAGE_CHARACTERS),
         )

@@ -62,13 +62,8 @@ def candidates(audited: Audited) -> list[Suggestion]:
         Suggestion(path, fix, tuple(findings))
         for path, fixes in groups.items()
         for fix, findings in fixes.items()
-        if any(map(_is_serious, findings))
+        if any(finding.level_in_place in LEVELS for finding in findings)
     ]
-
-
-def _is_serious(finding: Finding) -> bool:
-    """Whether it is an error or a warning, or echoes one."""
-    return finding.severity in LEVELS or bool(finding.chorus)
 
 
 def plan_comments(
@@ -115,7 +110,7 @@ def _unsaid(suggestion: Suggestion, said: Collection[Finding]) -> list[Finding]:
     """
     alike = defaultdict(list)
     for finding in suggestion.findings:
-        if _is_serious(finding):
+        if finding.level_in_place in LEVELS:
             alike[finding.rule, finding.subject].append(finding)
     return [found[0] for found in alike.values() if not any(f in said for f in found)]
 
@@ -204,4 +199,4 @@ def _is_hidden(
 
 
 def _reason(finding: Finding) -> str:
-    return f"**{finding.severity.title()}** (`{finding.rule}`): {prose(finding.message)}"
+    return f"**{finding.level_in_place.title()}** (`{finding.rule}`): {prose(finding.message)}"

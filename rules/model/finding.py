@@ -61,6 +61,12 @@ class Finding:
     is_guess: bool = False  # nothing but the file's shape shows its host, so it never fails a check
     cause: SharedCause | None = None
     chorus: int = 0  # a finding and the notices that echo it share a number; 0 for all others
+    echoed: Severity | None = None  # of such a notice, the level of the finding that it echoes
+
+    @property
+    def level_in_place(self) -> Severity:
+        """The level at which its own line is marked. An echo is no milder for being said once."""
+        return self.echoed or self.severity
 
     @property
     def order(self) -> tuple[int, str, int, str]:

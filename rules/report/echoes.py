@@ -1,7 +1,7 @@
 """Say once what has one cause, however many places show it."""
 
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from rules.model.config import Config
@@ -10,11 +10,12 @@ from rules.model.rule import DECLARED
 from rules.model.words import code, plural, sentences, series
 
 MANY_PLACES = 3  # in so many, an equal message is taken to have one cause
+CROWD = 6  # so many equal errors are said once even in files that the change edits
 MOST_NAMED = 3
 
 
 def said_once(
-    findings: Iterable[Finding], changed: Container[str] | None, config: Config
+    findings: Sequence[Finding], changed: Container[str] | None, config: Config
 ) -> tuple[Finding, ...]:
     """The findings, worst first, with one of each cause left at its level.
 
@@ -22,8 +23,10 @@ def said_once(
     fixes. In a whole check, where `changed` is None, every file keeps a finding of its own.
     """
     kept, alike = [], defaultdict(list)
+    repeats = Counter(finding.message for finding in findings)
     for finding in findings:
-        if (likeness := _likeness(finding, changed, config)) is None:
+        is_crowded = repeats[finding.message] >= CROWD
+        if (likeness := _likeness(finding, changed, config, is_crowded)) is None:
             kept.append(finding)
         else:
             alike[finding.rule, finding.severity, finding.is_guess, likeness].append(finding)
@@ -36,7 +39,9 @@ def said_once(
     return tuple(sorted(kept, key=lambda finding: finding.order))
 
 
-def _likeness(finding: Finding, changed: Container[str] | None, config: Config) -> object:
+def _likeness(
+    finding: Finding, changed: Container[str] | None, config: Config, is_crowded: bool
+) -> object:
     """What the findings of one cause share, or None if this one must stand alone."""
     rule = DECLARED[finding.rule]
     if finding.severity is Severity.NOTICE or rule.group:
@@ -44,8 +49,8 @@ def _likeness(finding: Finding, changed: Container[str] | None, config: Config) 
     if finding.severity is Severity.ERROR:
         if changed is None or rule.guard:
             return None
-        if finding.path in changed:
-            # Each file that the change edits keeps an error for each kind of fault in it.
+        if finding.path in changed and not is_crowded:
+            # A file that the change edits keeps an error for each kind of fault in it.
             return finding.path, *finding.message.split("`")[::2]
     elif config.fail_on == "warning" or (rule.guard and config.approve_gains):
         return None  # somebody has to accept each of them
@@ -64,7 +69,8 @@ def _joined(group: Sequence[Finding], number: int, changed: Container[str]) -> I
         related=tuple(paths)[1:],
         chorus=number,
     )
-    yield from (replace(echo, severity=Severity.NOTICE, chorus=number) for echo in echoes)
+    for echo in echoes:
+        yield replace(echo, severity=Severity.NOTICE, chorus=number, echoed=first.severity)
 
 
 def _places(first: Finding, echoes: Sequence[Finding]) -> str:

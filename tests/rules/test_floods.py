@@ -57,9 +57,15 @@ def test_errors_in_one_file_are_summed_up():
     assert levels(result, "manifest-broken") == ["error"] + ["notice"] * 9
 
 
-def test_errors_in_many_files_are_summed_up_only_in_those_that_the_change_leaves_alone():
-    own = report(crowd(10, extra="allowed-tools: Read\n"), before={})
-    assert levels(own, "wrong-tools-key") == ["error"] * 10
+def test_one_error_in_a_crowd_of_edited_files_is_said_once():
+    result = report(crowd(10, extra="allowed-tools: Read\n"), before={})
+    assert levels(result, "wrong-tools-key") == ["error"] + ["notice"] * 9
+    assert all(finding.fix for finding in result.findings if finding.rule == "wrong-tools-key")
+
+
+def test_errors_in_a_few_files_are_summed_up_only_in_those_that_the_change_leaves_alone():
+    own = report(crowd(5, extra="allowed-tools: Read\n"), before={})
+    assert levels(own, "wrong-tools-key") == ["error"] * 5
     links = {f".codex/skills/s{n}": {"symlink": f"../../kept/s{n}"} for n in range(10)}
     skills = {f"kept/s{n}/SKILL.md": agent(f"s{n}") for n in range(10)}
     result = report(links, before=links | skills)

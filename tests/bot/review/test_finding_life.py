@@ -219,7 +219,7 @@ async def test_the_cap_holds_until_comments_are_dealt_with(github, app):
     pr.push({"notes.txt": "x\n"})
     await app.settle()
     ours = [c for c in pr.threads if c.author == BOT]
-    assert len(ours) == 25 and "mends 3 of them" in pr.check.summary
+    assert len(ours) == 25 and "mends 3 other places" in pr.check.summary
 
     pr.accept_suggestions(ours[:5])
     await app.settle()

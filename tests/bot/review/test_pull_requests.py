@@ -106,6 +106,8 @@ async def test_many_findings(github, app):
     found = [path for path, _, rule in places(check) if rule == "wrong-tools-key"]
     assert sorted(found) == sorted(change) and check.conclusion == "failure"
     assert len(pr.reviews) == 1 and len(pr.threads) == 25
+    assert check.title == "1 error"
+    assert {a["annotation_level"] for a in check.annotations} == {"failure"}
 
 
 async def test_a_fix_outside_the_diff_is_shown_in_the_check(github, app):
