@@ -12,6 +12,9 @@ from rules.model.fleet import Fleet
 from rules.model.limits import MAX_FILE_BYTES
 from rules.model.words import series
 
+BESIDE_LISTED = (
+    "beside-listed"  # a manifest lists the files beside it, and may mean to leave it out
+)
 UNCHECKED = ("unreadable", "too-complex")
 # Causes that only the specification has.
 EXTRA_FIELDS, FOLDER_NAME = "extra-fields", "folder-name"

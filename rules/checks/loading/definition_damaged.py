@@ -50,6 +50,7 @@ def check(view: View) -> Iterator[Hit]:
             renamed = list(_renamed_keys(view, hosted, was))
             yield from renamed or _lost_key(view, hosted, was)
             yield from _emptied(now, was)
+            yield from _unquoted(now, was)
             yield from _misnamed(hosted, was)
             yield from _garbled(now, was)
             yield from lost_tools(now, was)
@@ -104,6 +105,20 @@ def _emptied(now: Definition, was: Definition) -> Iterator[Hit]:
         )
         fixes = partial(host_of(now).set_field, now, "description", old)
         yield Hit(now.path, *document.span("description"), message, "description", fixes=fixes)
+
+
+def _unquoted(now: Definition, was: Definition) -> Iterator[Hit]:
+    """Text in brackets that loses its quotes, as in `argument-hint: [file]`."""
+    host, document = host_of(now), now.document
+    for key, field in document.fields.items():
+        old = was.document.get(key)
+        is_a_list = isinstance(field.value, list) and "tools" not in key.lower()
+        if is_a_list and isinstance(old, str) and old.startswith("[") and old.endswith("]"):
+            message = (
+                f"Without quotes, {code(key)} is a list and no text. {host.title} takes it, but "
+                "stricter hosts skip the file. Quote the value."
+            )
+            yield Hit(now.path, field.line, field.end_line, message, key)
 
 
 def _misnamed(hosted: Sequence[Definition], was: Definition) -> Iterator[Hit]:

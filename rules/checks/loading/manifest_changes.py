@@ -5,7 +5,12 @@ from collections.abc import Iterator
 
 from rules.analysis.parts.git_ignored import ignoring_file
 from rules.analysis.parts.inventory import configured_parts
-from rules.analysis.releases.manifest_files import ManifestFile, manifest_at, manifest_files
+from rules.analysis.releases.manifest_files import (
+    PLUGIN_FILE,
+    ManifestFile,
+    manifest_at,
+    manifest_files,
+)
 from rules.checks.loading import manifest_broken
 from rules.checks.loading.hits import fault_hit
 from rules.checks.loading.restoring import with_manifest_fixes
@@ -13,10 +18,11 @@ from rules.formats.json_spans import Route
 from rules.formats.patterns import late
 from rules.hosts import manifests, marketplaces, misspelt
 from rules.hosts.registry import host_named
-from rules.hosts.site import Site
+from rules.hosts.site import Site, is_fixture
 from rules.model.definition import Fault, Kind
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
+from rules.model.paths import lies_in
 from rules.model.rule import Reach, part_of
 from rules.model.view import View
 from rules.model.words import code, sentences
@@ -88,6 +94,29 @@ def check_validation(view: View) -> Iterator[Hit]:
                 yield fault_hit(path, fault, message, Severity.WARNING)
 
 
+@part_of(manifest_broken.ID, reach=Reach.TREE)
+def check_deleted(view: View) -> Iterator[Hit]:
+    """A plugin that loses its manifest, with its version, while a marketplace still offers it."""
+    if view.before is None:
+        return
+    entries = view.fleet.sources.project.entries
+    had = {(each.host, each.root): each for each in view.before.fleet.plugins if each.manifest}
+    for plugin in (each for each in view.fleet.plugins if not each.manifest):
+        was, entry = had.get((plugin.host, plugin.root)), plugin.entry
+        if not (was and was.manifest and entry) or entry.name.path in view.changed:
+            continue  # a change to the marketplace may have moved the manifest's keys there
+        written = (p for p in view.changed if p in entries and lies_in(p, plugin.root))
+        is_moved = any(path.endswith(PLUGIN_FILE) for path in written)
+        is_told = any(where == entry.name.path for where, _ in _faults(view))
+        if not is_moved and not is_told:
+            message = (
+                f"This change deletes {code(was.manifest)}, and this entry still offers the "
+                "plugin, now without what that file declared. Restore it, or remove the entry."
+            )
+            line, subject = entry.name.line, f"deleted:{plugin.name}"
+            yield Hit(entry.name.path, line, line, message, subject, severity=Severity.WARNING)
+
+
 def _dead_paths(
     fleet: Fleet, file: ManifestFile, manifest: "manifests.Manifest | None"
 ) -> Iterator[tuple[str, Route]]:
@@ -147,7 +176,8 @@ def _is_a_plugins(path: str, roots: set[str]) -> bool:
     """Whether it is a hook file, or says which apps or language servers a plugin brings."""
     folder, name = posixpath.split(path)
     above, last = posixpath.split(folder)
-    return (last == "hooks" and above in roots) or (name in OTHER_PARTS and folder in roots)
+    is_of_hooks = name == "hooks.json" or (last == "hooks" and above in roots)
+    return (is_of_hooks and not is_fixture(folder)) or (name in OTHER_PARTS and folder in roots)
 
 
 def _is_audited(view: View, path: str) -> bool:

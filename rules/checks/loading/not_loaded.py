@@ -5,7 +5,7 @@ from functools import partial
 
 from rules.checks.loading.hits import fault_hit
 from rules.checks.loading.restoring import frontmatter_restored, with_restoring
-from rules.hosts.causes import UNCHECKED, Cause, find_causes, hosts_do
+from rules.hosts.causes import BESIDE_LISTED, UNCHECKED, Cause, find_causes, hosts_do
 from rules.hosts.registry import host_label, runtimes
 from rules.model.definition import Kind, Scope
 from rules.model.finding import Hit, Severity
@@ -121,6 +121,8 @@ def _severity(fleet: Fleet, cause: Cause) -> Severity | None:
         return Severity.NOTICE  # written for another host, where it works
     if SAMPLE_IN_A_SKILL.search(cause.path):
         return Severity.NOTICE
+    if cause.fault.cause == BESIDE_LISTED:
+        return Severity.WARNING
     presumed = fleet.presumed
     if cause.losers or not presumed.issuperset(cause.skippers):
         return None

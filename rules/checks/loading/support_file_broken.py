@@ -145,26 +145,32 @@ def _newly_open_fence(path: str, after: Snapshot, before: Snapshot) -> Iterator[
 
 
 def _newly_dead_links(view: View, path: str, before: Snapshot) -> Iterator[Hit]:
-    """Only in a file that had no dead link, since a copy of a web page has many."""
-    dead = _dead_links(view.fleet.sources.project, path)
-    if dead and not _dead_links(before, path):
+    """A file that had dead links may be a copy of a web page, so there a sound one must be lost."""
+    after = view.fleet.sources.project
+    now, was = (each.parsed(path, _page).derive(_local_links) for each in (after, before))
+    dead = {t: line for t, line in now.items() if t not in was and _is_dead(after, path, t)}
+    if not dead:
+        return
+    sound = {target for target in was if not _is_dead(before, path, target)}
+    if len(sound) == len(was) or sound - now.keys():
         line, targets = min(dead.values()), series([*map(code, dead)])
         message = f"This change links to {targets}, where there is no file. Correct the path."
         yield Hit(path, line, line, message, subjects(dead))
 
 
-def _dead_links(project: Snapshot, path: str) -> dict[str, int]:
-    """Each target with its first line. One that is found from a folder above is not dead."""
-    page, dead = project.parsed(path, _page), dict[str, int]()
+def _local_links(page: Markdown) -> dict[str, int]:
+    """Each linked file with the first line that links to it."""
+    found: dict[str, int] = {}
     for line in page.lines() if "](" in page.text else ():
-        for link in links(without_code(line.text)) if "](" in line.text else ():
-            target = LOCAL_FILE.fullmatch(link.target)
-            if target and not line.is_shown and _is_dead(project, path, unquote(target[1])):
-                dead.setdefault(target[1], line.number)
-    return dead
+        is_said = "](" in line.text and not line.is_shown
+        for link in links(without_code(line.text)) if is_said else ():
+            if target := LOCAL_FILE.fullmatch(link.target):
+                found.setdefault(unquote(target[1]), line.number)
+    return found
 
 
 def _is_dead(project: Snapshot, path: str, target: str) -> bool:
+    """One that is found from a folder above is not, since the model may start there."""
     places = [posixpath.normpath(posixpath.join(each, target)) for each in upwards(path)[1:]]
     if places[0].startswith(("/", "..")) or not target.endswith((".md", ".py", ".sh")):
         return False

@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from rules.hosts.causes import BESIDE_LISTED
 from rules.hosts.claude import CLAUDE, facts
 from rules.hosts.claude.agents import DOCUMENT_NAME, judge_plugin_agent, stem
 from rules.hosts.claude.folders import skill_files
@@ -274,7 +275,7 @@ UNLISTED = Fault(
     remedy="List it in the manifest.",
 )
 LEFT_OUT = Fault(
-    "unlisted",
+    BESIDE_LISTED,
     "the `agents` list in `plugin.json` names the files beside it, and not this one",
     remedy="List it in the manifest.",
 )

@@ -115,6 +115,7 @@ BREAKING = {
         "not-loaded",
         "`.prompt.md`",
     ),
+    "manifest deleted": ({PLUGIN: None}, "manifest-broken", "still offers"),
     "foreign json": ({CURSOR: '{"name": "kit",}'}, "manifest-broken", "not valid JSON"),
     "marked hooks": ({CURSOR_HOOKS: "\ufeff{}"}, "manifest-broken", "byte order mark"),
     "version left": ({PLUGIN: manifest(version="1.1.0")}, "version-mismatch", "agreed before"),
@@ -235,6 +236,19 @@ def test_a_root_plugins_skill_runs_a_script_from_the_users_project(step, count):
     assert [f.rule for f in loud(files | skill, None)] == ["install-path"] * count
 
 
+def test_a_hint_loses_its_quotes():
+    before = BASE | {COMMAND: prompt("description: Start it.\nargument-hint: '[file]'")}
+    (finding,) = loud(before | {COMMAND: before[COMMAND].replace("'", "")}, before)
+    assert "is a list" in finding.message
+
+
+def test_beside_dead_links_only_the_loss_of_a_sound_one_counts():
+    before = BASE | {GUIDE: "[a](./old.md) and [b](../SKILL.md)\n"}
+    assert not loud(before | {GUIDE: before[GUIDE] + "[c](./new.md)\n"}, before)
+    (finding,) = loud(before | {GUIDE: before[GUIDE].replace("../", "./")}, before)
+    assert finding.subject == "./SKILL.md"
+
+
 def test_a_path_that_was_dead_already_is_not_the_changes():
     before = BASE | {CURSOR: manifest(rules="./rules/")}
     assert not loud(before | {CURSOR: manifest(rules="./rules/", license="MIT")}, before)
@@ -257,7 +271,7 @@ def test_a_marketplace_at_the_root_is_copilots_too():
 def test_an_agent_is_left_out_beside_those_that_are_listed(change, path):
     assert not loud(LISTED, None)
     (finding,) = loud(LISTED | change, LISTED)
-    assert (finding.path, finding.rule) == (path, "not-loaded")
+    assert (finding.path, finding.rule, finding.severity) == (path, "not-loaded", "warning")
 
 
 def test_a_count_may_leave_out_the_skills_inside_a_skill():
