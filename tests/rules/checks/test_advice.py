@@ -32,7 +32,7 @@ def test_a_template_that_a_host_skips_is_not_quoted():
 def test_an_emptied_prompt_is_restored(path, ending):
     whole, empty = (agent("reviewer", body=b).replace("\n", ending) for b in ("Review.\n", "\n"))
     (finding,) = report({path: empty}, before={path: whole}).findings
-    assert (finding.rule, finding.severity) == ("placeholder", "warning")
+    assert (finding.rule, finding.severity) == ("emptied-prompt", "warning")
     assert apply_fixes(empty.encode(), [finding.fix]) == whole.encode()
 
 
@@ -40,7 +40,7 @@ def test_a_prompt_that_moves_into_a_preloaded_skill_is_not_missed():
     skill = {".claude/skills/review/SKILL.md": agent("review")}
     after = {AGENT: agent("reviewer", extra="skills: [review]\n", body="")}
     result = report(skill | after, before=skill | {AGENT: agent("reviewer")})
-    assert "placeholder" not in {finding.rule for finding in result.findings}
+    assert "emptied-prompt" not in {finding.rule for finding in result.findings}
 
 
 def test_a_finding_behind_a_link_is_shown_at_the_file_to_edit():
