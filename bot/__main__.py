@@ -1,8 +1,6 @@
 """`python -m bot` is the `reaudit` command."""
 
-import sys
-
-from bot.cli.main import main
+from bot.cli.main import command
 
 if __name__ == "__main__":
-    sys.exit(main())
+    command()

@@ -8,6 +8,8 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NoReturn
 
 from bot.errors import CannotRun
 from rules.model.words import visible
@@ -23,6 +25,17 @@ COMMANDS = {
 }
 COULD_NOT_RUN = 2
 INTERRUPTED = 130
+
+
+def command() -> NoReturn:
+    """Run `main` as a whole process."""
+    status = main()
+    if sys.argv[1:2] == ["check"]:
+        # Taking the audit's objects apart one by one would be a twentieth of a short check.
+        with suppress(OSError):
+            sys.stdout.flush()
+        os._exit(status)
+    sys.exit(status)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
