@@ -17,6 +17,8 @@ BY_NAME = late(r"\b[Uu]se (?:the )?[`*]*[A-Z]")  # `withheld-tool` reports such 
 SERVER_CALL = late(
     r"\bmcp__\w|\bMCP (?:tool )?call\b|\b[Uu]se the [\w -]{1,30} MCP (?:tool|server)"
 )
+# An editor or a server has tools that run or write under many names.
+RUNNER, WRITER = late(r"(?i)run|exec"), late(r"(?i)edit|create_?file|write_?file|patch")
 COMPOUND = late(r"[A-Z][a-z]+[A-Z]\w+")  # a name that is no ordinary word
 
 
@@ -64,12 +66,13 @@ def _may_call_servers(tools: Tools) -> bool:
 
 def _implied(page: Markdown, old: Tools, new: Tools) -> Iterator[Need]:
     """A step that runs or writes something. With a shell, an agent can still do both."""
-    if new.shell or not (old.shell or old.write):
+    held = " ".join(new.names)
+    if new.shell or RUNNER.search(held) or not (old.shell or old.write):
         return
     from rules.scoring.task import READS_ONLY, TOLD_TO_RUN, WRITES  # late: few changes get here
 
     steps = [(old.shell, TOLD_TO_RUN)]
-    if not new.write and not READS_ONLY.first(page):
+    if not new.write and not WRITER.search(held) and not READS_ONLY.first(page):
         steps.append((old.write, WRITES))
     for names, cue in steps:
         if names and (order := cue.first(page)):

@@ -236,6 +236,13 @@ def test_a_root_plugins_skill_runs_a_script_from_the_users_project(step, count):
     assert [f.rule for f in loud(files | skill, None)] == ["install-path"] * count
 
 
+def test_a_tool_that_is_kept_under_another_name_is_not_lost():
+    def tour(tools):
+        return {COPILOT_AGENT: agent("Tour", extra=f"tools: {tools}\n", body="Run `npm test`.\n")}
+
+    assert not loud(tour("[read, runCommands]"), tour("[read, execute]"))
+
+
 def test_a_hint_loses_its_quotes():
     before = BASE | {COMMAND: prompt("description: Start it.\nargument-hint: '[file]'")}
     (finding,) = loud(before | {COMMAND: before[COMMAND].replace("'", "")}, before)
