@@ -11,8 +11,8 @@ from rules.model.definition import Definition
 from rules.model.finding import Hit
 from rules.model.words import code, series
 
-# A ban, a choice, or a step for somebody else.
-NO_ORDER = late(r"(?i)\b(?:never|not?|cannot|without|available|caller|parent|user)\b|n't")
+# A ban, a choice, an example, or a step for somebody else.
+NO_ORDER = late(r"(?i)\b(?:never|not?|cannot|without|available|example|caller|parent|user)\b|n't")
 BY_NAME = late(r"\b[Uu]se (?:the )?[`*]*[A-Z]")  # `withheld-tool` reports such an order
 SERVER_CALL = late(
     r"\bmcp__\w|\bMCP (?:tool )?call\b|\b[Uu]se the [\w -]{1,30} MCP (?:tool|server)"

@@ -13,6 +13,10 @@ from rules.model.words import code, series
 
 # It starts with plain letters, which are far faster to find than a choice of them.
 ORDER = late(r"se (?<=\b[Uu]se )(?:the )?([`*]{0,3})([A-Z][A-Za-z]+)\b[`*]{0,3}( tool\b)?")
+# Such words as `Task` and `Monitor` are a program's as often, and so is `Edit` before a noun.
+QUOTED_TOOL = late(
+    r"(?:Bash|Edit|Glob|Grep|Read|Write)`(?! (?!(?:and|for|if|on|only|to|when|with)\b)[a-z])"
+)
 COMPOUND = late(r"[a-z][A-Z]")
 # What may stand before an order to the reader: nothing, a label, a condition or a firm word.
 LEAD = late(r"(?i)(?:^|[.!:,;\u2014] |\b(?:always|and|then|first|you (?:must|should)) )[*_ ]*\Z")
@@ -57,7 +61,8 @@ def _orders(document: Document) -> dict[str, int]:
     found: dict[str, int] = {}
     for order in ORDER.finditer(document.body):
         mark, name, noun = order.groups()
-        is_named = noun or "`" in mark or COMPOUND.search(name)
+        is_quoted = "`" in mark and QUOTED_TOOL.match(document.body, order.start(2))
+        is_named = noun or is_quoted or COMPOUND.search(name)
         if name in found or not is_named or resolve_tool(name).standing is Standing.UNKNOWN:
             continue
         line = read_markdown(document).line_at(order.start() + 1)

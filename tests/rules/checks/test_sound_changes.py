@@ -1,0 +1,32 @@
+"""Sound changes that look like the ones in `test_regressions`, and must draw no warning."""
+
+import pytest
+
+from tests.rules.checks.test_regressions import (
+    BASE,
+    loud,
+    with_tools,
+)
+
+
+@pytest.mark.parametrize(
+    ("step", "count"),
+    [
+        ("Use `Task.Run` for work that keeps the processor busy.", 0),
+        ("Use `Task<T>` for results.", 0),
+        ("Use `Monitor` for locking.", 0),
+        ("Use the `Agent` class.", 0),
+        ("Use `Edit` mode in the dashboard.", 0),
+        ("Use `Write::flush` at the end.", 0),
+        ("Use the `Task` tool.", 1),
+        ("Use `Bash` to run the tests.", 1),
+        ("Use `Edit`.", 1),
+    ],
+)
+def test_a_word_of_a_program_is_no_tool(step, count):
+    assert len(loud(BASE | with_tools("Read", f"{step}\n"), None)) == count
+
+
+def test_a_lost_tool_is_only_in_an_example():
+    step = "Example: the session ran WebFetch.\n"
+    assert not loud(BASE | with_tools("Read", step), BASE | with_tools("Read, WebFetch", step))
