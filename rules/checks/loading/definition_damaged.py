@@ -21,6 +21,7 @@ DESCRIBED = {COMMAND: f"---\ndescription: Cut a release.\n---\n{BODY}"}
 SLUG = late(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*")
 # A dash, a quote, an arrow or an emoji in UTF-8, read as Windows-1252 and saved again.
 GARBLED = late("\u00e2[\u20ac\u2020\u0153][^\\s\\w`]|\u00e2\u20ac[\u0153\u009d]|\u00f0\u0178")
+HINT = "argument-hint"
 FEWEST_WORDS = 5  # of a description that said something
 
 
@@ -98,7 +99,9 @@ def _emptied(now: Definition, was: Definition) -> Iterator[Hit]:
     if not (isinstance(old, str) and isinstance(new, str)) or len(old.split()) < FEWEST_WORDS:
         return
     is_title = loose(new.strip(" .\n")) == loose(now.label.rpartition(":")[2])
-    if is_title or not any(map(str.isalnum, new)):
+    # A command's name can be a whole order, such as "Run all tests".
+    is_an_order = now.kind is Kind.COMMAND and len(new.split()) > 2
+    if (is_title and not is_an_order) or not any(map(str.isalnum, new)):
         message = (
             f"The description is now only {code(new)}, so the model cannot tell when to use this "
             f"{now.kind}. Restore it."
@@ -108,17 +111,14 @@ def _emptied(now: Definition, was: Definition) -> Iterator[Hit]:
 
 
 def _unquoted(now: Definition, was: Definition) -> Iterator[Hit]:
-    """Text in brackets that loses its quotes, as in `argument-hint: [file]`."""
-    host, document = host_of(now), now.document
-    for key, field in document.fields.items():
-        old = was.document.get(key)
-        is_a_list = isinstance(field.value, list) and "tools" not in key.lower()
-        if is_a_list and isinstance(old, str) and old.startswith("[") and old.endswith("]"):
-            message = (
-                f"Without quotes, {code(key)} is a list and no text. {host.title} takes it, but "
-                "stricter hosts skip the file. Quote the value."
-            )
-            yield Hit(now.path, field.line, field.end_line, message, key)
+    """A hint in brackets that loses its quotes. Most other keys are meant to hold lists."""
+    old, new = was.document.get(HINT), now.document.get(HINT)
+    if isinstance(new, list) and isinstance(old, str) and old.startswith("["):
+        message = (
+            f"Without quotes, {code(HINT)} is a list and no text. {host_of(now).title} takes it, "
+            "but stricter hosts skip the file. Quote the value."
+        )
+        yield Hit(now.path, *now.document.span(HINT), message, HINT)
 
 
 def _misnamed(hosted: Sequence[Definition], was: Definition) -> Iterator[Hit]:

@@ -3,10 +3,13 @@
 import pytest
 
 from tests.rules.checks.test_regressions import (
+    AGENT,
     BASE,
     loud,
+    prompt,
     with_tools,
 )
+from tests.support.files import agent
 
 
 @pytest.mark.parametrize(
@@ -30,3 +33,15 @@ def test_a_word_of_a_program_is_no_tool(step, count):
 def test_a_lost_tool_is_only_in_an_example():
     step = "Example: the session ran WebFetch.\n"
     assert not loud(BASE | with_tools("Read", step), BASE | with_tools("Read, WebFetch", step))
+
+
+@pytest.mark.parametrize("key", ["skills", "tags"])
+def test_a_list_that_was_quoted_is_mended(key):
+    before = BASE | {AGENT: agent("aide", extra=f"{key}: '[sow]'\n")}
+    assert not loud(before | {AGENT: before[AGENT].replace("'", "")}, before)
+
+
+def test_a_command_is_described_by_the_order_that_is_its_name():
+    path = "kit/commands/run-all-tests.md"
+    before = BASE | {path: prompt("description: Run all of the tests that there are")}
+    assert not loud(before | {path: prompt("description: Run all tests")}, before)
