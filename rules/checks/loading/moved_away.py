@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rules.checks.loading import not_loaded
 from rules.hosts.causes import hosts_do
+from rules.hosts.outside import PLAIN_DOCUMENT
 from rules.hosts.places import layouts
 from rules.model.definition import Definition, Kind, Scope
 from rules.model.finding import Hit, Severity
@@ -63,7 +64,10 @@ def _stem(path: str) -> str:
 
 def _was_in_use(definition: Definition) -> bool:
     is_live = definition.is_hosted and definition.is_sound and definition.kind is not Kind.SKILL
-    return is_live and definition.scope in (Scope.PROJECT, Scope.PLUGIN)
+    name = posixpath.basename(definition.path)
+    # To move a README out of a host's reach is a fix.
+    is_document = PLAIN_DOCUMENT.fullmatch(name) and not definition.document.fields
+    return is_live and not is_document and definition.scope in (Scope.PROJECT, Scope.PLUGIN)
 
 
 def _is_a_slip(was: Definition, new: str) -> bool:

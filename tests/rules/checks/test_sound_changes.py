@@ -5,6 +5,7 @@ import pytest
 from tests.rules.checks.test_regressions import (
     AGENT,
     BASE,
+    changed,
     loud,
     prompt,
     with_tools,
@@ -45,3 +46,10 @@ def test_a_command_is_described_by_the_order_that_is_its_name():
     path = "kit/commands/run-all-tests.md"
     before = BASE | {path: prompt("description: Run all of the tests that there are")}
     assert not loud(before | {path: prompt("description: Run all tests")}, before)
+
+
+@pytest.mark.parametrize("path", ["kit/agents/README.md", "kit/commands/USAGE.md"])
+def test_a_document_is_moved_out_of_a_hosts_reach(path):
+    before = BASE | {path: "# The kit\n\nThese are its parts.\n"}
+    moved = {path: None, f"kit/{path.rpartition('/')[2]}": before[path]}
+    assert not loud(changed(moved, before), before)
