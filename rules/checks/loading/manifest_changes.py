@@ -133,9 +133,10 @@ def _dead_paths(
 def _paths(file: ManifestFile, manifest: "manifests.Manifest") -> Iterator[tuple[Route, str]]:
     for key in PATH_KEYS:
         if file.is_foreign or key not in DEFINITION_KEYS:
-            # An icon may be given by a name, which is no path.
-            listed = marketplaces.listed_paths(manifest, key)
-            yield from ((route, path) for route, path in listed if "." in path or "/" in path)
+            # An icon may be given by a name, such as `lucide/rocket`, which is no path.
+            for route, path in marketplaces.listed_paths(manifest, key):
+                if "." in path or ("/" in path and key != "icon"):
+                    yield route, path
     if file.is_foreign and not manifest.get("metadata", "pluginRoot"):
         for offer in marketplaces.offers_in(manifest):
             yield from marketplaces.listed_paths(manifest, *offer.route, "source")

@@ -13,7 +13,7 @@ from rules.hosts.registry import host_named, runtimes
 from rules.hosts.site import is_fixture
 from rules.model.finding import Hit, Severity
 from rules.model.fleet import Fleet
-from rules.model.paths import join
+from rules.model.paths import join, lies_in
 from rules.model.rule import Reach, part_of
 from rules.model.view import View
 from rules.model.words import code
@@ -79,7 +79,9 @@ def _wanting_hosts(fleet: Fleet, path: str, root: str) -> list[Host]:
     if is_marketplace:
         offers = (offer.fields for offer in marketplaces.offers_in(manifest))
         listed = [fields.get("name") for fields in offers if "source" in fields]
-        plugins = [each for each in plugins if each.name in listed and not each.entry]
+        # Another host's marketplace, or a website's copy, lies in a folder that has no plugins.
+        below = (each for each in plugins if lies_in(each.root, root))
+        plugins = [each for each in below if each.name in listed and not each.entry]
     else:
         plugins = [each for each in plugins if each.name == manifest.get("name")]
     hosts = map(host_named, dict.fromkeys(each.host for each in plugins))

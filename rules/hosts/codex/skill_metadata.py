@@ -24,7 +24,8 @@ from rules.model.snapshot import Unreadable
 from rules.model.words import code, sentences, series
 
 METADATA = "agents/openai.yaml"
-NEAR_PATHS = ("agents/openai.yml", "agent/openai.yaml", "openai.yaml")
+BARE_PATH = "openai.yaml"
+NEAR_PATHS = ("agents/openai.yml", "agent/openai.yaml", BARE_PATH)
 ICONS = ("icon_small", "icon_large")
 COLOUR = late(r"#[0-9a-fA-F]{6}")
 
@@ -83,9 +84,17 @@ def metadata_faults(site: Site) -> Iterator[Hit]:
 
 def _misplaced(site: Site, folder: str) -> Iterator[Hit]:
     for path in (join(folder, near) for near in NEAR_PATHS):
-        if path in site.sources.project.entries and not site.project.has(join(folder, METADATA)):
+        if path not in site.sources.project.entries or site.project.has(join(folder, METADATA)):
+            continue
+        # Outside a folder for agents, a file of that name may hold the settings of an API.
+        if path != join(folder, BARE_PATH) or site.parsed(path, _has_a_section):
             message = f"Codex does not read this file. Move it to {code(join(folder, METADATA))}."
             yield Hit(path, 1, 1, message, "misplaced")
+
+
+def _has_a_section(data: bytes) -> bool:
+    written = read_metadata(data).document.fields
+    return not written.keys().isdisjoint(facts()["skill_metadata"]["sections"])
 
 
 def _faults(site: Site, folder: str, file: File) -> Iterator[Hit]:

@@ -5,8 +5,12 @@ import pytest
 from tests.rules.checks.test_regressions import (
     AGENT,
     BASE,
+    CODEX,
+    CURSOR,
+    MARKET,
     changed,
     loud,
+    manifest,
     prompt,
     with_tools,
 )
@@ -53,3 +57,18 @@ def test_a_document_is_moved_out_of_a_hosts_reach(path):
     before = BASE | {path: "# The kit\n\nThese are its parts.\n"}
     moved = {path: None, f"kit/{path.rpartition('/')[2]}": before[path]}
     assert not loud(changed(moved, before), before)
+
+
+@pytest.mark.parametrize("folder", [".cursor-plugin", "site/public"])
+def test_a_marketplace_for_another_reader_is_not_misplaced(folder):
+    before = BASE | {CODEX: manifest()}
+    assert not loud(before | {f"{folder}/marketplace.json": BASE[MARKET]}, before)
+
+
+@pytest.mark.parametrize(("text", "count"), [("model: o3", 0), ("interface: {display_name: A}", 1)])
+def test_a_skills_settings_for_an_api_are_not_misplaced(text, count):
+    assert len(loud(BASE | {"kit/skills/sow/openai.yaml": text})) == count
+
+
+def test_an_icon_is_given_by_its_name():
+    assert not loud(BASE | {CURSOR: manifest(agents="./agents/", icon="lucide/rocket")})
