@@ -46,7 +46,7 @@ CONTEXT = late(
         {"|".join(guide for layout in layouts() for guide in layout.guides)}
       | {"|".join(each for layout in layouts() for each in layout.context)}
       | \.github/reaudit
-      | \.?mcp\.json\Z
+      | (?:\.?mcp|hooks)\.json\Z
       | evals(?:/|\Z)
     ) | \.(?:eval\.ya?ml|results\.json|design\.md)\Z""",
     re.IGNORECASE | re.VERBOSE,

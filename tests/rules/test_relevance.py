@@ -6,6 +6,7 @@ from rules.model.config import Collection, Config
 from rules.model.snapshot import Blobs, Snapshot
 from rules.model.sources import Sources
 from rules.review import Request, build_report
+from tests.rules.checks import test_regressions
 from tests.support.files import agent, snapshot
 
 PROJECT = {
@@ -30,7 +31,7 @@ def relevant(path, removed=()):
         *("web/.codex/agents/x.toml", ".claude", ".github/agents/x.md", "new/SKILL.md"),
         *("tools/pdf/run.py", "kit/any.sh", "people/x.toml", "lib/b.txt", "deep/b.txt", "deep"),
         *(".github/reaudit.yml", "AGENTS.md", "web/CLAUDE.md", ".github/instructions/x.md"),
-        *("a.eval.yml", "a.results.json", "evals/data.txt"),
+        *("a.eval.yml", "a.results.json", "evals/data.txt", ".editor/hooks.json"),
     ],
 )
 def test_what_can_affect_a_definition(path):
@@ -91,3 +92,10 @@ def test_what_another_file_leads_to(files, path, other):
 def test_a_removal_can_break_a_guides_link_where_there_is_no_definition():
     base = snapshot({"AGENTS.md": "See [setup](setup.md).\n", "setup.md": "Run make.\n"})
     assert is_relevant(base, {"setup.md"}, {"setup.md"}, Config())
+
+
+@pytest.mark.parametrize("name", test_regressions.BREAKING)
+def test_each_change_that_breaks_a_sound_file_is_relevant(name):
+    change = test_regressions.BREAKING[name][0]
+    removed = [path for path, text in change.items() if text is None]
+    assert is_relevant(snapshot(test_regressions.BASE), change, removed, Config())

@@ -29,7 +29,8 @@ from rules.model.words import code, sentences
 
 DEFINITION_KEYS = tuple(f"{kind}s" for kind in Kind)  # an audited host's loader judges these
 PATH_KEYS = (*DEFINITION_KEYS, "contextFileName", "hooks", "icon", "logo", "mcpServers", "rules")
-OTHER_PARTS = (".app.json", ".lsp.json")
+HOOKS_FILE = "hooks.json"
+PART_FILES = (HOOKS_FILE, ".app.json", ".lsp.json")
 PLAIN_PATH = late(r"[\w./@-]+")
 
 
@@ -163,9 +164,12 @@ def check_json(view: View) -> Iterator[Hit]:
     foreign = {each.path for each in files if each.is_foreign}
     roots = {each.root for each in files}
     for path in edited:
-        if path not in foreign and not _is_a_plugins(path, roots):
+        is_known = path in foreign or _is_a_plugins(path, roots)
+        if not is_known and (posixpath.basename(path) != HOOKS_FILE or is_fixture(path)):
             continue
         now, was = manifest_at(fleet, path), manifest_at(view.before.fleet, path)
+        if not is_known and not (was and "hooks" in was.value):
+            continue  # other programs have files of that name too
         fault = now and was and not marketplaces.unparsed(was) and marketplaces.unparsed(now)
         if fault and not fleet.config.ignores(path) and not _is_audited(view, path):
             outcome = "After this change, a host with a strict parser cannot read this file"
@@ -174,11 +178,10 @@ def check_json(view: View) -> Iterator[Hit]:
 
 
 def _is_a_plugins(path: str, roots: set[str]) -> bool:
-    """Whether it is a hook file, or says which apps or language servers a plugin brings."""
+    """Whether it says which hooks, apps or language servers a plugin brings."""
     folder, name = posixpath.split(path)
     above, last = posixpath.split(folder)
-    is_of_hooks = name == "hooks.json" or (last == "hooks" and above in roots)
-    return (is_of_hooks and not is_fixture(folder)) or (name in OTHER_PARTS and folder in roots)
+    return (last == "hooks" and above in roots) or (name in PART_FILES and folder in roots)
 
 
 def _is_audited(view: View, path: str) -> bool:

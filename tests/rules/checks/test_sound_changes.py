@@ -72,3 +72,9 @@ def test_a_skills_settings_for_an_api_are_not_misplaced(text, count):
 
 def test_an_icon_is_given_by_its_name():
     assert not loud(BASE | {CURSOR: manifest(agents="./agents/", icon="lucide/rocket")})
+
+
+@pytest.mark.parametrize(("text", "count"), [('{"hooks": {}}', 1), ('{"title": "Hooks"}', 0)])
+def test_only_a_file_of_hooks_must_be_strict_json(text, count):
+    before = {".editor/hooks.json": text}
+    assert len(loud({".editor/hooks.json": f"// Ours\n{text}"}, before)) == count
