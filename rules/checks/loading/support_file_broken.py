@@ -3,12 +3,11 @@ import posixpath
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from urllib.parse import unquote
 
 from rules.analysis.parts.git_ignored import ignoring_file
-from rules.formats.faults import no_frontmatter
+from rules.analysis.prompts.mentions import linked
 from rules.formats.frontmatter import BOM
-from rules.formats.markdown import Markdown, links, without_code
+from rules.formats.markdown import Markdown
 from rules.formats.open_fences import OpenFence, fence_faults
 from rules.formats.patterns import late
 from rules.formats.yaml import Dialect
@@ -28,7 +27,8 @@ from rules.model.words import code, sentences, series
 
 MOST_FILES, LARGEST_FILE = 200, 300_000
 FENCE = late(r"(?m)^---[^\S\n]*+(?:\n|\Z)")
-LOCAL_FILE = late(r"([\w./%-]+\.\w{1,5})(?:#.*)?")
+COMMENT = late(r"(?<!:)//|(?<![^\s{\[,])/\*")
+LENIENT_JSON = late(r"(?:^|/)[jt]sconfig[^/]*\Z")  # its readers take a comma after the last item
 # Samples and templates may be broken on purpose, and their paths are the user's project's.
 SAMPLE = late(r"(?i)(?:^|/)(?:assets|evals|examples?|samples?)/|template")
 # Syntax that a later Python accepts, and the one that runs the audit may not.
@@ -108,7 +108,7 @@ def _frontmatter_fault(project: Snapshot, path: str) -> Fault | None:
     data = project.read(path)
     cut = cut_at(decode(data).removeprefix(BOM), FENCE)
     if cut is None:
-        return no_frontmatter(data)
+        return Fault("no-frontmatter", "its frontmatter is lost", remedy="Restore it.")
     error = parse_like_libyaml(cut.yaml, Dialect(indented=False)).error
     return error and yaml_fault(data, error)
 
@@ -118,10 +118,8 @@ def _syntax_fault(project: Snapshot, path: str) -> Fault | None:
     if path.endswith(".json"):
         fault = manifests.parse_manifest(data, path).unread
         # Many tools take comments, and a file need not hold an object.
-        is_sure = (
-            fault and "not valid JSON" in fault.reason and b"//" not in data.replace(b"://", b"")
-        )
-        return fault if is_sure else None
+        is_lenient = LENIENT_JSON.search(path) or COMMENT.search(decode(data))
+        return fault if fault and "not valid JSON" in fault.reason and not is_lenient else None
     try:
         with warnings.catch_warnings(action="ignore"):
             ast.parse(data)
@@ -153,20 +151,14 @@ def _newly_dead_links(view: View, path: str, before: Snapshot) -> Iterator[Hit]:
         return
     sound = {target for target in was if not _is_dead(before, path, target)}
     if len(sound) == len(was) or sound - now.keys():
-        line, targets = min(dead.values()), series([*map(code, dead)])
+        line, targets = min(dead.values()), series([*map(code, sorted(dead))])
         message = f"This change links to {targets}, where there is no file. Correct the path."
         yield Hit(path, line, line, message, subjects(dead))
 
 
 def _local_links(page: Markdown) -> dict[str, int]:
     """Each linked file with the first line that links to it."""
-    found: dict[str, int] = {}
-    for line in page.lines() if "](" in page.text else ():
-        is_said = "](" in line.text and not line.is_shown
-        for link in links(without_code(line.text)) if is_said else ():
-            if target := LOCAL_FILE.fullmatch(link.target):
-                found.setdefault(unquote(target[1]), line.number)
-    return found
+    return {link.path: link.line for link in reversed(linked(page))}
 
 
 def _is_dead(project: Snapshot, path: str, target: str) -> bool:

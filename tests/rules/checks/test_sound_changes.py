@@ -7,7 +7,9 @@ from tests.rules.checks.test_regressions import (
     BASE,
     CODEX,
     CURSOR,
+    GUIDE,
     MARKET,
+    PROMPT,
     changed,
     loud,
     manifest,
@@ -78,3 +80,34 @@ def test_an_icon_is_given_by_its_name():
 def test_only_a_file_of_hooks_must_be_strict_json(text, count):
     before = {".editor/hooks.json": text}
     assert len(loud({".editor/hooks.json": f"// Ours\n{text}"}, before)) == count
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "See [the guide](path/to/guide.md).",
+        "See [the pests](pests.md) (planned).",
+        "Link it like [Title](your-file.md).",
+        "Good: [Use Postgres](0001-use-postgres.md)",
+    ],
+)
+def test_a_reference_shows_a_link_as_a_sample(line):
+    assert not loud(BASE | {GUIDE: f"{BASE[GUIDE]}\n{line}\n"})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "count"),
+    [
+        ("tsconfig.json", '{"strict": true,}', 0),
+        ("rows.json", '{/* Why */ "strict": true}', 0),
+        ("rows.json", '{"files": "src/*",}', 1),
+    ],
+)
+def test_json_for_a_lenient_reader(name, text, count):
+    path = f"kit/skills/sow/scripts/{name}"
+    assert len(loud(BASE | {path: text}, BASE | {path: "{}"})) == count
+
+
+def test_a_prompt_file_is_not_told_to_take_a_skills_keys():
+    (finding,) = loud(BASE | {PROMPT: "Plan it.\n"})
+    assert finding.message.endswith("its frontmatter is lost. Restore it.")
