@@ -133,8 +133,8 @@ class Host:
     names_are_slugs: ClassVar[bool] = (
         False  # an agent's `name` is typed to call it, and is no title
     )
-    # How the variables start in which people expect a hook's tool call, and that it never sets.
-    mistaken_variables: ClassVar[tuple[str, ...]] = ()
+    # A pattern for the variables in which people expect a hook's tool call, and that it never sets.
+    mistaken_variables: ClassVar[str] = ""
     can_agents_ask: ClassVar[bool] = True  # a subagent can reach the user
 
     # What it is

@@ -81,11 +81,7 @@ class ClaudeCode(Host):
     refuses_manual = True
     names_are_slugs = True
     mistaken_variables = (
-        "CLAUDE_FILE_PATH",
-        "CLAUDE_TOOL_",
-        "TOOL_INPUT",
-        "TOOL_NAME",
-        "TOOL_OUTPUT",
+        r"CLAUDE_FILE_PATHS?|CLAUDE_TOOL_\w+|TOOL_NAME|TOOL_(?:IN|OUT)PUT(?!_DIR)(?:_\w+)?"
     )
     can_agents_ask = False
 

@@ -1,5 +1,7 @@
 """Sound changes that look like the ones in `test_regressions`, and must draw no warning."""
 
+import json
+
 import pytest
 
 from tests.rules.checks.test_regressions import (
@@ -111,3 +113,18 @@ def test_json_for_a_lenient_reader(name, text, count):
 def test_a_prompt_file_is_not_told_to_take_a_skills_keys():
     (finding,) = loud(BASE | {PROMPT: "Plan it.\n"})
     assert finding.message.endswith("its frontmatter is lost. Restore it.")
+
+
+@pytest.mark.parametrize(
+    ("name", "environment", "count"),
+    [
+        ("TOOL_NAMESPACE", {}, 0),
+        ("TOOL_OUTPUT_DIR", {}, 0),
+        ("TOOL_OUTPUT_LOG", {"TOOL_OUTPUT_LOG": "tools.log"}, 0),
+        ("TOOL_INPUT_FILE_PATH", {}, 1),
+    ],
+)
+def test_a_hook_reads_a_variable_of_its_authors(name, environment, count):
+    hooks = {"PostToolUse": [{"hooks": [{"type": "command", "command": f'echo "${name}"'}]}]}
+    settings = json.dumps({"hooks": hooks, "env": environment})
+    assert len(loud({".claude/settings.json": settings}, None)) == count
