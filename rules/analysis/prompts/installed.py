@@ -41,9 +41,11 @@ IN_A_HOME = late(
     r"""(?<![\w./~}:-])(?P<link>file://)?/(?P<homes>Users|home)/
       (?!(?i:\w*(?:user|name|example)\w*|you\w*|my\w*|me|x+|foo|test|dev\w*|shared|admin|app|node
         |runner|vscode|ubuntu|agent|sandbox|alice|bob|j(?:ohn|ane)\w*)/)
-      [\w.-]+/(?P<rest>[\w./-]{1,200}\.[A-Za-z]\w*)""",
+      [^\W\d][\w.-]*/(?P<rest>[\w./-]{1,200}\.[A-Za-z]\w*)""",
     re.VERBOSE,
 )
+# A line that warns of such paths.
+AGAINST_HOMES = late(r"(?i)\b(?:absolute|avoid|bad|hard-?cod\w+|incorrect|wrong)\b|\u274c")
 
 
 class Snag(Enum):
@@ -119,7 +121,10 @@ class _PathJudge:
             path = next((tail for tail in tails if tail in self.project.entries), None)
             if path is None and (match["homes"] == "home" or self.page.region_at(word.offset)):
                 continue
-            if is_example(self.page, word) or may_be_absent(self.page.line_at(word.offset), word):
+            line = self.page.line_at(word.offset)
+            if is_example(self.page, word) or may_be_absent(line, word):
+                continue
+            if AGAINST_HOMES.search(line.text.replace(word.path, "")):
                 continue
             mended = self._shared(path, word) if path and not match["link"] else None
             yield Stranded(self.page.number(word.offset), word.path, Snag.PERSONAL, mended)

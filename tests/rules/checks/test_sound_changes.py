@@ -128,3 +128,16 @@ def test_a_hook_reads_a_variable_of_its_authors(name, environment, count):
     hooks = {"PostToolUse": [{"hooks": [{"type": "command", "command": f'echo "${name}"'}]}]}
     settings = json.dumps({"hooks": hooks, "env": environment})
     assert len(loud({".claude/settings.json": settings}, None)) == count
+
+
+@pytest.mark.parametrize(
+    ("line", "count"),
+    [
+        ("Call GET /Users/42/photo.jpg for the picture.", 0),
+        ("Bad: `/Users/tom/app/src/main.py`", 0),
+        ("Remove absolute paths (/Users/kim/a/b.txt) from the log.", 0),
+        ("Read /Users/kim/bad/notes.txt first.", 1),
+    ],
+)
+def test_a_path_in_a_home_is_not_one_to_follow(line, count):
+    assert len(loud(BASE | {AGENT: agent("aide", body=f"{line}\n")})) == count
