@@ -124,7 +124,11 @@ def _slips(first: Definition, keys: list[str]) -> dict[str, str]:
         meant = _near_miss(key, first.host, first.kind)
         # A list under a plural, such as `agents`, is another tool's key and no slip.
         is_plural = key == f"{meant}s" and isinstance(first.document.get(key), list)
-        if meant and meant not in first.document.fields and not is_plural:
+        # To make a `name` of a title would change what an agent that works is called by.
+        is_a_title = loose(key) in OTHER_WORDS_FOR_NAME and host_of(first).names_are_slugs
+        if is_plural or (is_a_title and first.is_sound):
+            continue
+        if meant and meant not in first.document.fields:
             found[key] = meant
     return found
 

@@ -19,6 +19,7 @@ from rules.model.parts import Launch, Parts
 
 class OpenCode(Host):
     id = OPENCODE
+    names_are_slugs = True
     rank = 50
     layout = Layout(
         folders=(places.HOME,),

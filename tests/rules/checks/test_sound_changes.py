@@ -141,3 +141,8 @@ def test_a_hook_reads_a_variable_of_its_authors(name, environment, count):
 )
 def test_a_path_in_a_home_is_not_one_to_follow(line, count):
     assert len(loud(BASE | {AGENT: agent("aide", body=f"{line}\n")})) == count
+
+
+def test_a_title_is_no_slip_for_the_name_by_which_an_agent_is_called():
+    titled = prompt("description: Use to review a diff.\ntitle: The Reviewer")
+    assert not loud({".opencode/agents/aide.md": titled}, None)
