@@ -44,7 +44,8 @@ MOVED = (
 def findings_on(report: Report, row: Row, severity: Severity) -> list[Finding]:
     """The row's findings of this severity, with old ones and those that it shares with others."""
     paths = aliases(report, row)
-    return [f for f in report.all_findings if f.severity is severity and paths & {*paths_of(f)}]
+    found = (finding for finding in report.all_findings if finding.level_in_place is severity)
+    return [finding for finding in found if paths & {*paths_of(finding)}]
 
 
 def kept(report: Report, row: Row) -> str:

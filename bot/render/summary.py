@@ -14,7 +14,7 @@ from rules.scoring.model import Band
 
 
 def tally(findings: Iterable[Finding]) -> str:
-    counts = Counter(finding.severity for finding in findings)
+    counts = Counter(finding.level_in_place for finding in findings)
     return ", ".join(count(counts[level], level) for level in Severity if counts[level])
 
 

@@ -43,7 +43,7 @@ def warnings_named(report: Report, name: str) -> Warnings | None:
 
     The name is `gains`, a plugin's name or folder, or the path of a file that is no definition.
     """
-    warnings = [finding for finding in report.findings if finding.severity is Severity.WARNING]
+    warnings = [f for f in report.findings if f.level_in_place is Severity.WARNING]
     if name.casefold() == ALL_GAINS:
         found = [finding for finding in warnings if finding.rule == GAINED]
         return Warnings(ALL_GAINS, found) if found else None
@@ -68,7 +68,7 @@ def accepted_by(report: Report, decisions: Iterable[Decision], author: str) -> d
     for decision in (decision for decision in decisions if decision.role == ROLE):
         kept = set(decision.content.split())
         for finding in report.findings:
-            is_kept = finding.severity is Severity.WARNING and _fingerprint(finding) in kept
+            is_kept = finding.level_in_place is Severity.WARNING and _fingerprint(finding) in kept
             if is_kept and may_accept(report, finding, decision.by, author):
                 found[finding] = decision.by
     return found

@@ -18,6 +18,7 @@ from bot.review.record import Record
 from bot.review.suggestions import candidates, find_carriers, plan_comments, review_text, revise
 from bot.review.twins import post_verdict
 from rules.model.finding import Finding, Severity
+from rules.report.echoes import without_accepted
 
 UNREAD = "The comments could not be read, so decisions made with `/reaudit keep` are not counted."
 
@@ -76,7 +77,7 @@ async def publish(visit: Visit, *, suggest: bool = True, everything: bool = Fals
         if is_unread:
             notes = (*notes, UNREAD)
 
-    findings = tuple(finding for finding in report.findings if finding not in record.accepted)
+    findings = tuple(without_accepted(report.findings, record.accepted))
     shown = replace(visit.audited, report=replace(report, findings=findings, notes=notes))
     check = plan_check(shown, suggested, [record.section(visit.comparison)], everything)
     check, url = await post_verdict(

@@ -64,7 +64,7 @@ class Record:
             for id, decision in self._decided.items()
             if self._is_kept(id)
             for finding in current.covered(decision.warnings)
-            if finding.severity is Severity.WARNING
+            if finding.level_in_place is Severity.WARNING
             and may_accept(current.report, finding, decision.by, author)
         )
 
@@ -103,7 +103,7 @@ class Record:
         """The errors and warnings that each file has to answer for."""
         found = defaultdict(list)
         for finding in self._current.report.findings:
-            if finding.severity is Severity.NOTICE:
+            if finding.level_in_place is Severity.NOTICE:
                 continue
             paths = set(map(self._real, paths_of(finding)))
             # A removed or renamed definition also answers for the calls that it breaks elsewhere.

@@ -39,6 +39,18 @@ def said_once(
     return tuple(sorted(kept, key=lambda finding: finding.order))
 
 
+def without_accepted(findings: Sequence[Finding], accepted: Container[Finding]) -> list[Finding]:
+    """The other findings, worst first. Echoes of an accepted one get their own level back."""
+    silenced = {f.chorus for f in findings if f.chorus and not f.echoed and f in accepted}
+    rest = (finding for finding in findings if finding not in accepted)
+    restored = (_by_itself(f) if f.chorus in silenced else f for f in rest)
+    return sorted(restored, key=lambda finding: finding.order)
+
+
+def _by_itself(echo: Finding) -> Finding:
+    return replace(echo, severity=echo.level_in_place, chorus=0, echoed=None)
+
+
 def _likeness(
     finding: Finding, changed: Container[str] | None, config: Config, is_crowded: bool
 ) -> object:

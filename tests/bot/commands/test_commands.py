@@ -6,6 +6,7 @@ from bot.commands.gate import MAX_COMMANDS
 from bot.commands.parse import parse_command
 from bot.sandbox.git import Symlink
 from bot.sandbox.server import Sandbox
+from tests.browser.fleet import crowd
 from tests.support.app import FLEET, REVIEWER, AppUnderTest, misspelt
 from tests.support.files import agent
 
@@ -292,3 +293,17 @@ async def test_the_rate_limit_outlives_a_restart_and_ignores_strangers(github, a
     assert await say(pr, "/reaudit help") is None and len(pr.checks) == 2
     github.clock.advance(601)
     assert "/reaudit all" in await say(pr, "/reaudit help")
+
+
+async def test_each_file_answers_for_a_warning_that_is_said_once(github, app, say):
+    pr = await opened(github, app, crowd(3, extra="tools: Read, Grepp\n"))
+    first, second, third = (path.rpartition("/")[2][:-3] for path in crowd(3))
+    assert pr.check.title == "1 warning"
+    assert pr.check.summary.count("| unanswered |") == 3
+
+    await say(pr, f"/reaudit keep {first}", "bob")
+    assert pr.check.title == "2 warnings"
+    assert "1 warning (`unknown-tool`) accepted" in await say(pr, f"/reaudit keep {second}", "bob")
+    assert pr.check.title == "1 warning"
+    assert f"| `{third}` | unanswered |" in pr.check.summary
+    assert len(pr.check.annotations) == 1
