@@ -91,7 +91,7 @@ def _result(finding: Finding, prefix: str) -> Object:
     region = {"startLine": finding.line, "endLine": finding.end_line}
     result: Object = {
         "ruleId": finding.rule,
-        "level": LEVELS[finding.severity],
+        "level": LEVELS[finding.level_in_place],
         "message": _message(finding.message),
         "locations": [{"physicalLocation": {"artifactLocation": file, "region": region}}],
     }

@@ -97,7 +97,9 @@ def with_notices(report: Report, personal: Report, paths: Set[str]) -> Report:
     # Any of them may be a link to a folder, whose files the host sees below it.
     theirs, known = tuple(f"{path}/" for path in paths), set(report.totals.paths)
     notices = [
-        replace(finding, severity=Severity.NOTICE, fix=None, suggestible=False)
+        replace(
+            finding, severity=Severity.NOTICE, fix=None, suggestible=False, chorus=0, echoed=None
+        )
         for finding in personal.findings
         if any(f"{path}/".startswith(theirs) and path not in known for path in finding.related)
     ]

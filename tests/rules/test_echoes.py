@@ -1,5 +1,6 @@
 import json
 
+from bot.cli.output import render
 from bot.render.markdown import render_markdown
 from bot.render.text import Terminal, render_text
 from rules.model.config import Config
@@ -86,3 +87,9 @@ def test_a_new_plugin_is_one_gain_and_an_old_one_has_one_for_each_file():
     assert "make warm" in render_markdown(result).partition("What this lets run")[0]
     assert levels(report(files, plugin("kit")), "privilege-gained") == ["warning"] * 2
     assert len(report(files, {}, Config(approve_gains=True)).failing) == 2
+
+
+def test_sarif_marks_each_place_at_its_own_level():
+    sarif = json.loads(render(report(crowd(3, extra=TYPO), before={}), "sarif", everything=False))
+    results = [each for each in sarif["runs"][0]["results"] if each["ruleId"] == "unknown-tool"]
+    assert [each["level"] for each in results] == ["warning"] * 3
