@@ -9,7 +9,7 @@ from rules.model.finding import Finding, Severity
 from rules.model.rule import DECLARED
 from rules.model.words import code, plural, sentences, series
 
-MANY_PLACES = 3  # in so many, an equal message is taken to have one cause
+MANY_ERRORS = 3  # fewer stand by themselves
 CROWD = 6  # so many equal errors are said once even in files that the change edits
 MOST_NAMED = 3
 
@@ -31,8 +31,8 @@ def said_once(
         else:
             alike[finding.rule, finding.severity, finding.is_guess, likeness].append(finding)
     for number, group in enumerate(alike.values(), 1):
-        is_many = len(group) >= MANY_PLACES
-        if is_many or (group[0].cause and len(group) > 1):
+        fewest = MANY_ERRORS if group[0].severity is Severity.ERROR else 2
+        if len(group) >= fewest:
             kept += _joined(group, number, changed or ())
         else:
             kept += group
@@ -56,7 +56,7 @@ def _likeness(
 ) -> object:
     """What the findings of one cause share, or None if this one must stand alone."""
     rule = DECLARED[finding.rule]
-    if finding.severity is Severity.NOTICE or rule.group:
+    if finding.severity is Severity.NOTICE or (rule.group and not finding.cause):
         return None
     if finding.severity is Severity.ERROR:
         if changed is None or rule.guard:
@@ -66,7 +66,9 @@ def _likeness(
             return finding.path, *finding.message.split("`")[::2]
     elif config.fail_on == "warning" or (rule.guard and config.approve_gains):
         return None  # somebody has to accept each of them
-    return finding.cause or finding.message, finding.path if changed is None else ""
+    if changed is None:
+        return finding.cause and (finding.cause, finding.path)
+    return finding.cause or finding.message
 
 
 def _joined(group: Sequence[Finding], number: int, changed: Container[str]) -> Iterator[Finding]:
@@ -74,7 +76,9 @@ def _joined(group: Sequence[Finding], number: int, changed: Container[str]) -> I
     first, *echoes = sorted(group, key=lambda finding: (finding.path not in changed, finding.order))
     also = first.cause.also if first.cause else "The same holds"
     places = _places(first, echoes)
-    paths = dict.fromkeys(path for f in (first, *echoes) for path in (f.path, *f.related))
+    # A finding about a group of files is recognised by them, so it takes on no others.
+    sources = [first] if DECLARED[first.rule].group else [first, *echoes]
+    paths = dict.fromkeys(path for each in sources for path in (each.path, *each.related))
     yield replace(
         first,
         message=sentences(first.message, places and f"{also} {places}"),

@@ -42,8 +42,15 @@ def test_one_message_in_many_files_is_said_once_and_loses_no_file_or_fix():
     assert all(path in markdown for path in files)
 
 
-def test_two_files_a_whole_check_and_warnings_to_be_accepted_stay_apart():
-    assert levels(report(crowd(2, extra=TYPO), before={}), "unknown-tool") == ["warning"] * 2
+def test_commands_that_hide_a_plugins_skills_are_one_warning_about_its_own_pair():
+    before = plugin("kit") | skill("kit/skills/sow") | skill("kit/skills/water")
+    commands = {f"kit/commands/{name}.md": agent(name, body="Go.\n") for name in ("sow", "water")}
+    first, echo = of_rule(report(before | commands, before), "shadowed")
+    assert (first.severity, echo.severity) == ("warning", "notice")
+    assert first.related == ("kit/skills/sow/SKILL.md",)
+
+
+def test_a_whole_check_and_warnings_to_be_accepted_stay_apart():
     assert levels(report(crowd(4, extra=TYPO)), "unknown-tool") == ["warning"] * 4
     strict = report(crowd(4, extra=TYPO), before={}, config=Config(fail_on="warning"))
     assert len(strict.failing) == 4

@@ -4,7 +4,7 @@ from rules.checks.examples import agent
 from rules.checks.names.clashes import anchor, are_identical, clashes, places
 from rules.hosts.registry import host_named
 from rules.model.definition import Definition, Kind, Scope
-from rules.model.finding import Hit, Severity
+from rules.model.finding import Hit, Severity, SharedCause
 from rules.model.fleet import Clash, Fleet
 from rules.model.rule import ALL_PROMPTS, Reach, rule
 from rules.model.view import View
@@ -41,7 +41,15 @@ def check(view: View) -> Iterator[Hit]:
             subject=clash.name,
             related=tuple(m.path for m in clash.members if m.path != here.path),
             severity=Severity.NOTICE if same else None,
+            cause=_in_one_folder(clash),
         )
+
+
+def _in_one_folder(clash: Clash) -> SharedCause | None:
+    """The cause that clashes share when the files of one folder win them all."""
+    if clash.type != "shadow" or clash.winner is None:
+        return None
+    return SharedCause(clash.winner.path.rpartition("/")[0], "The same happens")
 
 
 def _built_in(clash: Clash, hosts: str) -> str:

@@ -8,7 +8,7 @@ from rules.checks.releases.examples import marketplace, plugin
 from rules.checks.releases.statements import earlier_plugins, restate
 from rules.formats.patterns import late
 from rules.hosts.registry import host_title
-from rules.model.finding import Hit, Severity
+from rules.model.finding import Hit, Severity, SharedCause
 from rules.model.plugin import Plugin, Stated
 from rules.model.rule import Reach, rule
 from rules.model.view import View
@@ -65,11 +65,12 @@ def _against_entry(view: View, plugin: Plugin, earlier: Plugin | None) -> Hit | 
     if earlier and earlier.version and earlier.version.text != own.text:  # so an update arrives
         return _hit(view, own, offered, f"{message}. Make them agree.", offered.text)
     message += ", so installed copies get no update. Set that version to match."
+    cause = SharedCause(offered.path, "Versions also disagree")
     # It stands on the line that the change wrote.
     was = earlier and earlier.entry and earlier.entry.version
     if earlier and earlier.version and not (was and was.text == offered.text):
-        return Hit(offered.path, offered.line, offered.line, message, plugin.name)
-    return _hit(view, own, offered, message, offered.text)
+        return Hit(offered.path, offered.line, offered.line, message, plugin.name, cause=cause)
+    return _hit(view, own, offered, message, offered.text)._replace(cause=cause)
 
 
 def _against_other_hosts(view: View) -> Iterator[Hit]:
