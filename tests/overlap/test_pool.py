@@ -137,6 +137,18 @@ def test_an_edited_pool_gives_the_answer_that_a_new_one_would(monkeypatch):
         assert len(expected) < len(every_pair(members))
 
 
+def test_a_pool_is_right_before_and_after_too_many_of_its_members_are_stale(monkeypatch):
+    monkeypatch.setattr(pool, "MOST_STALE", 5)
+    monkeypatch.setattr(pool, "ENOUGH", 1000)
+    texts = described(70, seed=7, vocabulary=60)
+    members, stale = pool_of(texts[:40]), []
+    for start in range(1, 13):
+        members = changed(members, texts[start : start + 40])
+        assert found(members) == every_pair(members) != {}
+        stale.append(len(members._stale))
+    assert max(stale) <= 5 and 0 in stale
+
+
 def test_word_statistics_count_each_description_once_and_leave_out_rare_words(tmp_path):
     files = {f"{n}.md": agent(f"a{n}", f"Tunes queries for s{n % 4}.") for n in range(9)}
     files["b.toml"] = 'name = "b"\ndescription = "Explains queries."\n'
