@@ -37,6 +37,7 @@ SENTENCES = [
         "Read docs/guide.md.",
     ),
     *("Run ${{CLAUDE_SKILL_DIR}}/scripts/run.sh.", "See [the guide](../../../docs/guide.md)."),
+    *("Use the Write tool.", "Run `npm test`.", "Read /Users/kim/work/docs/guide.md."),
     *("If the scope is unclear, ask the user.", "TODO: list what to check.", "Never push."),
 ]
 ROOTS = ["", "", "", "packages/web/", "~/"]
@@ -55,6 +56,14 @@ OTHERS = {
     ],
     PLUGIN + ".codex-plugin/plugin.json": ['{"name": "kit", "version": "1.0.0"}', '{"name": 1}'],
     PLUGIN + ".github/plugin/plugin.json": ['{"name": "kit"}', '{"agents": "./agents/notes.md"}'],
+    PLUGIN + ".cursor-plugin/plugin.json": [
+        '{"name": "kit", "version": "1.0.0", "agents": "./agents/notes.md"}',
+        '{"name": "kit", "skill": "./skills/"}',
+        '{"name": "kit",}',
+    ],
+    PLUGIN + "hooks/hooks-cursor.json": ['{"hooks": {}}', '{"hooks": {},}'],
+    "marketplace.json": ['{"plugins": [{"name": "kit", "source": "./plugins/kit"}]}'],
+    ".github/prompts/plan.prompt.md": ["---\nagent: notes\n---\nPlan.\n", "---\nagent: [\n---\n"],
     ".claude/settings.json": [
         '{"agent": "reviewer"}',
         '{"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "haiku"}, "availableModels": ["haiku"]}',
@@ -64,6 +73,7 @@ OTHERS = {
         '[agents.notes]\ndescription = "Takes notes."\nconfig_file = "agents/reviewer.toml"\n',
         "[agents]\nenabled = false\n",
         "[agents\n",
+        "[features]\nmulti_agents = true\n",
     ],
     ".gemini/settings.json": ['{"skills": {"disabled": ["notes"]}}', "{"],
     PLUGIN + "gemini-extension.json": ['{"name": "kit", "version": "1"}', '{"name": "kit"}'],
@@ -78,6 +88,17 @@ OTHERS = {
     "AGENTS.md": ["See [the guide](docs/guide.md).\n", "Never run `terraform apply`.\n"],
     "docs/guide.md": ["A guide.\n"],
     "src/main.py": ["print()\n"],
+}
+IN_A_SKILL = {
+    "references/list.md": ["Text.\n", "See [more](more.md) and [the plan](../scripts/plan.py).\n"],
+    "references/more.md": ["See [the list](list.md).\n", "```text\nopen\n\n## Then\n\nText.\n"],
+    "scripts/run.sh": ["Text.\n"],
+    "scripts/plan.py": ["print()\n", "print(\n"],
+    "agents/openai.yaml": [
+        "Text.\n",
+        "policy:\n  allow_implicit_invocation: false\n",
+        "interface:\n  icon_small: assets/gone.png\n",
+    ],
 }
 CONFIGS = [
     Config(),
@@ -140,9 +161,17 @@ def _add_other(rng, files):
 
 def _add_to_a_skill(rng, files):
     if skills := [path for path in files if path.endswith("SKILL.md")]:
-        inner = rng.choice(["references/list.md", "scripts/run.sh", "agents/openai.yaml"])
-        text = rng.choice(["Text.\n", "policy:\n  allow_implicit_invocation: false\n"])
-        files[rng.choice(skills).removesuffix("SKILL.md") + inner] = text
+        inner = rng.choice(list(IN_A_SKILL))
+        files[rng.choice(skills).removesuffix("SKILL.md") + inner] = rng.choice(IN_A_SKILL[inner])
+
+
+def _replace(rng, files):
+    """Give a file that is no definition another of its texts."""
+    texts = {p: IN_A_SKILL[inner] for p in files for inner in IN_A_SKILL if p.endswith(inner)}
+    texts |= {path: OTHERS[path] for path in files if path in OTHERS}
+    if texts:
+        path = rng.choice(list(texts))
+        files[path] = rng.choice(texts[path])
 
 
 def _add_link(rng, files):
@@ -191,6 +220,7 @@ EDITS = {
     _add_to_a_skill: 2,
     _add_link: 0.3,
     _rewrite: 6,
+    _replace: 2,
     _append: 2,
     _delete: 3,
     _move: 3,
@@ -213,7 +243,7 @@ def project(rng):
     }
     for _ in range(24):
         _add_definition(rng, files)
-    for edit in (_add_example, _add_example, _add_to_a_skill, _add_to_a_skill):
+    for edit in (_add_example, _add_example, _add_other, *[_add_to_a_skill] * 4):
         edit(rng, files)
     return changed(rng, files)
 
