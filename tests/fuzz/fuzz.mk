@@ -1,7 +1,7 @@
 # Coverage-guided fuzzing. Inputs are kept from run to run. A fault's input is left in `finds`.
 FUZZ := .cache/fuzz
 FUZZ_SECONDS ?= 120
-FUZZ_TARGETS ?= frontmatter yaml toml manifests parts releases config evals trace command shell secrets screening hunks git_diff
+FUZZ_TARGETS ?= frontmatter yaml toml manifests parts releases edits config evals trace command shell secrets screening hunks git_diff
 
 .PHONY: fuzz
 

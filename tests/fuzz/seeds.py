@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from rules.hosts.registry import all_hosts
-from tests.fuzz.targets import PLACES
+from tests.fuzz.targets import PLACES, SOUND
 from tests.hosts import hook_probes, more_hook_probes
 from tests.hosts.probes import read_cases
 from tests.hosts.start_probes import (
@@ -101,6 +101,8 @@ def seeds(name):
             + data[1:].replace(b'{"name"', stated % (0, 1))
             for data in seeds("manifests")
         ]
+    if name == "edits":
+        return [bytes([place]) + text.encode() for place, text in enumerate(SOUND.values())]
     if name == "parts":
         return list(dict.fromkeys(_part_files()))
     if name == "evals":

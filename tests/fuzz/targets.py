@@ -30,6 +30,7 @@ from rules.hosts.registry import all_hosts
 from rules.hosts.spec.validator import DIALECT as SPEC_YAML
 from rules.model.config import Config
 from rules.model.fix import apply_fixes, decode, split_lines
+from tests.rules.checks.test_regressions import BASE
 from tests.support import suites, traces
 from tests.support.files import agent, report
 from tests.support.parts import hook, settings
@@ -124,6 +125,14 @@ PLACES = {
         ".gitignore": settings(hooks=hook("./tools/gone.sh")),
     },
     "evals": {suites.SUITE_PATH: suites.recorded(), suites.RESULTS_PATH: suites.recorded()},
+}
+# A sound project, for the rules that read a file only when a change edits it.
+SOUND = BASE | {
+    "kit/skills/sow/agents/openai.yaml": 'interface:\n  brand_color: "#3B82F6"\n'
+    "  icon_small: assets/a.png\npolicy:\n  products: [codex]\ndependencies:\n  tools: []\n",
+    "kit/skills/sow/assets/a.png": "",
+    ".codex/config.toml": 'model = "gpt-5.5"\n[features]\nmulti_agent = true\n',
+    ".claude/agents/runner.md": agent("runner", extra="tools: Bash, Write\n", body="Run `make`.\n"),
 }
 KEEPS_WORDS = re.compile(r"(?:Quote|Move|Make|Write .* as valid)[^;]*")
 ACTS_ON_A_TERMINAL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -228,6 +237,15 @@ def releases(data):
     }
     after = files | added | {path: new or old, "README.md": new}
     result = report(after, before=files | {path: old, "README.md": old})
+    _points_into(after, result)
+    _renders(result)
+
+
+def edits(data):
+    """One file of a sound project, as a change leaves it. An input's first byte chooses which."""
+    before = {path: text.encode() for path, text in SOUND.items()}
+    after = before | {list(SOUND)[sum(data[:1]) % len(SOUND)]: data[1:]}
+    result = report(after, before=before)
     _points_into(after, result)
     _renders(result)
 
@@ -349,6 +367,7 @@ TARGETS = {
         toml,
         manifests,
         releases,
+        edits,
         parts,
         config,
         evals,
