@@ -23,6 +23,7 @@ def agent_access(document: Document) -> Access:
     written = split_tools(document.get("tools"))
     has_all = "tools" not in document.fields or ALL_TOOLS in written
     granted = set(facts()["tool_aliases"] if has_all else map(main_alias, written))
+    granted |= {name for name in CLASSES.values() if _giving(name, written)}
     tools = Tools(
         is_explicit=not has_all,
         names=_as_listed(document),
@@ -42,12 +43,16 @@ def _as_listed(document: Document) -> frozenset[str]:
     return frozenset(name.strip() for name in names if isinstance(name, str)) - {""}
 
 
+def _giving(name: str, written: list[str]) -> list[str]:
+    """The entries that give a tool. The CLI gives the same for `editFiles` as for `edit`."""
+    names = {name, *map(str.lower, facts()["tool_members"][name])}
+    return [tool for tool in written if main_alias(tool) in names]
+
+
 def _privileges(written: list[str], has_all: bool) -> Iterator[Privilege]:
     if has_all:
         yield Privilege("all", "tools", "every tool")
     for kind, name in CLASSES.items():
-        # The CLI gives the same tool for `editFiles` as for `edit/editFiles`.
-        names = {name, *map(str.lower, facts()["tool_members"][name])}
-        held = [tool for tool in written if main_alias(tool) in names]
+        held = _giving(name, written)
         if held or has_all:
             yield Privilege(kind, "tools", f"the {kind} tool {code((held or [name])[0])}")

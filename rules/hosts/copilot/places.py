@@ -8,5 +8,6 @@ USER_SKILL_FOLDERS = (".copilot/skills", ".agents/skills")
 PLUGIN = ".github/plugin/plugin.json"
 OWN_MANIFESTS = (PLUGIN, ".plugin/plugin.json")
 MARKETPLACES = (".github/plugin/marketplace.json", ".plugin/marketplace.json")
+LOOSE_MARKETPLACE = "marketplace.json"
 HOOKS, SETTINGS, SERVERS = ".github/hooks", ".github/copilot/settings.json", ".github/mcp.json"
 PART_SIGNS = (HOOKS, ".github/copilot", SERVERS)

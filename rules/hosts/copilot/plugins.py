@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from rules.formats.json_spans import Route
+from rules.hosts.claude.places import MARKETPLACE as CLAUDE_MARKETPLACE
 from rules.hosts.claude.places import PLUGIN as CLAUDE_PLUGIN
 from rules.hosts.copilot import COPILOT
 from rules.hosts.copilot.files import read_skill
 from rules.hosts.copilot.folders import judge_agent, judge_skill
 from rules.hosts.copilot.marketplaces import locate, marketplace_refusals, plugin_root
-from rules.hosts.copilot.places import MARKETPLACES, OWN_MANIFESTS, PLUGIN
+from rules.hosts.copilot.places import LOOSE_MARKETPLACE, MARKETPLACES, OWN_MANIFESTS, PLUGIN
 from rules.hosts.manifests import Manifest
 from rules.hosts.markdown import skills_among
 from rules.hosts.marketplaces import (
@@ -54,7 +55,14 @@ UNLISTED = Fault(
 def load_plugins(site: Site) -> Loaded:
     result = Loaded()
     homes = site.holders(*MARKETPLACES)
-    plugins = [each for home in homes for each in _offered(site, home, result)]
+    markets = [(home, first_manifest(site, home, MARKETPLACES)) for home in homes]
+    # Beside any other, one at the root may be some further tool's.
+    if "" not in site.holders(*MARKETPLACES, CLAUDE_MARKETPLACE):
+        loose = first_manifest(site, "", (LOOSE_MARKETPLACE,))
+        markets += [("", loose)] if loose and any(offers_in(loose)) else []
+    plugins = [
+        each for home, market in markets if market for each in _offered(site, home, market, result)
+    ]
     offered = {site.project.folder(plugin.root) for plugin in plugins}
     # A bare `plugin.json` may be any tool's, unless it lies beside Copilot's plugins.
     parents = {posixpath.dirname(plugin.root) for plugin in plugins if plugin.root}
@@ -78,11 +86,8 @@ def _is_beside(root: str, parents: set[str]) -> bool:
     return bool(name) and parent in parents and not name.startswith(".")
 
 
-def _offered(site: Site, home: str, result: Loaded) -> Iterator["_CopilotPlugin"]:
+def _offered(site: Site, home: str, market: Manifest, result: Loaded) -> Iterator["_CopilotPlugin"]:
     """A marketplace's plugins that lie in the project. Its faults are added to `result`."""
-    market = first_manifest(site, home, MARKETPLACES)
-    if market is None:
-        return
     shared = market.fact(marketplace_refusals)
     faults, offers = list(shared), []
     for offer in offers_in(market):
