@@ -181,8 +181,8 @@ class HookTable:
         if event in self.dialect.events:
             reason = f"under {code('hooks.' + event)}, {problem}"
             fixes = None if self.dialect.allows_flat else partial(self.source.reshaping, event)
-            shape = remedy or self.dialect.shape
-            fault = Fault(f"shape:{event}", reason, at.line, at.line, shape, fixes, NEVER_RUNS)
+            shape, cause = remedy or self.dialect.shape, f"shape:{event}:{problem}"
+            fault = Fault(cause, reason, at.line, at.line, shape, fixes, NEVER_RUNS)
             self.malformed.append(self._note(event, fault, is_certain=True))
 
     def _note(self, event: str, fault: Fault, is_certain: bool) -> PartFault:

@@ -20,7 +20,7 @@ from rules.model.eval_cases import EvalCase
 from rules.model.finding import Hit
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet, Loaded
-from rules.model.parts import Launch, Parts
+from rules.model.parts import Launch, Part, Parts
 from rules.model.plugin import Plugin
 from rules.model.snapshot import Snapshot
 from rules.model.words import loose
@@ -265,6 +265,10 @@ class Host:
     def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
         """The parts of one of its plugins. Every push asks this too."""
         return Parts()
+
+    def tool_prefix(self, server: Part) -> str:
+        """What the names of a server's tools start with in a definition. Empty if not known."""
+        return ""
 
     def inline_setting(self, definition: Definition) -> Launch:
         """Where the commands of `inline_shell` start, and with which variables."""

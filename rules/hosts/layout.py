@@ -35,6 +35,7 @@ class Layout(NamedTuple):
     user_paths: tuple[str, ...] = ()  # all that it reads in a home folder; the rest is private
     endings: tuple[str, ...] = ()  # of file names that are its definitions wherever they lie
     other_prompts: tuple[str, ...] = ()  # endings of files with frontmatter that its editors read
+    other_prompt_keys: tuple[str, ...] = ()  # the keys that those may have
     telltales: tuple[Telltale, ...] = ()
     # Each makes a plugin, or a list of them, of the folder that it starts at. A plugin's is first.
     manifests: tuple[str, ...] = ()

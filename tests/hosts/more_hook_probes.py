@@ -49,6 +49,11 @@ CLAUDE = [
             "none": {},
             "interpreter": {"allow": ["Bash(python3:*)"]},
             "star": {"allow": ["*"]},
+            "lower": {"allow": ["bash(python3:*)"]},
+            "unclosed": {"allow": ["Bash(python3:*"]},
+            "joined": {"allow": ["Bash(python3:*, ls:*)"]},
+            "spaced": {"allow": ["Bash(python3 :*)"]},
+            "misnamed": {"allowed": ["Bash(python3:*)"]},
             "denied": {"allow": ["Bash(python3:*)"], "deny": ["Bash"]},
         }.items()
     ),

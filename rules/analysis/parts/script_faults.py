@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from rules.analysis.parts.git_ignored import ignoring_file
 from rules.analysis.parts.inventory import configured_parts
-from rules.analysis.parts.scripts import SHELLS, ScriptUse, path_of, script_uses
+from rules.analysis.parts.misfits import paths_astray, wrong_reader
+from rules.analysis.parts.scripts import SHELLS, ScriptUse, path_of, script_uses, scripts_of
 from rules.formats.frontmatter import Lines
 from rules.hosts import part_source
 from rules.model.fix import Fix, decode
@@ -57,6 +58,30 @@ def script_faults(view: View, part: Part) -> Iterator[ScriptFault]:
             is_clear = launch.is_observed or use.variable
             if is_clear and (fault := _Script(view, part, launch, use).fault()):
                 yield fault._replace(is_certain=fault.is_certain and launch.is_observed)
+        yield from _astray(view, part, launch)
+
+
+def _astray(view: View, part: Part, launch: Launch) -> Iterator[ScriptFault]:
+    """A project may mean the copy in each user's home, unless the change turns it to that."""
+    if not launch.folders or not launch.is_observed:
+        return
+    anchor, root = next(iter(launch.folders.items()))
+    for each in paths_astray(view.fleet.sources.project, launch, root):
+        if part.owner.kind != "plugin":
+            is_set = (root, each.variable) in view.fact(configured_parts).variables
+            is_lost = each.is_personal or _ran_before(view, part, each.path)
+            if each.variable == "PWD" or is_set or not is_lost:
+                continue
+        meant = f"${{{anchor}}}/{posixpath.relpath(each.path, root or '.')}"
+        reason = f"{code(each.written)} does not lead to {code(each.path)} for whoever uses it"
+        cause, remedy = f"astray:{each.path}", f"Write {code(meant)}."
+        yield ScriptFault(cause, part.path, part.line, reason, remedy, None, is_certain=False)
+
+
+def _ran_before(view: View, part: Part, script: str) -> bool:
+    earlier = view.before.fact(configured_parts).found if view.before else ()
+    same = [each.launch for each in earlier if each.path == part.path]
+    return part.launch not in same and any(script in scripts_of(launch) for launch in same)
 
 
 def _slip(script: str) -> str | None:
@@ -235,6 +260,11 @@ class _Script(NamedTuple):
                     exit_code=None,
                     is_certain=False,
                 )
+            if misfit := self.project.parsed(path, wrong_reader, path, runner):
+                reason, remedy = f"{code(path)} {misfit[0]}", misfit[1]
+                # Where the command names no interpreter, the script's first line is at fault.
+                where = (config_path, self.part.line) if runner else (entry.path, 1)
+                return ScriptFault(f"reader:{path}", *where, reason, remedy, None, is_certain=False)
         return None
 
     def _crlf(self, path: str, cause: str) -> ScriptFault:

@@ -2,11 +2,13 @@ import posixpath
 from collections.abc import Iterator
 
 from rules.analysis.conventions.guides import Guide, find_guides
+from rules.analysis.prompts.bearings import Bearings
 from rules.analysis.prompts.links import UNTRACKED
 from rules.analysis.prompts.mentions import STAND_IN, PathForm, PathMention, linked
 from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.moves import destination
 from rules.analysis.prompts.paths import closest, locate, may_exist, relative, with_tail
+from rules.analysis.prompts.rewrites import find_rewritten
 from rules.analysis.prompts.text import lines_matching
 from rules.checks.paths import TAKEN_AWAY, path_spots, was_broken
 from rules.checks.spots import gather
@@ -29,7 +31,8 @@ FILES = {"docs/testing.md": "Run the tests.\n"}
     what="A link or an `@` import in `AGENTS.md`, `CLAUDE.md`, `GEMINI.md` or Copilot's "
     "instructions leads nowhere.",
     why="Agents work without the page that they were sent to. It is a warning when the link worked "
-    "before the change, or the change adds the import.",
+    "before the change, or the change adds the import, or puts a dead path in the place of a "
+    "sound one.",
     fix="Writes the path that the file has now.",
     bad=FILES | {"AGENTS.md": "See [testing](testing.md).\n"},
     good=FILES | {"AGENTS.md": "See [testing](docs/testing.md).\n"},
@@ -39,6 +42,8 @@ def check(view: View) -> Iterator[Hit]:
         dead = list(_dead(view.fleet, guide))
         broken = {m.written: found for m in dead if (found := _broken(view, guide, m))}
         new = [m._replace(moved=broken[m.written].moved) for m in dead if m.written in broken]
+        rewritten = {m.written: m for m in _rewritten(view, guide) if m.written not in broken}
+        new, broken = [*new, *rewritten.values()], broken | rewritten
         spots = list(path_spots(guide.document, new, was_broken, lambda _: TAKEN_AWAY))
         for hit in gather(guide.path, spots, ""):
             yield hit._replace(severity=hit.severity or Severity.WARNING)
@@ -54,10 +59,21 @@ def check(view: View) -> Iterator[Hit]:
         yield from (hit for hit in hits if hit.severity is None)
 
 
+def _before_edit(view: View, guide: Guide) -> Guide | None:
+    """The guide as it was, if the change edits it."""
+    is_edited = guide.path in view.changed
+    return view.before.fact(find_guides).get(guide.path) if view.before and is_edited else None
+
+
+def _rewritten(view: View, guide: Guide) -> Iterator[Missing]:
+    if was := _before_edit(view, guide):
+        bearings = Bearings(posixpath.dirname(guide.path), False, None, guide.folder)
+        yield from find_rewritten(view.fleet, was.page, guide.page, bearings)
+
+
 def _added_imports(view: View, guide: Guide) -> set[str]:
     """The paths that the change has an existing guide import."""
-    is_edited = view.before and guide.path in view.changed
-    was = view.before.fact(find_guides).get(guide.path) if view.before and is_edited else None
+    was = _before_edit(view, guide)
     if was is None:
         return set()
     now, earlier = ({m.written for m in each.page.derive(_imports)} for each in (guide, was))

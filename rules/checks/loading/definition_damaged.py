@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -32,6 +33,7 @@ FEWEST_WORDS = 5  # of a description that said something
     kinds=ALL_PROMPTS,
     what="A change damages a definition that still loads. It empties the description, "
     "renames a key to one that the host ignores, garbles the text's encoding, "
+    "misplaces the `!` of a load-time command, "
     "takes away the tools for a step that the prompt still orders, or takes the proper `name` from "
     "an agent that others install.",
     why="The host makes do with a stand-in, and says nothing.",
@@ -54,6 +56,7 @@ def check(view: View) -> Iterator[Hit]:
             yield from _unquoted(now, was)
             yield from _misnamed(hosted, was)
             yield from _garbled(now, was)
+            yield from _disarmed(now, was)
             yield from lost_tools(now, was)
 
 
@@ -135,6 +138,26 @@ def _misnamed(hosted: Sequence[Definition], was: Definition) -> Iterator[Hit]:
         )
         fixes = partial(edits.set_value, now.document, "name", old)
         yield Hit(now.path, *now.document.span("name"), message, "name", fixes=fixes)
+
+
+def _disarmed(now: Definition, was: Definition) -> Iterator[Hit]:
+    """A command that ran as the prompt was loaded, and whose `!` is now out of place."""
+    if "!" not in was.document.body or now.document.body == was.document.body:
+        return
+    host, text = host_of(now), decode(now.document.data)
+    running = {shell.command for shell in host.inline_shell(now)}
+    for shell in host.inline_shell(was):
+        # Alone on its line or after a label, it is no example in a sentence.
+        written = rf"(?m)(?:^|[:*] )`?! ?[`{{]?{re.escape(shell.command)}[`}}]?[ \t\r]*$"
+        found = shell.command not in running and not shell.is_shown and re.search(written, text)
+        if found:
+            line = text.count("\n", 0, found.start()) + 1
+            message = (
+                f"{host.title} no longer runs {code(shell.command)} as it loads this {now.kind}, "
+                "so the model gets no output. Put the `!` back as it was."
+            )
+            yield Hit(now.path, line, line, message, f"shell:{shell.command}")
+            return
 
 
 def _garbled(now: Definition, was: Definition) -> Iterator[Hit]:

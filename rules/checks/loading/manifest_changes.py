@@ -28,7 +28,11 @@ from rules.model.view import View
 from rules.model.words import code, sentences
 
 DEFINITION_KEYS = tuple(f"{kind}s" for kind in Kind)  # an audited host's loader judges these
-PATH_KEYS = (*DEFINITION_KEYS, "contextFileName", "hooks", "icon", "logo", "mcpServers", "rules")
+PATH_KEYS = (
+    *DEFINITION_KEYS,
+    *("contextFileName", "hooks", "icon", "logo", "lspServers", "mcpServers", "outputStyles"),
+    "rules",
+)
 HOOKS_FILE = "hooks.json"
 PART_FILES = (HOOKS_FILE, ".app.json", ".lsp.json")
 PLAIN_PATH = late(r"[\w./@-]+")

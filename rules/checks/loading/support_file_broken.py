@@ -1,10 +1,12 @@
 import ast
 import posixpath
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from rules.analysis.parts.git_ignored import ignoring_file
+from rules.analysis.parts.inventory import configured_parts
+from rules.analysis.parts.scripts import scripts_of
 from rules.analysis.prompts.mentions import linked
 from rules.formats.frontmatter import BOM
 from rules.formats.markdown import Markdown
@@ -15,7 +17,7 @@ from rules.hosts import manifests
 from rules.hosts.markdown import cut_at, parse_like_libyaml, yaml_fault
 from rules.hosts.places import layouts
 from rules.hosts.site import is_fixture
-from rules.model.definition import SKILL_FILE, Fault
+from rules.model.definition import SKILL_FILE, Fault, Field
 from rules.model.finding import Hit, Severity, subjects
 from rules.model.fix import decode
 from rules.model.fleet import Fleet
@@ -25,6 +27,7 @@ from rules.model.snapshot import Mode, Snapshot, Unreadable
 from rules.model.view import View
 from rules.model.words import code, sentences, series
 
+ID = "support-file-broken"
 MOST_FILES, LARGEST_FILE = 200, 300_000
 FENCE = late(r"(?m)^---[^\S\n]*+(?:\n|\Z)")
 COMMENT = late(r"(?<!:)//|(?<![^\s{\[,])/\*")
@@ -41,11 +44,12 @@ SKILL = {
 
 
 @rule(
-    "support-file-broken",
+    ID,
     Severity.WARNING,
     reach=Reach.TREE,
     what="A change breaks a file that was sound: the links or fences of a skill's reference, the "
-    "syntax of its Python or JSON, or the frontmatter of a prompt or instructions file.",
+    "syntax of its Python or JSON or of a hook's Python, a helper that a script imports, or the "
+    "frontmatter of a prompt or instructions file.",
     why="The skill still loads, so the fault shows only when the model reaches that file. An "
     "editor passes over frontmatter that it cannot read.",
     before=SKILL | {f"{FOLDER}/scripts/tag.py": "print('tagged')\n"},
@@ -63,12 +67,13 @@ def check(view: View) -> Iterator[Hit]:
         path
         for path in edited
         if path not in fleet.by_path and not fleet.config.ignores(path) and not is_fixture(path)
-        if path.endswith(endings) or _skill_of(fleet, path) is not None
+        if path.endswith(endings) or _skill_of(fleet, path) is not None or _is_started(view, path)
     ]
     for path in wanted[:MOST_FILES]:
         with suppress(Unreadable):
             if path.endswith(endings):
                 yield from _newly_faulty(path, _frontmatter_fault(after, path), before)
+                yield from _renamed_keys(path, after, before)
             elif path.endswith(".md"):
                 yield from _newly_dead_links(view, path, before)
                 yield from _newly_open_fence(path, after, before)
@@ -79,6 +84,12 @@ def check(view: View) -> Iterator[Hit]:
 def _is_plain(project: Snapshot, path: str) -> bool:
     entry = project.entries.get(path)
     return entry is not None and entry.mode is Mode.FILE and entry.size <= LARGEST_FILE
+
+
+def _is_started(view: View, path: str) -> bool:
+    """Whether it is Python that a hook or a server runs."""
+    parts = view.fact(configured_parts).found if path.endswith(".py") else ()
+    return any(path in scripts_of(part.launch) for part in parts)
 
 
 def _skill_of(fleet: Fleet, path: str) -> str | None:
@@ -111,6 +122,23 @@ def _frontmatter_fault(project: Snapshot, path: str) -> Fault | None:
         return Fault("no-frontmatter", "its frontmatter is lost", remedy="Restore it.")
     error = parse_like_libyaml(cut.yaml, Dialect(indented=False)).error
     return error and yaml_fault(data, error)
+
+
+def _renamed_keys(path: str, after: Snapshot, before: Snapshot) -> Iterator[Hit]:
+    """Keys that an editor read, and whose values now stand under keys that it does not know."""
+    known = {key for layout in layouts() for key in layout.other_prompt_keys}
+    new, old = (project.parsed(path, _fields) for project in (after, before))
+    gone = {key: field.value for key, field in old.items() if key in known and key not in new}
+    for key, field in new.items():
+        meant = next((each for each, value in gone.items() if value == field.value), None)
+        if meant and key not in known and key not in old:
+            reason, remedy = f"no host reads {code(key)}", f"Keep {code(meant)}."
+            yield _hit(path, Fault(f"key:{key}", reason, field.line, field.line, remedy))
+
+
+def _fields(data: bytes) -> Mapping[str, Field]:
+    cut = cut_at(decode(data).removeprefix(BOM), FENCE)
+    return parse_like_libyaml(cut.yaml, Dialect(indented=False)).fields if cut else {}
 
 
 def _syntax_fault(project: Snapshot, path: str) -> Fault | None:

@@ -1,10 +1,12 @@
 """What `dangling-agent` and `unresolved-skill` share."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 
 from rules.analysis.conventions.guides import find_guides
+from rules.analysis.prompts.pages import references_of
 from rules.analysis.references import (
     Mention,
     agent_hosts,
@@ -18,6 +20,8 @@ from rules.formats.patterns import late
 from rules.hosts.registry import host_of, runtimes
 from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit, Severity
+from rules.model.snapshot import Unreadable
+from rules.model.sources import in_project
 from rules.model.view import View
 from rules.model.words import code
 
@@ -31,13 +35,23 @@ def removed_hits(view: View, kind: Kind, removed: Mapping[str, str | None]) -> I
 
 
 def guide_hits(view: View, kind: Kind) -> Iterator[Hit]:
-    """The same in guides, as warnings: a guide is often written for people too."""
-    if view.before is None or not (guides := view.fact(find_guides)):
-        return
-    if removed := removed_names(view, kind):
+    """The same in guides and references, as warnings: they are often written for people too."""
+    if view.before and (removed := removed_names(view, kind)):
+        guides = view.fact(find_guides)
         files = {p: guides[p].document.data for p in guides if p not in view.fleet.by_path}
+        for path in references_of(view.fleet, _neighbours(view, view.before, removed)):
+            with suppress(Unreadable):
+                files[path] = view.fleet.sources.read(path)
         for hit in _hits_in(view, files, kind, removed):
             yield hit._replace(severity=Severity.WARNING)
+
+
+def _neighbours(view: View, before: View, removed: Container[str]) -> list[Definition]:
+    """The skills of the plugins and projects that lose these names."""
+    were = (d for path in view.changed for d in before.fleet.by_path.get(path, ()))
+    roots = {d.root for d in were if d.label in removed or bare(d.label) in removed}
+    skills = (d for d in view.fleet.definitions if d.kind is Kind.SKILL and d.root in roots)
+    return sorted((d for d in skills if in_project(d.path)), key=lambda d: d.path)
 
 
 def _hits_in(

@@ -13,7 +13,7 @@ from rules.analysis.references import (
 )
 from rules.checks.examples import reviewer
 from rules.checks.names.calls import STAND_IN, guide_hits, removed_hits
-from rules.checks.names.redirected import redirected_hits
+from rules.checks.names.redirected import redirected_hits, reference_hits
 from rules.hosts.host import CallForm, Host
 from rules.model.definition import Kind
 from rules.model.finding import Hit, Severity
@@ -72,7 +72,8 @@ def check(view: View) -> Iterator[Hit]:
 
 @part_of("dangling-agent", reach=Reach.TREE)
 def check_guides(view: View) -> Iterator[Hit]:
-    return guide_hits(view, Kind.AGENT)
+    yield from guide_hits(view, Kind.AGENT)
+    yield from reference_hits(view, Kind.AGENT)
 
 
 def _known_to(view: View, host: Host) -> set[str]:

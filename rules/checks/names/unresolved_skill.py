@@ -4,7 +4,7 @@ from functools import partial
 from rules.analysis.references import bare, known_names, plugin_names, removed_names, renaming
 from rules.checks.examples import agent, reviewer
 from rules.checks.names.calls import STAND_IN, guide_hits, removed_hits
-from rules.checks.names.redirected import redirected_hits
+from rules.checks.names.redirected import redirected_hits, reference_hits
 from rules.formats import edits
 from rules.hosts.host import CallForm, ExplicitCall
 from rules.hosts.registry import host_of, runtimes
@@ -66,7 +66,8 @@ def check_permissions(view: View) -> Iterator[Hit]:
 
 @part_of("unresolved-skill", reach=Reach.TREE, kinds=ALL_PROMPTS)
 def check_guides(view: View) -> Iterator[Hit]:
-    return guide_hits(view, Kind.SKILL)
+    yield from guide_hits(view, Kind.SKILL)
+    yield from reference_hits(view, Kind.SKILL)
 
 
 def _is_ours(view: View, call: ExplicitCall) -> bool:

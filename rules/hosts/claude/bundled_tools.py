@@ -14,6 +14,7 @@ from rules.hosts.tool_lists import split_tools
 from rules.model.definition import Definition, Document, Kind
 from rules.model.finding import Hit, subjects
 from rules.model.fleet import Fleet
+from rules.model.parts import Part
 from rules.model.paths import join
 from rules.model.snapshot import Unreadable
 from rules.model.words import code
@@ -46,6 +47,12 @@ def unprefixed_tools(fleet: Fleet, definition: Definition) -> Iterator[Hit]:
             message += ", and likewise for the others." if len(wrong) > 1 else "."
             fixes = partial(rewrite_tools, document, key, wrong)
             yield Hit(definition.path, *document.span(key), message, subjects(wrong), fixes=fixes)
+
+
+def tool_prefix(server: Part) -> str:
+    owner = server.owner
+    name = f"plugin_{owner.name}_{server.name}" if owner.kind == "plugin" else server.name
+    return f"mcp__{_as_in_tool_name(name)}__"
 
 
 def _server_entries(document: Document, kind: Kind) -> dict[str, list[str]]:

@@ -73,7 +73,10 @@ def read_hooks_file(source: PartSource, top: Placed, outcome: str) -> tuple[Part
         return HookTable(source, dialect()).dropped(stray, outcome), True
     parts, is_fatal = read_hooks(source, top.get("hooks"), outcome)
     if stray and not is_fatal:
-        parts.faults.append(stray)
+        # They would still be faulty in their proper place.
+        events = {key: value for key, value in top.value.items() if key in dialect().events}
+        inner = HookTable(source, dialect()).read(top._replace(value=events)).parts.faults
+        parts.faults += (stray, *(each._replace(is_certain=False) for each in inner))
     return parts, is_fatal
 
 

@@ -16,6 +16,7 @@ from rules.hosts.claude import (
     schema,
     settings,
     starts,
+    unread_settings,
 )
 from rules.hosts.claude.folders import HOME
 from rules.hosts.claude.form import ClaudeForm
@@ -46,7 +47,7 @@ from rules.model.eval_cases import EvalCase
 from rules.model.finding import Hit
 from rules.model.fix import Fix
 from rules.model.fleet import Fleet, Loaded
-from rules.model.parts import Launch, Owner, Parts
+from rules.model.parts import Launch, Owner, Part, Parts
 from rules.model.plugin import Plugin
 from rules.model.snapshot import Snapshot
 
@@ -134,6 +135,12 @@ class ClaudeCode(Host):
 
     def bundled_tool_faults(self, fleet: Fleet, definition: Definition) -> Iterable[Hit]:
         return bundled_tools.unprefixed_tools(fleet, definition)
+
+    def unread_settings(self, site: Site) -> Iterable[Hit]:
+        return unread_settings.unread_settings(site)
+
+    def tool_prefix(self, server: Part) -> str:
+        return bundled_tools.tool_prefix(server)
 
     def parts(self, definition: Definition) -> Parts:
         if definition.document.fields.keys().isdisjoint(self.facts["fields"]["parts"]):

@@ -40,6 +40,10 @@ class Copilot(Host):
         homes={Kind.AGENT: places.AGENT_FOLDERS, Kind.SKILL: places.SKILL_FOLDERS},
         user_paths=(".copilot/agents", *places.USER_SKILL_FOLDERS),
         endings=(".agent.md", ".chatmode.md"),
+        other_prompt_keys=(
+            *("agent", "applyTo", "argument-hint", "description", "excludeAgent", "mode"),
+            *("model", "name", "tools"),
+        ),
         other_prompts=(".chatmode.md", ".instructions.md", ".prompt.md"),
         telltales=(Telltale(Kind.AGENT, ".agent.md", "^description:"),),
         manifests=(places.PLUGIN, places.MARKETPLACES[0]),
