@@ -66,6 +66,7 @@ PLUGIN_COMMANDS = {
     "crlf-by-python": f'python3 "{ROOT}/crlf.py"',
     "bom": f'"{ROOT}/bom.sh"',
 }
+WRONG_STATUS = f"{touch('guard')}; echo Blocked >&2; exit 1"
 SERVERS = {
     "sound": server("sound"),
     "stdio": server("stdio", type="stdio"),
@@ -154,6 +155,7 @@ CLAUDE = [
         calls=BASH,
     ),
     case("guard-sound", guard("./g.sh ran-guard"), {"g.sh": script(STOPPER)}, calls=BASH),
+    case("guard-status", guard(WRONG_STATUS), calls=BASH),
     case("guard-missing", guard("./g.sh ran-guard"), calls=BASH),
     case("guard-plain", guard("./g.sh ran-guard"), {"g.sh": script(STOPPER, False)}, calls=BASH),
     case(
@@ -330,6 +332,7 @@ CODEX = [
             ]
         ),
     ),
+    case("guard-status", codex_hooks(PreToolUse=[group(runs(WRONG_STATUS))]), calls=EXEC),
     case("guard-missing", codex_hooks(PreToolUse=[group(runs("./g.sh ran-guard"))]), calls=EXEC),
     case(
         "guard-missing-python",

@@ -14,6 +14,7 @@ from rules.model.config import Config
 from rules.model.view import View
 from tests.hosts import hook_probes, more_hook_probes
 from tests.hosts.harness import ask
+from tests.hosts.hook_files import case, dump, plugin, touch
 from tests.hosts.probes import case_id, host_of
 from tests.support.files import report, sources
 
@@ -62,3 +63,25 @@ def test_a_grant_is_a_gain_if_it_lets_the_call_through(probe):
     gains = report(probe["files"], before=before).change.gains
     is_gained = any(gain.is_unasked and "(git)" not in gain.phrase for gain in gains)
     assert is_gained == ("call" in RECORDED[probe["id"]])
+
+
+VARIABLES = {
+    "braced": "${HOME}",
+    "bare": "$HOME",
+    "editor": "${env:HOME}",
+    "asked": "${input:HOME}",
+    "folder": "${workspaceFolder}",
+}
+
+
+@pytest.mark.hosts
+def test_claude_fills_in_only_a_braced_variable_of_a_server():
+    def checking(name, value):
+        step = f'case "$KEY" in /*) {touch(name)};; *) {touch(f"{name}-unfilled")};; esac'
+        return {"command": "sh", "args": ["-c", step], "env": {"KEY": value}}
+
+    servers = {name: checking(name, value) for name, value in VARIABLES.items()}
+    files = plugin("kit", {".mcp.json": dump({"mcpServers": servers})})
+    seen = ask("observe_hooks", case("claude-code/variables", files))
+    unfilled = [f"{name}-unfilled" for name in VARIABLES if name != "braced"]
+    assert set(seen["ran"]) == {"braced", "listed-kit", *unfilled}, seen["output"]

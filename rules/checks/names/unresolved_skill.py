@@ -41,7 +41,7 @@ def check(view: View) -> Iterator[Hit]:
             if bare(call.name) in known or call.name in host.built_in(Kind.SKILL):
                 continue
             if call.is_preload:
-                yield _preloaded(definition, call, known, removed)
+                yield _preloaded(definition, call, known, removed, _has_lost_one(view, definition))
                 reported.add(key)
             elif key not in reported and key[1] not in removed and _is_ours(view, call):
                 yield _called(view, definition, call)
@@ -89,8 +89,21 @@ def _called(view: View, definition: Definition, call: ExplicitCall) -> Hit:
     return Hit(definition.path, call.line, call.line, message, short, fixes=fixes)
 
 
+def _has_lost_one(view: View, agent: Definition) -> bool:
+    """Whether the change takes a skill that is still in the repository off those it preloads."""
+    was = view.earlier(agent)
+    if was is None:
+        return False
+    old, new = ({bare(c.name) for c in host_of(d).calls(d) if c.is_preload} for d in (was, agent))
+    return bool(new - old) and not (old - new).isdisjoint(view.fact(known_names)[Kind.SKILL])
+
+
 def _preloaded(
-    definition: Definition, call: ExplicitCall, known: set[str], removed: dict[str, str | None]
+    definition: Definition,
+    call: ExplicitCall,
+    known: set[str],
+    removed: dict[str, str | None],
+    is_swapped: bool,
 ) -> Hit:
     name, short = call.name, bare(call.name)
     message = f"{host_of(definition).title} starts this agent without the skill {code(name)}: "
@@ -103,7 +116,8 @@ def _preloaded(
         meant = None if is_foreign else nearest(short.rpartition("/")[2], known, cutoff=0.88)
         severity = Severity.WARNING
         message += "there is none of that name."
-        if not meant and (is_foreign or (":" not in name and definition.scope != Scope.PROJECT)):
+        may_be_users = ":" not in name and definition.scope != Scope.PROJECT and not is_swapped
+        if not meant and (is_foreign or may_be_users):
             severity = Severity.NOTICE
             message = f"The skill {code(name)} is not in this repository, so each user needs it."
     if severity is not Severity.NOTICE:

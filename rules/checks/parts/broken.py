@@ -30,8 +30,9 @@ LETS_THROUGH = "The calls that it guards go ahead unchecked"
     "have LF line endings, and in a plugin be named from the plugin's root. A sure syntax error "
     "in the command, a variable such as `$TOOL_INPUT` that the host never sets, a file of hooks "
     "where no host looks, a script that is looked for in a home folder or given to the wrong "
-    "interpreter, or a change that leaves a hook unread, is a warning. When a guard's script is "
-    "missing, Claude Code and Codex let the call through, unless Python's exit status 2 blocks "
+    "interpreter, a guard that refuses with status 1, or a change that leaves a hook unread, "
+    "is a warning. When a guard's script is missing, Claude Code and Codex let the call through, "
+    "unless Python's exit status 2 blocks "
     "it. Copilot blocks every call, and so does Gemini CLI unless Node's exit status 1 lets it "
     "through. Only Copilot starts a plugin's relative path at the plugin, and was seen to run a "
     "script that is not executable.",
@@ -55,7 +56,8 @@ def hooks_of_definitions(view: View) -> Iterator[Hit]:
     revives=True,
     what="An MCP server never starts: its entry is refused, or its script cannot start.",
     why="Its tools are simply absent, and whatever relies on them does without. A change that "
-    "takes a server away, and leaves its script or the names of its tools, gets a warning.",
+    "takes a server away, and leaves its script or the names of its tools, gets a warning. "
+    "So does a variable in a form that the host does not fill in.",
     bad=with_server(url="https://example.com/mcp"),
     good=with_server(type="http", url="https://example.com/mcp"),
     fix="Adds the `type`, or corrects the key or the path.",

@@ -193,9 +193,9 @@ def _inline_hooks(source: PartSource, events: Placed) -> tuple[Parts, bool]:
 
 def _inline_servers(source: PartSource, table: Placed) -> tuple[Parts, bool]:
     parts = servers.read_servers(source, table, lambda _: True)
-    if not parts.faults:
+    first = next((each for each in parts.faults if each.is_certain), None)
+    if first is None:
         return parts, False
-    first = parts.faults[0]
     reason = f"of the MCP server {code(first.fault.cause.partition(':')[2])}, {first.fault.reason}"
     fault = replace(first.fault, reason=reason, outcome=DROPPED)
     return Parts(faults=[first._replace(fault=fault)]), True

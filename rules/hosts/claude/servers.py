@@ -1,21 +1,24 @@
 """The MCP servers that Claude Code starts, and the entries that it passes over."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from rules.formats.frontmatter import Lines
+from rules.formats.patterns import late
 from rules.formats.placed import Placed
 from rules.formats.yaml import type_name
 from rules.hosts.part_source import PartSource
 from rules.hosts.server_tables import server_part
 from rules.model.definition import Fault
 from rules.model.fix import Fix
-from rules.model.parts import PartKind, Parts
+from rules.model.parts import PartFault, PartKind, Parts
 from rules.model.words import code
 
 KEY = "mcpServers"
 OTHER_HOSTS_KEYS = ("servers", "mcp_servers", "mcp-servers", "mcpservers")
 OTHER_HOSTS_TYPES = {"local": "stdio", "remote": "http"}
+FOREIGN_VARIABLE = late(r"\$\{(?:env:(?P<name>\w+)|input:[\w-]+|workspaceFolder)\}")
+BARE_VARIABLE = late(r"(?:^|(?<=^Bearer ))\$(?P<name>[A-Z][A-Z0-9_]+)\Z")
 Problem = tuple[str, str]  # a reason and a remedy
 
 
@@ -28,7 +31,27 @@ def read_servers(source: PartSource, servers: Placed, is_unasked: Callable[[str]
             )
         else:
             parts.found.append(server_part(source, name, server, is_unasked=is_unasked(name)))
+            parts.faults += _unfilled(source, name, server)
     return parts
+
+
+def _unfilled(source: PartSource, name: str, server: Placed) -> Iterator[PartFault]:
+    """The first variable that is written as a shell or an editor has it."""
+    settings = [value for key in ("env", "headers") for _, value in server.get(key).items()]
+    texts = (*settings, server.get("url"), *server.get("args").texts())
+    found = [(each, FOREIGN_VARIABLE.search(each.text)) for each in texts]
+    found += [(each, BARE_VARIABLE.search(each.text)) for each in settings]
+    for at, match in [(at, match) for at, match in found if match][:1]:
+        meant = "${" + (match["name"] or "NAME") + "}"
+        fault = Fault(
+            f"variable:{name}:{match[0]}",
+            f"it does not fill in {code(match[0])}",
+            at.line,
+            at.line,
+            remedy=f"For a variable of the environment, write {code(meant)}.",
+            outcome=f"gives the MCP server {code(name)} a placeholder in place of a value",
+        )
+        yield source.fault(PartKind.SERVER, fault, is_certain=False)
 
 
 def read_servers_file(

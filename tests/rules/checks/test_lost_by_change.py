@@ -61,6 +61,10 @@ def starting(command):
     return {HOOKS: hooks(command, GREET)}
 
 
+def with_key(value):
+    return edit(SERVERS, '"command"', f'"env": {{"KEY": "{value}"}}, "command"')
+
+
 def loud(change, before=BASE):
     files = {path: value for path, value in (before | change).items() if value is not None}
     found = report(files, before=before).findings
@@ -94,6 +98,9 @@ BREAKING = {
     "skill of a reference": ({"kit/skills/store-crop/SKILL.md": None}, GUIDE, "removes"),
     "bang inside": (edit(COMMAND, "!`", "`!"), COMMAND, "no longer runs `git status`"),
     "scope's key": (edit(SCOPED, "applyTo", "globs"), SCOPED, "Keep `applyTo`"),
+    "absent script": (edit(SKILL, "plan.py", "plan.py\npython scripts/dig.py"), SKILL, "not among"),
+    "shell's variable": (with_key("$SOIL_KEY"), SERVERS, "write `${SOIL_KEY}`"),
+    "editor's variable": (with_key("${env:SOIL_KEY}"), SERVERS, "write `${SOIL_KEY}`"),
     "rule's case": (edit(SETTINGS, "Read", "read"), SETTINGS, "case-sensitive"),
     "rule unclosed": (edit(SETTINGS, "Read(docs/*)", "Bash(ls *"), SETTINGS, "never closed"),
     "rules' key": (edit(SETTINGS, "allow", "allowed"), SETTINGS, "The key is `allow`"),
@@ -114,6 +121,8 @@ SOUND = {
     "a stand-in": edit(GUIDE, "dates", "your-dates"),
     "name cut short": edit("AGENTS.md", "docs/", ""),
     "user's own file": edit(AGENT, f"{ROOT}/notes/style.md", ".claude/kit.local.md"),
+    "user's own script": edit(SKILL, "plan.py", "plan.py\nbash scripts/dig.sh"),
+    "braced variable": with_key("${SOIL_KEY}"),
     "plain command": edit(COMMAND, "!`", "`"),
     "another known key": edit(PROMPT, "description", "name"),
 }
@@ -158,6 +167,30 @@ def test_a_second_fault_of_a_hook_file_is_not_taken_for_the_first(is_wrapped):
 
     (finding,) = loud(file({"type": "json"}), BASE | file())
     assert "`json` is not a type of hook" in finding.message
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ('echo "Blocked: no force" >&2\nexit 1', 1),
+        ('echo "Blocked: no force" >&2\nexit 2', 0),
+        ('echo "jq is missing" >&2\nexit 1', 0),
+        ('echo "Blocked: no force" >&2\n[ -n "$SOFT" ] && exit 1\nexit 2', 0),
+    ],
+)
+def test_a_guard_refuses_with_the_wrong_status(text, count):
+    guarded = hooks(START, GREET).replace("SessionStart", "PreToolUse")
+    found = loud({HOOKS: guarded, SHELL: script(f"#!/bin/sh\n{text}\n")})
+    assert [(f.path, f.line) for f in found] == [(SHELL, 3)] * count
+
+
+def test_an_unknown_skill_is_preloaded_in_a_known_ones_place():
+    def preloading(names):
+        return {AGENT: agent("aide", extra=f"skills: [{names}]\n")}
+
+    assert not loud(preloading("sow, harrow"), BASE | preloading("sow"))
+    (finding,) = loud(preloading("harrow"), BASE | preloading("sow"))
+    assert finding.rule == "unresolved-skill"
 
 
 def test_the_entries_of_copilots_marketplace_at_the_root_are_audited():
