@@ -99,8 +99,8 @@ def is_relevant(
     links = [path for path in defining if base.entries[path].mode is Mode.LINK]
     defining += [f"{link}/{name}" for link in links for name in _leads(link)]
     guides = base.from_names(guide_paths)
-    if removed and (defining or guides):
-        return True  # a definition or a guide may link to any file
+    if removed and (defining or guides or any(map(_is_settings, base.entries))):
+        return True  # a definition or a guide may link to any file, and a hook's script import it
     if defining and any(refusal(name) for path in changed for name in path.split("/")):
         return True  # it stops the checkout by which a plugin is installed
     if any(_owned(changed, defining)) or (defining and any(map(SCRIPT.search, changed))):

@@ -99,3 +99,12 @@ def test_each_change_that_breaks_a_sound_file_is_relevant(name):
     change = test_regressions.BREAKING[name][0]
     removed = [path for path, text in change.items() if text is None]
     assert is_relevant(snapshot(test_regressions.BASE), change, removed, Config())
+
+
+@pytest.mark.parametrize("settings", [".mcp.json", ".github/hooks/start.json"])
+def test_a_removal_can_take_a_helper_from_a_script_where_there_is_no_definition(settings):
+    files = {"server/main.py": "import helper\n", "server/helper.py": ""}
+    removed = {"server/helper.py"}
+    assert not is_relevant(snapshot(files), removed, removed, Config())
+    files[settings] = '{"command": "python server/main.py"}'
+    assert is_relevant(snapshot(files), removed, removed, Config())
