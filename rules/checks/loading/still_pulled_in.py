@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from rules.analysis.parts.git_ignored import ignoring_file
 from rules.analysis.parts.inventory import configured_parts
 from rules.analysis.parts.scripts import scripts_of
 from rules.checks.loading import support_file_broken
+from rules.formats.patterns import late
 from rules.model.definition import SKILL_FILE
 from rules.model.finding import Hit
 from rules.model.fix import decode
@@ -18,6 +20,12 @@ from rules.model.view import View
 from rules.model.words import code
 
 MOST_SCRIPTS = 50  # as each is fetched
+REQUIREMENTS = ("requirements.txt", "pyproject.toml")
+# Python's own modules after which people name a helper, until it hides the real one.
+SHADOWED = late(
+    r"calendar|code|copy|csv|email|html|http|inspect|json|logging|platform|queue|random|secrets"
+    r"|select|statistics|string|tokenize|types|xml"
+)
 # By a helper's ending, how a script beside it pulls it in whatever happens, at the top of the file.
 FORMS = {
     ".py": r"^(?:import {stem}\b(?!\.)|from \.?{stem} import )",
@@ -37,6 +45,8 @@ def check(view: View) -> Iterator[Hit]:
         beside = project.folders.get(folder, ())
         if any(each.partition(".")[0] == stem for each in beside):
             continue  # it became a package, or is built from another language
+        if ignoring_file(project, helper) or (ending == ".py" and _is_a_library(view, stem)):
+            continue
         pattern = re.compile(FORMS[ending].format(stem=re.escape(stem)), re.MULTILINE)
         scripts = (join(folder, each) for each in beside[:MOST_SCRIPTS] if each.endswith(ending))
         for script in (each for each in scripts if _is_used(view, each)):
@@ -49,6 +59,15 @@ def check(view: View) -> Iterator[Hit]:
                         "it, or change this line."
                     )
                     yield Hit(script, line, line, message, f"needs:{name}")
+
+
+def _is_a_library(view: View, module: str) -> bool:
+    """Whether Python has a module of this name, or the change names it as a requirement."""
+    for path in (path for path in view.changed if path.endswith(REQUIREMENTS)):
+        with suppress(Unreadable):
+            if re.search(rf"\b{re.escape(module)}\b", decode(view.fleet.sources.read(path))):
+                return True
+    return bool(SHADOWED.fullmatch(module))
 
 
 def _is_found_elsewhere(view: View, text: str, name: str) -> bool:

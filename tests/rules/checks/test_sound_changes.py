@@ -12,6 +12,7 @@ from tests.rules.checks.test_regressions import (
     GUIDE,
     MARKET,
     PROMPT,
+    SCRIPT,
     changed,
     loud,
     manifest,
@@ -146,3 +147,18 @@ def test_a_path_in_a_home_is_not_one_to_follow(line, count):
 def test_a_title_is_no_slip_for_the_name_by_which_an_agent_is_called():
     titled = prompt("description: Use to review a diff.\ntitle: The Reviewer")
     assert not loud({".opencode/agents/aide.md": titled}, None)
+
+
+@pytest.mark.parametrize(
+    ("module", "added", "count"),
+    [
+        ("email", {}, 0),
+        ("six", {"kit/skills/sow/requirements.txt": "six==1.17\n"}, 0),
+        ("tables", {".gitignore": "tables.py\n"}, 0),
+        ("tables", {}, 1),
+    ],
+)
+def test_a_helper_that_goes_is_still_to_be_had(module, added, count):
+    helper = SCRIPT.replace("plan", module)
+    before = BASE | {SCRIPT: f"import {module}\n", helper: "ROWS = 1\n"}
+    assert len(loud(changed({helper: None} | added, before), before)) == count
