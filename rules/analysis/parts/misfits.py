@@ -26,6 +26,8 @@ BASH_ONLY = late(
     r"(?m)^[ \t]*(?:(?:if|elif|while) (?:! )?\[\[ |(?:local |declare )?\w+=\(|source \S)"
     r"|^[^#\n]*\$\{BASH_SOURCE\["
 )
+# It asks which shell runs it, starts again in `bash`, or holds text for another program.
+MINDS_ITS_SHELL = late(r"BASH_VERSION|\bexec \S*(?:env )?bash\b|<<|\bawk\b[^'\n]*'[^'\n]*\n")
 
 
 class Astray(NamedTuple):
@@ -44,7 +46,8 @@ def paths_astray(project: Snapshot, launch: Launch, root: str) -> Iterator[Astra
     for match in SCRIPT_PATH.finditer(text):
         variable = match["bare"] or match["braced"] or ""
         is_judged = variable in launch.folders or variable in launch.unset
-        if variable and (is_judged or f"{variable}=" in given or "DATA" in variable):
+        is_set = f"{variable}=" in given or (variable == "PWD" and "cd " in text)
+        if variable and (is_judged or is_set or "DATA" in variable):
             continue
         names = match["rest"].split("/")
         # Of a longer path, the last name alone says too little.
@@ -72,7 +75,7 @@ def wrong_reader(data: bytes, path: str, runner: str) -> tuple[str, str] | None:
         return f"is {written}, and is given to `{runner}`", "Name the script's own interpreter."
     is_for_sh = runner == "sh" or (not runner and has_line and first.endswith(("/sh", " sh")))
     text = data.decode(errors="replace") if is_for_sh else ""
-    if "BASH_VERSION" not in text and "<<" not in text and BASH_ONLY.search(text):
+    if not MINDS_ITS_SHELL.search(text) and BASH_ONLY.search(text):
         reason = "has syntax that only `bash` reads, and is run by `sh`, which fails on Debian"
         return reason, "Run it with `bash`."
     return None

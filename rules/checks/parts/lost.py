@@ -124,13 +124,19 @@ def _orphaned(view: View, part: Part, told: set[str]) -> Hit | None:
     named = (join(root, word) for word in SCRIPT_WORD.findall(part.launch.text))
     scripts = (*scripts_of(part.launch), *named)
     script = next((path for path in scripts if path in entries and path not in view.changed), None)
-    if script is None:
+    if script is None or _is_in_a_prompt(view, root, script):
         return None
     message = (
         f"This change deletes {code(part.path)}, so the plugin still ships {code(script)} and no "
         f"{NOUNS[part.kind]} starts it. Restore the file, or delete the script too."
     )
     return Hit(manifest, 1, 1, message, f"deleted:{part.kind}")
+
+
+def _is_in_a_prompt(view: View, root: str, script: str) -> bool:
+    """Whether one of the plugin's definitions names the script, and so has a use for it."""
+    name = posixpath.basename(script)
+    return any(d.root == root and name in d.document.body for d in view.fleet.definitions)
 
 
 def _still_named(view: View) -> Iterator[Hit]:

@@ -8,6 +8,7 @@ from tests.rules.checks.test_regressions import (
     AGENT,
     BASE,
     CODEX,
+    COMMAND,
     CURSOR,
     GUIDE,
     MARKET,
@@ -162,3 +163,31 @@ def test_a_helper_that_goes_is_still_to_be_had(module, added, count):
     helper = SCRIPT.replace("plan", module)
     before = BASE | {SCRIPT: f"import {module}\n", helper: "ROWS = 1\n"}
     assert len(loud(changed({helper: None} | added, before), before)) == count
+
+
+def hooked(command, script="#!/bin/sh\ntrue\n"):
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}
+    return BASE | {"kit/hooks/hooks.json": json.dumps({"hooks": hooks}), "kit/lint.sh": script}
+
+
+@pytest.mark.parametrize(
+    ("script", "count"),
+    [
+        ('[ -n "$BASH" ] || exec bash "$0"\nif [[ -n a ]]; then :; fi\n', 0),
+        ("awk '\n  total=(1+2)\n'\n", 0),
+        ("if [[ -n a ]]; then :; fi\n", 1),
+    ],
+)
+def test_a_script_only_seems_to_need_bash(script, count):
+    assert len(loud(hooked('sh "${CLAUDE_PLUGIN_ROOT}/lint.sh"', script), None)) == count
+
+
+def test_a_hook_first_goes_to_its_plugins_folder():
+    assert not loud(hooked('cd "${CLAUDE_PLUGIN_ROOT}" && sh "$PWD/lint.sh"'), None)
+
+
+def test_a_hook_is_turned_into_a_command():
+    before = hooked('sh "${CLAUDE_PLUGIN_ROOT}/lint.sh"')
+    command = prompt("description: Lint it.", "Run `sh ${CLAUDE_PLUGIN_ROOT}/lint.sh`.\n")
+    found = loud(changed({"kit/hooks/hooks.json": None, COMMAND: command}, before), before)
+    assert "hook-broken" not in {finding.rule for finding in found}
