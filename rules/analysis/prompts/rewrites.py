@@ -9,6 +9,7 @@ from rules.analysis.prompts.breakage import KNOWN_GONE
 from rules.analysis.prompts.dead_ends import COMMON_NAMES
 from rules.analysis.prompts.installed import READ, RUN
 from rules.analysis.prompts.links import UNTRACKED
+from rules.analysis.prompts.mentions import STAND_IN
 from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.path_words import (
     PathWord,
@@ -19,8 +20,11 @@ from rules.analysis.prompts.path_words import (
 )
 from rules.analysis.prompts.paths import locate, with_tail
 from rules.formats.markdown import Markdown
+from rules.formats.patterns import late
 from rules.model.fleet import Fleet
 from rules.model.snapshot import Snapshot
+
+SAMPLE_NAME = late(r"(?i)(?:^|[-_])(?:example|foo|name|something|xyz)\.")
 
 
 def file_words(page: Markdown) -> tuple[PathWord, ...]:
@@ -32,6 +36,8 @@ def file_words(page: Markdown) -> tuple[PathWord, ...]:
 def is_dead(project: Snapshot, page: Markdown, bearings: Bearings, word: PathWord) -> bool:
     """Whether the word leads nowhere, and nothing around it allows for that."""
     if bearings.target(project, word) or UNTRACKED.search(word.path):
+        return False
+    if STAND_IN.search(word.path) or SAMPLE_NAME.search(word.name):
         return False
     line = page.line_at(word.offset)
     is_excused = may_be_absent(line, word) or KNOWN_GONE.search(line.raw[:2000])

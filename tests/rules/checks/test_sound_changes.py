@@ -191,3 +191,10 @@ def test_a_hook_is_turned_into_a_command():
     command = prompt("description: Lint it.", "Run `sh ${CLAUDE_PLUGIN_ROOT}/lint.sh`.\n")
     found = loud(changed({"kit/hooks/hooks.json": None, COMMAND: command}, before), before)
     assert "hook-broken" not in {finding.rule for finding in found}
+
+
+@pytest.mark.parametrize(("name", "count"), [("test_example", 0), ("test_foo", 0), ("test_b", 1)])
+def test_a_guide_puts_a_stand_in_for_a_real_path(name, count):
+    before = {"AGENTS.md": "```sh\npytest tests/test_a.py\n```\n", "tests/test_a.py": ""}
+    after = before | {"AGENTS.md": before["AGENTS.md"].replace("test_a", name)}
+    assert len(loud(after, before)) == count
