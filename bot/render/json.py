@@ -32,7 +32,7 @@ def render_json(report: Report, **additions: Object) -> str:
         "counts": asdict(count_fleet(report)),
         "change": report.change and _change(report.change),
         "definitions": [_definition(d, report.cards.get(d.key)) for d in report.definitions],
-        "findings": [_finding(f) for f in report.findings],
+        "findings": [_reported(f, report) for f in report.findings],
         "overlaps": [
             {"a": o.a, "b": o.b, "score": round(o.score, 3), "level": o.level, "shared": o.shared}
             for o in report.overlaps
@@ -111,6 +111,11 @@ def _finding(finding: Finding) -> Object:
         "related": finding.related,
         "fix": finding.fix and _fix(finding.fix),
     }
+
+
+def _reported(finding: Finding, report: Report) -> Object:
+    placed = {"file": report.real(finding.path), "own_severity": finding.level_in_place}
+    return _finding(finding) | placed
 
 
 def _fix(fix: Fix) -> Object:

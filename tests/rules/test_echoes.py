@@ -40,6 +40,8 @@ def test_one_message_in_many_files_is_said_once_and_loses_no_file_or_fix():
     for text in (markdown, render_text(result, Terminal())):
         assert text.count("has no tool") == 1
     assert all(path in markdown for path in files)
+    listed = json.loads(render(result, "json"))["findings"]
+    assert [f["own_severity"] for f in listed if f["rule"] == "unknown-tool"] == ["warning"] * 6
 
 
 def test_commands_that_hide_a_plugins_skills_are_one_warning_about_its_own_pair():

@@ -21,6 +21,8 @@ def test_annotations_and_sarif_name_the_file_that_git_holds(tmp_path):
     write(tmp_path, {"team/alpha.md": FAULTY, ".claude/agents": {"symlink": "../team"}})
     annotated = re.findall(r"^::error file=(.*?),", check(tmp_path, "--format=github").out, re.M)
     assert annotated == ["team/alpha.md"]
+    (finding,) = check(tmp_path, "--format=json").json["findings"]
+    assert (finding["path"], finding["file"]) == (".claude/agents/alpha.md", "team/alpha.md")
     (result,) = sarif_results(tmp_path)
     for place in (
         result["locations"][0]["physicalLocation"],
