@@ -6,8 +6,10 @@ from rules.formats.patterns import late
 from rules.model.fix import decode
 
 # A refusal in so many words, and within a few lines the status of an ordinary failure.
+# A line that says it only warns is no refusal.
 REFUSAL = late(
-    r"""(?m)^[^#\n]{0,200}?\b(?:echo|printf?|error|write)\b[^\n]{0,200}?
+    r"""(?m)^(?![^\n]{0,300}?(?i:\b(?:nothing|warning|would)\b))
+        [^#\n]{0,200}?\b(?:echo|printf?|error|write)\b[^\n]{0,200}?
         (?i:(?<!not\ )\b(?:blocked|not\ allowed|forbidden)\b)
         (?:[^\n]{0,300}\n){0,4}?[^#\n]{0,300}?(?P<status>\bexit[ (]1\b)""",
     re.VERBOSE,

@@ -198,3 +198,12 @@ def test_a_guide_puts_a_stand_in_for_a_real_path(name, count):
     before = {"AGENTS.md": "```sh\npytest tests/test_a.py\n```\n", "tests/test_a.py": ""}
     after = before | {"AGENTS.md": before["AGENTS.md"].replace("test_a", name)}
     assert len(loud(after, before)) == count
+
+
+@pytest.mark.parametrize(
+    ("words", "count"),
+    [("jq is missing, so nothing is blocked", 0), ("This would be blocked", 0), ("Blocked", 1)],
+)
+def test_a_guard_means_only_to_warn(words, count):
+    hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": f"echo {words}; exit 1"}]}]}
+    assert len(loud({".claude/settings.json": json.dumps({"hooks": hooks})}, None)) == count
