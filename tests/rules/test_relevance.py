@@ -6,7 +6,7 @@ from rules.model.config import Collection, Config
 from rules.model.snapshot import Blobs, Snapshot
 from rules.model.sources import Sources
 from rules.review import Request, build_report
-from tests.rules.checks import test_regressions
+from tests.rules.checks import test_lost_by_change, test_regressions
 from tests.support.files import agent, snapshot
 
 PROJECT = {
@@ -94,11 +94,11 @@ def test_a_removal_can_break_a_guides_link_where_there_is_no_definition():
     assert is_relevant(base, {"setup.md"}, {"setup.md"}, Config())
 
 
-@pytest.mark.parametrize("name", test_regressions.BREAKING)
-def test_each_change_that_breaks_a_sound_file_is_relevant(name):
-    change = test_regressions.BREAKING[name][0]
-    removed = [path for path, text in change.items() if text is None]
-    assert is_relevant(snapshot(test_regressions.BASE), change, removed, Config())
+@pytest.mark.parametrize("cases", [test_regressions, test_lost_by_change])
+def test_each_change_that_breaks_a_sound_file_is_relevant(cases):
+    for name, (change, *_) in cases.BREAKING.items():
+        removed = [path for path, text in change.items() if text is None]
+        assert is_relevant(snapshot(cases.BASE), change, removed, Config()), name
 
 
 @pytest.mark.parametrize("settings", [".mcp.json", ".github/hooks/start.json"])

@@ -20,7 +20,7 @@ from rules.model.rule import Reach
 from rules.model.snapshot import Blobs
 from rules.model.sources import Sources, in_project
 from rules.review import Request, build_report
-from tests.rules.checks import test_regressions
+from tests.rules.checks import test_lost_by_change, test_regressions
 from tests.rules.engine import worlds
 from tests.support.files import agent, snapshot
 
@@ -101,11 +101,12 @@ def test_each_rule_on_its_own_examples(rule):
         assert of_slice(*sides) == of_everything(*sides)
 
 
-@pytest.mark.parametrize("name", test_regressions.BREAKING)
-def test_each_change_that_breaks_a_sound_file(name):
-    after = test_regressions.changed(test_regressions.BREAKING[name][0])
-    sides = NEIGHBOURS | test_regressions.BASE, NEIGHBOURS | after, Config()
-    assert of_slice(*sides) == of_everything(*sides)
+@pytest.mark.parametrize("cases", [test_regressions, test_lost_by_change])
+def test_each_change_that_breaks_a_sound_file(cases):
+    before = NEIGHBOURS | cases.BASE
+    for name, (change, *_) in cases.BREAKING.items():
+        sides = before, test_regressions.changed(change, before), Config()
+        assert of_slice(*sides) == of_everything(*sides), name
 
 
 def test_a_reach_that_is_declared_too_short_is_noticed():
