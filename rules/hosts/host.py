@@ -194,6 +194,10 @@ class Host:
         """The same for a file that is meant as the slash command of this name."""
         return None
 
+    def command_fault(self, data: bytes) -> Fault | None:
+        """For a host that makes skills of a plugin's commands: why it leaves this one out."""
+        return None
+
     def keeps_namesakes(self, kind: Kind) -> bool:
         """Whether two of this kind with one name both stay in use."""
         return False

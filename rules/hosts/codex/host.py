@@ -6,6 +6,7 @@ from rules.hosts import plugin_files
 from rules.hosts.codex import (
     CODEX,
     agent_fields,
+    commands,
     loader,
     parts,
     plugins,
@@ -21,7 +22,7 @@ from rules.hosts.site import Site
 from rules.hosts.tree import File
 from rules.model.access import Access, ModelChoice
 from rules.model.config import Config
-from rules.model.definition import Definition, Kind
+from rules.model.definition import Definition, Fault, Kind
 from rules.model.finding import Hit
 from rules.model.fix import Fix
 from rules.model.fleet import Loaded
@@ -93,6 +94,9 @@ class Codex(Host):
 
     def configured_parts(self, site: Site) -> Parts:
         return parts.project_parts(site) if site.holders(".codex") else Parts()
+
+    def command_fault(self, data: bytes) -> Fault | None:
+        return commands.command_fault(data)
 
     def plugin_parts(self, site: Site, plugin: Plugin) -> Parts:
         return plugin_files.plugin_parts(site.project, plugin, parts.PLUGINS)
