@@ -65,7 +65,7 @@ def _as_prompt(data: bytes) -> Document:
 
 
 def _hits(view: View, kind: Kind, removed: Set[str], edit: EditedPage) -> Iterator[Hit]:
-    swaps = _swaps(edit.before, edit.after)
+    swaps = _swaps(edit.before, edit.after) if edit.before.body != edit.after.body else []
     known = view.fact(known_names)[kind] if swaps else frozenset()
     for new, old in {new: old for new, old in swaps if bare(old) in known}.items():
         is_lost = _has_lost_prefix(view, old, new) or _is_nowhere(view, edit, kind, new)

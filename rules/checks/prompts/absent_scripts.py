@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rules.analysis.parts.git_ignored import ignoring_file
 from rules.analysis.prompts.bearings import bearings_of, prompts
@@ -28,18 +29,20 @@ FOLDER = "scripts"
 @part_of("broken-reference", reach=Reach.FILE, kinds=[Kind.SKILL])
 def check(view: View) -> Iterator[Hit]:
     """It judges only the paths that a change adds."""
-    edited = [d for d in prompts(view) if d.real in view.changed] if view.before else []
-    found = [(skill, dead) for skill in edited if (dead := _newly_absent(view, skill))]
-    others = (*broken_reference.check(view), *rewritten_paths.in_prompts(view)) if found else ()
-    told = {hit.path for hit in others}
-    for skill, dead in (each for each in found if each[0].path not in told):
-        spots = path_spots(skill.document, dead, _fault, lambda _: None)
-        yield from gather(skill.path, list(spots), "")
+    for skill in prompts(view) if view.before else ():
+        if skill.real not in view.changed or not (dead := _newly_absent(view, skill)):
+            continue
+        alone = replace(view, paths=frozenset([skill.path]))
+        if not any((*broken_reference.check(alone), *rewritten_paths.in_prompts(alone))):
+            spots = path_spots(skill.document, dead, _fault, lambda _: None)
+            yield from gather(skill.path, list(spots), "")
 
 
 def _newly_absent(view: View, skill: Definition) -> list[Missing]:
     was = view.earlier(skill)
     old = was.document.body if was else ""
+    if old == skill.document.body or f"{FOLDER}/" not in skill.document.body:
+        return []
     return [missing for missing in _absent(view.fleet, skill) if missing.written not in old]
 
 

@@ -1,6 +1,7 @@
 """A further check of `install-path`: a plugin that looks for its files in the host's folder."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rules.analysis.prompts.dead_ends import COMMON_NAMES, is_example
 from rules.analysis.prompts.installed import READ, RUN
@@ -29,7 +30,7 @@ def check(view: View) -> Iterator[Hit]:
     project = view.fleet.sources.project
     shipped = (d for d in view.sound() if d.scope is Scope.PLUGIN)
     found = {d.path: (d, dead) for d in shipped if (dead := list(_in_hosts_folder(project, d)))}
-    told = {hit.path for hit in install_path.check(view)} if found else set()
+    told = {hit.path for hit in install_path.check(replace(view, paths=frozenset(found)))}
     for prompt, dead in (each for path, each in found.items() if path not in told):
         yield from _hits(prompt, dead)
 

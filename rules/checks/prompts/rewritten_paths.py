@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from rules.analysis.prompts.bearings import Bearings, bearings_of, prompts
 from rules.analysis.prompts.bundled import find_broken_links
@@ -15,7 +16,7 @@ from rules.checks.prompts import broken_reference
 from rules.checks.spots import gather
 from rules.formats.markdown import read_markdown
 from rules.hosts.places import layouts
-from rules.model.definition import Definition, Document, Kind
+from rules.model.definition import Document, Kind
 from rules.model.finding import Hit
 from rules.model.paths import lies_in, upwards
 from rules.model.rule import ALL_PROMPTS, Reach, part_of
@@ -26,18 +27,16 @@ from rules.model.words import code
 
 @part_of("broken-reference", reach=Reach.FILE, kinds=ALL_PROMPTS)
 def in_prompts(view: View) -> Iterator[Hit]:
-    found = []
     for prompt in prompts(view) if view.before else ():
         was = view.earlier(prompt) if prompt.real in view.changed else None
-        if was and was.document.body != prompt.document.body:
-            old, page = read_markdown(was.document), read_markdown(prompt.document)
-            dead = find_rewritten(view.fleet, old, page, bearings_of(view.fleet, prompt))
-            found += [(prompt, missing) for missing in dead]
-    told = {(hit.path, hit.line) for hit in broken_reference.check(view)} if found else set()
-    for prompt in dict.fromkeys(prompt for prompt, _ in found):
-        ours = (missing for each, missing in found if each is prompt)
-        untold = [missing for missing in ours if (prompt.path, missing.line) not in told]
-        yield from _hits(prompt.path, prompt.document, untold)
+        if was is None or was.document.body == prompt.document.body:
+            continue
+        old, page = read_markdown(was.document), read_markdown(prompt.document)
+        if dead := list(find_rewritten(view.fleet, old, page, bearings_of(view.fleet, prompt))):
+            alone = replace(view, paths=frozenset([prompt.path]))
+            told = {hit.line for hit in broken_reference.check(alone)}
+            untold = [missing for missing in dead if missing.line not in told]
+            yield from _hits(prompt.path, prompt.document, untold)
 
 
 @part_of("broken-reference", reach=Reach.TREE)
@@ -102,7 +101,7 @@ def _bearings(view: View, path: str) -> Bearings | None:
         )
         is_read = is_page(view.fleet, path) and not is_guide
         return Bearings(folder, False, None, None) if is_read else None
-    skill: Definition | None = skill_with(view.fleet, path)
+    skill = skill_with(view.fleet, path)
     if skill is None:
         return None
     own = bearings_of(view.fleet, skill)
