@@ -15,6 +15,7 @@ from rules.checks.paths import path_spots
 from rules.checks.prompts import broken_reference, rewritten_paths
 from rules.checks.spots import gather
 from rules.formats.markdown import read_markdown
+from rules.formats.patterns import late
 from rules.model.definition import Definition, Kind
 from rules.model.finding import Hit
 from rules.model.fleet import Fleet
@@ -24,6 +25,9 @@ from rules.model.view import View
 from rules.model.words import code
 
 FOLDER = "scripts"
+# Words shortly before a command which show that it runs in some other folder.
+GOES_ELSEWHERE = late(r"(?i)\bcd\s|\b(?:your|user's|target|their) (?:project|repo|codebase)")
+LONGEST_LEAD = 150  # characters
 
 
 @part_of("broken-reference", reach=Reach.FILE, kinds=[Kind.SKILL])
@@ -63,7 +67,12 @@ def _absent(fleet: Fleet, skill: Definition) -> Iterator[Missing]:
     for word in run:
         path = join(folder, word.path)
         is_alike = word.path.endswith(endings) and word.name not in project.holders
-        if is_alike and is_dead(project, page, bearings, word) and not ignoring_file(project, path):
+        lead = page.text[max(word.offset - LONGEST_LEAD, 0) : word.offset]
+        if not is_alike or GOES_ELSEWHERE.search(lead) or ignoring_file(project, path):
+            continue
+        # Another line may say to write the script.
+        same = (each for each in page.derive(path_words) if each.path == word.path)
+        if all(is_dead(project, page, bearings, each) for each in same):
             yield Missing(page.number(word.offset), word.written, path)
 
 

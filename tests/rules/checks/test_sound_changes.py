@@ -14,6 +14,7 @@ from tests.rules.checks.test_regressions import (
     MARKET,
     PROMPT,
     SCRIPT,
+    SKILL,
     changed,
     loud,
     manifest,
@@ -207,3 +208,19 @@ def test_a_guide_puts_a_stand_in_for_a_real_path(name, count):
 def test_a_guard_means_only_to_warn(words, count):
     hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": f"echo {words}; exit 1"}]}]}
     assert len(loud({".claude/settings.json": json.dumps({"hooks": hooks})}, None)) == count
+
+
+@pytest.mark.parametrize(
+    ("lead", "count"),
+    [
+        ("In the target project, run:\n\n```sh\n", 0),
+        ("```sh\ngit clone https://example.com/shed\ncd shed\n", 0),
+        ("Create `scripts/build.py`, then:\n\n```sh\n", 0),
+        ("```sh\necho 'print()' > scripts/build.py\n", 0),
+        ("Then:\n\n```sh\n", 1),
+    ],
+)
+def test_a_script_is_the_users_or_is_written_first(lead, count):
+    before = BASE | {SKILL: agent("sow", body="```sh\npython scripts/plan.py\n```\n")}
+    after = before | {SKILL: f"{before[SKILL]}\n{lead}python scripts/build.py\n```\n"}
+    assert [finding.rule for finding in loud(after, before)].count("broken-reference") == count
