@@ -38,9 +38,9 @@ def _example(path: str) -> dict[str, str]:
     "letter case fails on Linux. Examples, outputs, files of the user's project, files of another "
     "skill that is named, and paths that resolve from the plugin's or the repository's root do "
     "not count. When a change moves or deletes a file, or rewrites a sound path, every mention "
-    "counts, in code too. Of a skill's other files, only the links between them are read, and only "
-    "when a change moves or deletes one. A path outside the repository or in a submodule cannot be "
-    "checked. In a file that a change only links or lists, a dead path is a notice.",
+    "counts, in code too. A skill's references are read only when a change moves or deletes one "
+    "of its files, or rewrites a sound path. A path outside the repository or in a submodule "
+    "cannot be checked. In a file that a change only links or lists, a dead path is a notice.",
     fix="Writes the path that the file has now.",
     bad=_example("checklist.md"),
     good=_example("references/checklist.md"),
