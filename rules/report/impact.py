@@ -42,7 +42,7 @@ def changed_paths(difference: Difference) -> frozenset[str]:
 
 
 def alters_definitions(difference: Difference, changed: frozenset[str]) -> bool:
-    """Whether the change edits a definition, or alters one's name or status."""
+    """Whether the change edits a definition or a manifest, or alters a name or a status."""
 
     def standing(fleet: Fleet) -> set[object]:
         touched = (d for path in difference.touched for d in fleet.by_path.get(path, ()))
@@ -50,7 +50,9 @@ def alters_definitions(difference: Difference, changed: frozenset[str]) -> bool:
 
     before, after = difference.before.fleet, difference.after.fleet
     is_edit = any(path in before.by_path or path in after.by_path for path in changed)
-    return is_edit or standing(before) != standing(after)
+    manifests = {plugin.manifest for fleet in (before, after) for plugin in fleet.plugins}
+    manifests |= {market.path for fleet in (before, after) for market in fleet.marketplaces}
+    return is_edit or not manifests.isdisjoint(changed) or standing(before) != standing(after)
 
 
 def edited(fleet: Fleet, paths: Iterable[str], changed: frozenset[str]) -> set[str]:

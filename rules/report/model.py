@@ -70,7 +70,7 @@ class Change:
     paths: frozenset[str]  # added, edited and removed, and definitions that link to such files
     renames: Mapping[str, str] = field(default_factory=dict)  # old path to new
     own: frozenset[str] = frozenset()  # the files whose old findings a report always holds
-    alters_definitions: bool = False  # it edits one, or alters one's name or status
+    alters_definitions: bool = False  # it edits one or a manifest, or alters a name or a status
     old: tuple[Finding, ...] = ()  # still there, but not the change's doing
     resolved: tuple[Finding, ...] = ()
     shifts: tuple[Shift, ...] = ()

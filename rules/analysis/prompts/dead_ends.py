@@ -8,7 +8,13 @@ from rules.analysis.prompts.bearings import Bearings, bearings_of
 from rules.analysis.prompts.links import UNTRACKED
 from rules.analysis.prompts.mentions import linked
 from rules.analysis.prompts.model import Missing
-from rules.analysis.prompts.path_words import PathWord, bare_names, may_be_absent, path_words
+from rules.analysis.prompts.path_words import (
+    PathWord,
+    around,
+    bare_names,
+    may_be_absent,
+    path_words,
+)
 from rules.analysis.prompts.paths import (
     closest,
     locate,
@@ -17,12 +23,13 @@ from rules.analysis.prompts.paths import (
     relative,
     with_tail,
 )
+from rules.analysis.prompts.text import lead_in
 from rules.formats.markdown import SHELL_FENCES, Block, Markdown, read_markdown
 from rules.formats.patterns import late
 from rules.hosts.layout import Attachment
-from rules.hosts.places import layouts
+from rules.hosts.places import homes, layouts
 from rules.hosts.registry import host_of
-from rules.model.definition import Definition
+from rules.model.definition import Definition, Kind
 from rules.model.fleet import Fleet
 from rules.model.paths import join, lies_in
 from rules.model.view import View
@@ -35,6 +42,9 @@ COMMON_NAMES = frozenset(
 )
 # What a repository ships for its prompts. Its other files may share a path with the user's.
 SHIPPED = (".md", ".sh", ".py")
+BESIDE = late(r"\./[\w.-]+\.md\Z")
+NEAR_LINES = 5
+READ = late(r"(?i)\b(?:read|see|load|follow|consult|refer to)\b")
 STUCK = late(r"[.,;:](?=\s|\Z)")
 ODD_LINK = late(r"\]\((/[\w./-]{1,200}|[\w.-]{1,100}\\[\w.\\-]{1,200})\)")
 COMMAND_FENCES = (*SHELL_FENCES, "")
@@ -48,8 +58,11 @@ def find_dead_ends(view: View, prompt: Definition) -> list[Missing]:
     if bearings.is_skill:
         found += _in_another_case(fleet, page, bearings)
         found += _with_wrong_slashes(fleet, page, bearings)
+        found += _beside(fleet, page, bearings)
     else:
         found += _linked(fleet, page, bearings)
+    if "/skills/" in page.text:
+        found += _in_other_skills(fleet, page, bearings)
     if "../" in page.text:
         found += _climbing(fleet, page, bearings)
     return found
@@ -158,6 +171,48 @@ def _climbing(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterator[Miss
             found = _only(others)
             moved = found and relative(found, bearings.folder, word.path)
             yield Missing(page.number(word.offset), word.path, path, moved)
+
+
+def _beside(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterator[Missing]:
+    """Documents given as `./name.md`, in a skill that gives others of its own in that way."""
+    project = fleet.sources.project
+    words = [
+        word for word in page.derive(path_words) if not word.anchor and BESIDE.match(word.path)
+    ]
+    paths = {word: join(bearings.folder, word.name) for word in words}
+    lines = [page.number(word.offset) for word, path in paths.items() if project.exists(path)]
+    for word, path in paths.items():
+        line = page.number(word.offset)
+        # Further away, `./` may as well be the folder in which the user works.
+        is_among_own = any(abs(line - other) <= NEAR_LINES for other in lines)
+        if is_among_own and _is_dead(fleet, page, bearings, word):
+            yield Missing(line, word.path, path, None)
+
+
+def _in_other_skills(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterator[Missing]:
+    """Documents of a skill in one of the project's host folders, where it has no such file."""
+    project, folders = fleet.sources.project, tuple(f"{home}/" for home in homes(Kind.SKILL))
+    for link in islice(ODD_LINK.finditer(page.text), MAX_NEIGHBOURS):
+        path = link[1].removeprefix("/")
+        is_other = link[1].startswith("/") and path.startswith(folders) and path.endswith(".md")
+        if is_other and not (may_exist(project, path) or page.region_at(link.start())):
+            found = _only(with_tail(fleet, path.partition("/skills/")[2]))
+            moved = found and relative(found, bearings.folder, path)
+            yield Missing(page.number(link.start()), link[1], path, moved)
+    if bearings.project is None:
+        return  # whoever installs it has a project of their own
+    for word in page.derive(path_words):
+        is_other = not word.anchor and word.path.startswith(folders) and word.path.endswith(".md")
+        if is_other and _is_read(page, word) and _is_dead(fleet, page, bearings, word):
+            yield Missing(
+                page.number(word.offset), word.path, join(bearings.project, word.path), None
+            )
+
+
+def _is_read(page: Markdown, word: PathWord) -> bool:
+    """Whether its line, or what introduces its list, sends the reader to the file."""
+    line = page.line_at(word.offset)
+    return bool(READ.search(f"{lead_in(page, line)} {around(line, word)[0]}"))
 
 
 def _with_wrong_slashes(fleet: Fleet, page: Markdown, bearings: Bearings) -> Iterator[Missing]:

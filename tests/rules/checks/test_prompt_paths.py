@@ -191,3 +191,39 @@ def test_many_paths_share_one_fix():
     findings = found(files)
     assert len(findings) == 5
     assert {mended(files, finding) for finding in findings} == {body.format("docs/") + "\n"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "dead"),
+    [
+        ("plugin skill", "- `./plan.md`: the plan\n- `./review.md`: the review", "./review.md"),
+        ("plugin skill", "- `./plan.md`: the plan\n- Write the result to `./review.md`", None),
+        ("plugin skill", "Use `./plan.md`." + "\n" * 9 + "Update `./review.md`.", None),
+        ("plugin skill", "Update `./review.md` in the project.", None),
+        ("skill", "Read first:\n\n- `.claude/skills/lore/map.md`", ".claude/skills/lore/map.md"),
+        ("agent", "See `.agents/skills/lore/SKILL.md`.", ".agents/skills/lore/SKILL.md"),
+        ("skill", "Read `.claude/skills/lore/map.md`, if present.", None),
+        ("skill", "Read the notes, then create `.claude/skills/lore/SKILL.md`.", None),
+        ("skill", "Read `.claude/skills/ship/plan.md`.", None),
+        ("plugin skill", "Read `.claude/skills/lore/map.md`.", None),
+        ("plugin skill", "[Lore](/.claude/skills/lore/SKILL.md)", "/.claude/skills/lore/SKILL.md"),
+        ("plugin skill", "[The plan](/.claude/skills/ship/plan.md)", None),
+    ],
+)
+def test_a_document_beside_a_skill_or_in_another_must_be_there(kind, text, dead):
+    files = project(kind, text, "kit/skills/ship/plan.md", ".claude/skills/ship/plan.md")
+    assert [f.message.split("`")[1] for f in found(files)] == ([dead] if dead else [])
+
+
+def test_a_link_into_a_hosts_folder_is_pointed_at_the_plugins_own_skill():
+    files = project("plugin skill", "[Lore](/.claude/skills/lore/SKILL.md)")
+    files["kit/skills/lore/SKILL.md"] = agent("lore", "Use to look up a plant's history.")
+    (finding,) = found(files)
+    assert mended(files, finding) == "[Lore](../lore/SKILL.md)\n"
+
+
+def test_an_edit_to_a_manifest_is_not_said_to_affect_nothing():
+    before = project("plugin skill", "Ship it.")
+    edited = {"kit/.claude-plugin/plugin.json": '{"name": "kit", "keywords": ["ship"]}'}
+    assert report(before | edited, before=before).is_affected
+    assert not report(before | {"notes.txt": "Later.\n"}, before=before).is_affected
