@@ -258,11 +258,11 @@ def removed_names(view: View, kind: Kind) -> dict[str, str | None]:
         if is_left and kind is Kind.AGENT and not old.is_guessed:
             is_left = old.host in view.fact(agent_hosts)[name]
         if not is_left:
-            gone[name] = next((bare(d.label) for d in _successors(view, old) if d.name), None)
+            gone[name] = next((bare(d.label) for d in successors_of(view, old) if d.name), None)
     # A call by the full name breaks too when the name lives on in another plugin or folder.
     for old in (d for d in displaced if d.scope is Scope.PLUGIN or d.kind is Kind.COMMAND):
         if bare(old.label) not in gone and (old.host, old.label) not in view.fact(_labels, kind):
-            successors = _successors(view, old)
+            successors = successors_of(view, old)
             if all(d.is_sound for d in successors):
                 gone[old.label] = successors[0].label if successors else None
     return gone
@@ -275,7 +275,7 @@ def _keeps_its_name(view: View, old: Definition) -> bool:
     )
 
 
-def _successors(view: View, old: Definition) -> list[Definition]:
+def successors_of(view: View, old: Definition) -> list[Definition]:
     """What the same host makes of its file after the change."""
     readings = view.fleet.by_path.get(view.renames.get(old.path, old.path), ())
     return [d for d in readings if d.host == old.host]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rules.formats.patterns import late
 from rules.model.definition import SKILL_FILE, Definition, Kind, Scope
-from rules.model.paths import upwards
+from rules.model.paths import join, upwards
 from rules.model.sources import in_project
 from rules.model.view import View
 
@@ -68,10 +68,12 @@ def true_counts(view: View) -> Mapping[tuple[str, str], Counter[str]]:
     """
     fleet = view.fleet
     files: Counter[tuple[str, Kind, str]] = Counter()
+    counted = []
     for path, readings in fleet.by_path.items():
         first = readings[0]
         if first.real != path or not in_project(path) or not _is_counted(first):
             continue
+        counted.append(first)
         place = (first.folder or path).rpartition("/")[0]
         hosts = dict.fromkeys(d.host for d in readings if d.scope is Scope.PLUGIN)
         ways = ("anywhere", *hosts)
@@ -84,11 +86,25 @@ def true_counts(view: View) -> Mapping[tuple[str, str], Counter[str]]:
         above, _, name = place.rpartition("/")
         if way == "anywhere":  # without those that lie deeper, such as a skill's own skills
             counts[above if name == f"{kind}s" else place, kind]["directly"] += number
+    for (folder, kind), names in _names_below(counted).items():
+        counts[folder, kind]["by name"] = len(names)  # plugins often ship copies of one agent
+        if own := counts.get((join(folder, f"{kind}s"), kind)):
+            counts[folder, kind]["in their own folder"] = own["anywhere"]
     for market in fleet.marketplaces:
         counts[market.home, PLUGIN][market.path] = len(market.entries)
         local = sum(entry.root is not None for entry in market.entries)
         counts[market.home, PLUGIN][f"{market.path}, local"] = local
     return dict(counts)
+
+
+def _names_below(definitions: list[Definition]) -> Mapping[tuple[str, Kind], set[str]]:
+    """By folder and kind, the names of the files, or of the skills' folders, anywhere in it."""
+    names = defaultdict(set)
+    for definition in definitions:
+        place, _, name = (definition.folder or definition.path).rpartition("/")
+        for folder in upwards(place):
+            names[folder, definition.kind].add(name)
+    return names
 
 
 def _is_counted(definition: Definition) -> bool:

@@ -65,7 +65,12 @@ def check(view: View) -> Iterator[Hit]:
         elif file.name != SKILL_FILE:
             message = f"{who} will not find a skill unless its file is `{SKILL_FILE}`. Rename it."
             yield Hit(file.path, 1, 1, message, "misnamed")
-        elif hosts and not _is_meant_elsewhere(site, file):
+        elif not hosts or _is_meant_elsewhere(site, file):
+            continue
+        elif original := _shipped_namesake(view, file):
+            message = f"No host reads this copy. The plugin ships {code(original)} instead."
+            yield Hit(file.path, 1, 1, message, "misplaced", severity=Severity.NOTICE)
+        else:
             message = _misplaced_in_a_plugin(view, file) or _misplaced(file, hosts)
             misplaced.append(Hit(file.path, 1, 1, message, "misplaced"))
     yield from _once_for_each_folder(view, misplaced)
@@ -182,9 +187,21 @@ def _misplaced(file: File, hosts: list[Host]) -> str:
     )
 
 
-def _misplaced_in_a_plugin(view: View, file: File) -> str | None:
+def _plugin_around(view: View, file: File) -> Plugin | None:
     plugins = view.fact(_plugins_by_root)
-    plugin = next((plugins[folder] for folder in upwards(file.path) if folder in plugins), None)
+    return next((plugins[folder] for folder in upwards(file.path) if folder in plugins), None)
+
+
+def _shipped_namesake(view: View, file: File) -> str | None:
+    """The path of the skill that its plugin already has where this one would belong."""
+    if (plugin := _plugin_around(view, file)) is None:
+        return None
+    path = join(plugin.root, SKILLS_FOLDER, _folder_name(file), SKILL_FILE)
+    return path if any(d.is_hosted for d in view.fleet.by_path.get(path, ())) else None
+
+
+def _misplaced_in_a_plugin(view: View, file: File) -> str | None:
+    plugin = _plugin_around(view, file)
     if plugin is None or in_host_folder().search(file.path.removeprefix(plugin.root)):
         return None
     lister = plugin.manifest or (plugin.entry and plugin.entry.name.path)

@@ -15,6 +15,7 @@ from rules.analysis.references import (
     mentions,
     removed_names,
     renaming,
+    successors_of,
 )
 from rules.formats.patterns import late
 from rules.hosts.registry import host_of, runtimes
@@ -67,7 +68,15 @@ def _hits_in(
             # What a text can do without may go. After a rename it would be passed over unseen.
             calls = [each for each in calls if new or not each.is_optional]
             if calls and not _is_still_answered(view, path, kind, old):
-                yield _hit(path, files[path], calls, were[0].kind, old, new)
+                meant = _renamed_beside(view, path, were) if new and old == bare(old) else None
+                yield _hit(path, files[path], calls, were[0].kind, old, meant or new)
+
+
+def _renamed_beside(view: View, path: str, were: list[Definition]) -> str | None:
+    """Of several that had one name, the new name of the one in the caller's own plugin."""
+    roots = {caller.root for caller in view.fleet.by_path.get(path, ())}
+    own = (new for old in were if old.root in roots for new in successors_of(view, old))
+    return next((bare(new.label) for new in own if new.name), None)
 
 
 def _is_call_to(mention: Mention, were: list[Definition]) -> bool:

@@ -312,3 +312,24 @@ def test_a_small_count_in_a_readme_counts_where_it_tells_what_there_is(change, t
     base = {MANIFEST: manifest(), readme: f"# Kit\n\n{text}\n"} | skills("sow", "water")
     expected = [("warning", "stale-count", readme)] if is_stale else []
     assert change(base, skills("reap")).said == expected
+
+
+def test_a_copy_of_a_shipped_skill_is_not_told_to_take_its_place(change):
+    made = change(
+        {MANIFEST: manifest()} | skills("sow"), {"plugins/kit/sow/SKILL.md": agent("sow")}
+    )
+    assert made.said == [("notice", "skill-undiscovered", "plugins/kit/sow/SKILL.md")]
+    assert "ships `plugins/kit/skills/sow/SKILL.md`" in made.findings[0]["message"]
+
+
+def test_a_count_of_names_holds_when_another_plugin_ships_a_copy(change):
+    base = {"README.md": "## Skills (2)\n", MANIFEST: manifest()} | skills("sow", "water")
+    shed = {"plugins/shed/.claude-plugin/plugin.json": manifest("shed")}
+    assert change(base, shed | skills("sow", plugin="shed")).said == []
+
+
+def test_a_count_may_be_corrected_to_those_in_the_top_folder(change):
+    top = {f"agents/{team}/{name}.md": agent(name) for team, name in ("xa", "xb", "yc")}
+    base = top | {MANIFEST: manifest(), "plugins/kit/agents/d.md": agent("d")}
+    made = change(base | {"README.md": "## Agents (4)\n"}, {"README.md": "## Agents (3)\n"})
+    assert made.said == []

@@ -273,3 +273,19 @@ def test_a_command_that_becomes_a_skill_still_answers_a_guide():
     before = guide | {".claude/commands/ship-it.md": "Ship.\n"}
     after = guide | {".claude/skills/ship-it/SKILL.md": agent("ship-it")}
     assert not [f for f in report(after, before).findings if f.path == "CLAUDE.md"]
+
+
+def test_of_several_renamed_namesakes_a_caller_is_sent_to_its_own():
+    def plugins(name_in):
+        files = {}
+        for plugin in ("alder", "birch"):
+            call = f'Use the Task tool with subagent_type="{plugin}:helper", or @helper.\n'
+            files[f"{plugin}/.claude-plugin/plugin.json"] = f'{{"name": "{plugin}"}}'
+            files[f"{plugin}/agents/helper.md"] = agent(name_in(plugin), f"Use for {plugin}s.")
+            files[f"{plugin}/commands/go.md"] = agent("go", f"Plant {plugin}s.", body=call)
+        return files
+
+    after, before = plugins(lambda plugin: f"{plugin}-helper"), plugins(lambda _: "helper")
+    said = {f.path: f.message for f in found("dangling-agent", after, before=before)}
+    assert "renames to `alder-helper`" in said["alder/commands/go.md"]
+    assert "renames to `birch-helper`" in said["birch/commands/go.md"]
