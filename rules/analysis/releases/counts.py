@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rules.formats.patterns import late
 from rules.model.definition import SKILL_FILE, Definition, Kind, Scope
-from rules.model.paths import join, upwards
+from rules.model.paths import join, lies_in, upwards
 from rules.model.sources import in_project
 from rules.model.view import View
 
@@ -88,8 +88,10 @@ def true_counts(view: View) -> Mapping[tuple[str, str], Counter[str]]:
             counts[above if name == f"{kind}s" else place, kind]["directly"] += number
     for (folder, kind), names in _names_below(counted).items():
         counts[folder, kind]["by name"] = len(names)  # plugins often ship copies of one agent
-        if own := counts.get((join(folder, f"{kind}s"), kind)):
-            counts[folder, kind]["in their own folder"] = own["anywhere"]
+        home = join(folder, f"{kind}s")
+        if own := counts.get((home, kind)):
+            unaudited = [stray for stray in fleet.strays if lies_in(stray.path, home)]
+            counts[folder, kind]["in their own folder"] = own["anywhere"] + len(unaudited)
     for market in fleet.marketplaces:
         counts[market.home, PLUGIN][market.path] = len(market.entries)
         local = sum(entry.root is not None for entry in market.entries)

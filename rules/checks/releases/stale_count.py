@@ -72,19 +72,35 @@ def check(view: View) -> Iterator[Hit]:
     for (path, folder), speakers in _speakers(view.fleet).items():
         if folder not in moved and path not in edited:
             continue
-        # By wording, the ways of counting by which it was true.
-        was_true = defaultdict(list)
-        for _, stated in _statements(view.before.fleet, earlier.get((path, folder), [])):
-            ways = counts_before.get((folder, stated.noun), Counter())
-            was_true[stated.wording].append([way for way in ways if ways[way] == stated.number])
+        before = [
+            each for _, each in _statements(view.before.fleet, earlier.get((path, folder), []))
+        ]
         stale = []
-        for line, stated in _statements(view.fleet, speakers):
-            held = was_true[stated.wording].pop(0) if was_true[stated.wording] else []
+        for line, stated, was in _paired(before, list(_statements(view.fleet, speakers))):
+            ways = counts_before.get((folder, was.noun), Counter())
+            held = [way for way in ways if ways[way] == was.number]
             ways = counts_after.get((folder, stated.noun), Counter())
             if held and stated.number not in ways.values() and ways[held[0]]:
                 stale.append(StaleCount(line, stated, ways[held[0]]))
         if stale:
             yield _hit(view.fleet, path, sorted(stale))
+
+
+def _paired(
+    before: list[StatedCount], after: list[tuple[int, StatedCount]]
+) -> Iterator[tuple[int, StatedCount, StatedCount]]:
+    """Each count with its line and its earlier self, which it knows by its wording.
+
+    Where counts of one wording came or went, their order says nothing, so the number must match.
+    """
+    for wording in dict.fromkeys(stated.wording for _, stated in after):
+        earlier = [stated for stated in before if stated.wording == wording]
+        later = [(line, stated) for line, stated in after if stated.wording == wording]
+        by_number = {stated.number: stated for stated in earlier}
+        for index, (line, stated) in enumerate(later):
+            was = earlier[index] if len(earlier) == len(later) else by_number.get(stated.number)
+            if was:
+                yield line, stated, was
 
 
 def _adds_or_removes(view: View, before: View) -> bool:

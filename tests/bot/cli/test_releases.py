@@ -333,3 +333,9 @@ def test_a_count_may_be_corrected_to_those_in_the_top_folder(change):
     base = top | {MANIFEST: manifest(), "plugins/kit/agents/d.md": agent("d")}
     made = change(base | {"README.md": "## Agents (4)\n"}, {"README.md": "## Agents (3)\n"})
     assert made.said == []
+
+
+def test_a_count_is_not_taken_for_another_that_the_change_removes(change):
+    parts = "## Skills (2)\n"
+    base = {MANIFEST: manifest(), "README.md": "## Skills (3)\n" + parts}
+    assert change(base | skills("sow", "water", "reap"), {"README.md": parts}).said == []
