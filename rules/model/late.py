@@ -22,7 +22,7 @@ class Late:
 def late_modules(package: str) -> Callable[[str], Any]:
     """A package's `__getattr__`, with which `from package import module` runs nothing yet.
 
-    `importlib.util.LazyLoader` does the same, but is not safe among threads before Python 3.12.
+    `importlib.util.LazyLoader` does the same, but is not safe among threads in Python 3.11.7.
     """
 
     def late_module(name: str) -> Late:
