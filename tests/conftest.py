@@ -1,11 +1,15 @@
 """A sandbox GitHub, and the real App receiving its webhooks."""
 
+import logging
 import os
 
 import pytest
 
 from bot.sandbox.server import Sandbox
 from tests.sandbox.loopback import loopback_only  # noqa: F401
+
+# Otherwise DBOS logs to the stream that its first test captures, and fails once that is closed.
+logging.getLogger("dbos").addHandler(logging.NullHandler())
 
 
 @pytest.hookimpl(optionalhook=True)
