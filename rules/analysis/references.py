@@ -84,10 +84,7 @@ def names_of(definition: Definition) -> set[str]:
 
 def known_names(view: View) -> Mapping[Kind, set[str]]:
     """For `View.fact`: by the kind that they are listed with."""
-    names: dict[Kind, set[str]] = {kind: set() for kind in Kind}
-    for kind, name in view.tally(_count_names):
-        names[kind].add(name)
-    return names
+    return _by_kind(view.tally(_count_names))
 
 
 def _count_names(readings: Sequence[Definition]) -> list[tuple[tuple[Kind, str], int]]:
@@ -99,13 +96,14 @@ def installed_names(view: View) -> Mapping[Kind, set[str]]:
     fleet = view.fleet
     if not fleet.catalogues:
         return view.fact(known_names)
-    return _names_by_kind(d for d in fleet.definitions if not fleet.guessed_hosts(d.path))
+    installed = [d for d in fleet.definitions if not fleet.guessed_hosts(d.path)]
+    return _by_kind(key for key, _ in _count_names(installed))
 
 
-def _names_by_kind(definitions: Iterable[Definition]) -> Mapping[Kind, set[str]]:
+def _by_kind(found: Iterable[tuple[Kind, str]]) -> Mapping[Kind, set[str]]:
     names: dict[Kind, set[str]] = {kind: set() for kind in Kind}
-    for definition in definitions:
-        names[definition.kind.traits.listed_with] |= names_of(definition)
+    for kind, name in found:
+        names[kind].add(name)
     return names
 
 

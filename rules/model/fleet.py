@@ -1,6 +1,5 @@
 """What the hosts load from one set of sources."""
 
-from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -121,18 +120,6 @@ class Fleet:
     @cached_property
     def definitions(self) -> Sequence[Definition]:
         return [definition for readings in self.by_path.values() for definition in readings]
-
-    @cached_property
-    def offers(self) -> Mapping[Audience, Sequence[Definition]]:
-        """The definitions that are listed together: winners and ambiguous ones, of every scope."""
-        found = defaultdict(list)
-        for definition in self.definitions:
-            for start in definition.starts:
-                found[definition.host, definition.kind, start].append(definition)
-        offers: dict[Audience, list[Definition]] = defaultdict(list)
-        for (host, kind, start), members in sorted(found.items()):
-            offers[Audience(host, kind.traits.listed_with, start)] += members
-        return dict(offers)
 
     def real(self, path: str) -> str:
         """Where a path of the project leads, or the path itself if it leads nowhere."""

@@ -11,7 +11,7 @@ from rules.analysis.overlap.profile import Profile
 from rules.analysis.overlap.quotes import shared_claims
 from rules.hosts.registry import host_named
 from rules.model.definition import Kind, Scope
-from rules.model.fleet import Audience, Fleet
+from rules.model.fleet import Audience, Fleet, audiences_of
 from rules.model.view import View
 
 
@@ -93,4 +93,4 @@ def built_in_profiles(host: str, kind: Kind) -> tuple[Profile, ...]:
 
 
 def _names_offered(view: View, audience: Audience) -> set[str | None]:
-    return {definition.name for definition in view.fleet.offers[audience]}
+    return {d.name for d in view.fleet.definitions if audience in audiences_of(d)}

@@ -11,14 +11,13 @@ from rules.analysis.prompts.links import UNTRACKED
 from rules.analysis.prompts.mentions import PathMention, linked
 from rules.analysis.prompts.model import Missing
 from rules.analysis.prompts.moves import destination, files_in
+from rules.analysis.prompts.pages import LARGEST_PAGE, page_at
 from rules.analysis.prompts.paths import locate, may_exist, relative
-from rules.formats.markdown import Markdown
-from rules.model.fix import decode
 from rules.model.paths import lies_in, upwards
 from rules.model.snapshot import Snapshot, Unreadable
 from rules.model.view import View
 
-MOST_PAGES, LARGEST_PAGE = 60, 200_000  # of one skill, as each is fetched
+MOST_PAGES = 60  # of one skill, as each is fetched
 
 
 def find_broken_links(view: View, before: View) -> Iterator[tuple[str, list[Missing]]]:
@@ -60,9 +59,5 @@ def _broken(view: View, before: View, page: str, skill: str) -> Iterator[Missing
 def _links(project: Snapshot, page: str) -> tuple[PathMention, ...]:
     with suppress(Unreadable):
         if project.entries[page].size <= LARGEST_PAGE:
-            return project.parsed(page, _links_in)
+            return page_at(project, page).derive(linked)
     return ()
-
-
-def _links_in(data: bytes) -> tuple[PathMention, ...]:
-    return linked(Markdown(decode(data), 1)) if b"](" in data or b"]: " in data else ()

@@ -8,6 +8,7 @@ from rules.analysis.parts.git_ignored import ignoring_file
 from rules.analysis.parts.inventory import configured_parts
 from rules.analysis.parts.scripts import scripts_of
 from rules.analysis.prompts.mentions import linked
+from rules.analysis.prompts.pages import page_at
 from rules.formats.frontmatter import BOM
 from rules.formats.markdown import Markdown
 from rules.formats.open_fences import OpenFence, fence_faults
@@ -161,10 +162,10 @@ def _syntax_fault(project: Snapshot, path: str) -> Fault | None:
 
 
 def _newly_open_fence(path: str, after: Snapshot, before: Snapshot) -> Iterator[Hit]:
-    page = after.parsed(path, _page)
+    page = page_at(after, path)
     last = next(reversed(page.derive(fence_faults)), None)
     is_costly = isinstance(last, OpenFence) and last.heading
-    if last and is_costly and not before.parsed(path, _page).derive(fence_faults):
+    if last and is_costly and not page_at(before, path).derive(fence_faults):
         line = page.number(last.opener.start)
         reason = "this code fence is never closed, so the sections after it read as sample text"
         yield _hit(path, Fault("open-fence", reason, line, line, "Close it."))
@@ -173,7 +174,7 @@ def _newly_open_fence(path: str, after: Snapshot, before: Snapshot) -> Iterator[
 def _newly_dead_links(view: View, path: str, before: Snapshot) -> Iterator[Hit]:
     """A file that had dead links may be a copy of a web page, so there a sound one must be lost."""
     after = view.fleet.sources.project
-    now, was = (each.parsed(path, _page).derive(_local_links) for each in (after, before))
+    now, was = (page_at(each, path).derive(_local_links) for each in (after, before))
     dead = {t: line for t, line in now.items() if t not in was and _is_dead(after, path, t)}
     if not dead:
         return
@@ -198,7 +199,3 @@ def _is_dead(project: Snapshot, path: str, target: str) -> bool:
     if any(project.exists(place) or project.in_submodule(place) for place in starts):
         return False
     return not ignoring_file(project, places[0])
-
-
-def _page(data: bytes) -> Markdown:
-    return Markdown(decode(data))
